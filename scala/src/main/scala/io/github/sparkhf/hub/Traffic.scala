@@ -1,0 +1,37 @@
+package io.github.sparkhf.hub
+
+import java.util.concurrent.CancellationException
+import java.util.concurrent.ConcurrentHashMap
+import java.util.concurrent.CountDownLatch
+import java.util.concurrent.TimeUnit
+import java.util.concurrent.atomic.LongAdder
+
+import org.apache.http.client.methods.HttpUriRequest
+
+/** The requests of one task: counts them for Spark's metrics, and ends them all when the task ends. */
+final class Traffic {
+  val bytes: LongAdder = new LongAdder()
+  val requests: LongAdder = new LongAdder()
+  val retries: LongAdder = new LongAdder()
+
+  private val running = ConcurrentHashMap.newKeySet[HttpUriRequest]()
+  private val cancelled = new CountDownLatch(1)
+
+  def cancel(): Unit = {
+    cancelled.countDown()
+    running.forEach(_.abort())
+  }
+
+  /** Sleeps, unless the task ends first. */
+  private[hub] def pause(millis: Long): Unit =
+    if (cancelled.await(millis, TimeUnit.MILLISECONDS)) throw new CancellationException("The task has ended")
+
+  private[hub] def track[A](request: HttpUriRequest)(exchange: => A): A = {
+    running.add(request)
+    try {
+      pause(0)
+      requests.increment()
+      exchange
+    } finally running.remove(request)
+  }
+}

@@ -1,0 +1,13 @@
+package io.github.sparkhf.store
+
+import io.github.sparkhf.hub.Traffic
+
+/** Ranged reads of one snapshot's files. Travels to executors; thread-safe. */
+trait FileSource extends Serializable {
+
+  /** Unique to the snapshot, so that it can key what a JVM remembers about its files. */
+  def id: String
+
+  /** Exactly these bytes, after any retries. A file that changed since it was listed is an error. */
+  def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte]
+}

@@ -1,0 +1,26 @@
+package io.github.sparkhf.store
+
+/** The files of a repo at one commit, or of a bucket or folder as first listed. Lives on the driver; thread-safe. */
+trait Snapshot {
+
+  /** For messages and plans, such as `user/name` or `buckets/user/name`. */
+  def name: String
+
+  /** The commit, for a repo. */
+  def commit: Option[String]
+
+  /**
+   * Every file at any depth under the folder (`""` is the root), in no particular order; none if it does not exist.
+   * Listings are kept, so asking again for a folder or for one inside it costs no request.
+   */
+  def list(folder: String): Seq[DataFile]
+
+  /** Those of the paths that are files, in at most one request for each 500, and none if already listed. */
+  def find(paths: Seq[String]): Seq[DataFile]
+
+  /** The whole of a small file such as the card. */
+  def readAll(file: DataFile): Array[Byte]
+
+  /** Reads the files on executors. */
+  def source: FileSource
+}
