@@ -5,6 +5,7 @@ import java.util.concurrent.ExecutionException
 import java.util.concurrent.Executor
 import java.util.concurrent.Future
 import java.util.concurrent.LinkedBlockingQueue
+import java.util.concurrent.ThreadFactory
 import java.util.concurrent.ThreadPoolExecutor
 import java.util.concurrent.TimeUnit
 import java.util.concurrent.atomic.AtomicInteger
@@ -12,15 +13,16 @@ import java.util.concurrent.atomic.AtomicInteger
 /** A bounded pool of daemon threads that end when idle. Work in a pool must not wait for other work in that pool. */
 final class Background(name: String, threads: Int) {
   private val pool: Executor = {
-    val count = new AtomicInteger()
-    def newThread(work: Runnable): Thread = {
-      val thread = new Thread(work, s"huggingface-$name-${count.incrementAndGet()}")
-      thread.setDaemon(true)
-      thread
-    }
     val queue = new LinkedBlockingQueue[Runnable]()
     val executor =
-      new ThreadPoolExecutor(threads, threads, Background.IdleSeconds, TimeUnit.SECONDS, queue, newThread(_: Runnable))
+      new ThreadPoolExecutor(
+        threads,
+        threads,
+        Background.IdleSeconds,
+        TimeUnit.SECONDS,
+        queue,
+        Background.daemons(name)
+      )
     executor.allowCoreThreadTimeOut(true)
     executor
   }
@@ -40,7 +42,16 @@ object Background {
   private val IdleSeconds = 3L
 
   /** For the driver's parallel Hub calls. */
-  val driver: Background = new Background("driver", 32)
+  lazy val driver: Background = new Background("driver", 32)
+
+  def daemons(name: String): ThreadFactory = {
+    val count = new AtomicInteger()
+    work => {
+      val thread = new Thread(work, s"huggingface-$name-${count.incrementAndGet()}")
+      thread.setDaemon(true)
+      thread
+    }
+  }
 
   /** The result, or the work's own exception. */
   def await[A](future: Future[A]): A =

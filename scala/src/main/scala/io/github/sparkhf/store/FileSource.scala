@@ -1,5 +1,6 @@
 package io.github.sparkhf.store
 
+import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.Traffic
 
 /** Ranged reads of one snapshot's files. Travels to executors; thread-safe. */
@@ -10,4 +11,10 @@ trait FileSource extends Serializable {
 
   /** Exactly these bytes, after any retries. A file that changed since it was listed is an error. */
   def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte]
+}
+
+object FileSource {
+  private[store] def changed(file: DataFile, dataset: String): HuggingFaceException = new HuggingFaceException(
+    s"File '${file.path}' of '$dataset' was replaced or deleted after the dataset was loaded. Load the dataset again."
+  )
 }

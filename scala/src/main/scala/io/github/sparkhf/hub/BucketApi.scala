@@ -1,0 +1,27 @@
+package io.github.sparkhf.hub
+
+import io.github.sparkhf.hub.http.HubClient
+
+/** The calls that read a Storage Bucket. */
+final class BucketApi(val client: HubClient, val id: String) {
+
+  /** The path of the bucket in the API. */
+  val base: String = s"/api/buckets/$id"
+
+  /** Every file under the folder, at any depth. */
+  def files(folder: String): Vector[RemoteFile] = {
+    val path = s"$base/tree${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}?recursive=true"
+    val listed = client.pages(client.request("GET", path, s"list bucket '$id'")).flatMap(RemoteFile.fromJson)
+    // The Hub matches the prefix as a string, so `out` also finds `out2/`.
+    listed.filter(file => folder.isEmpty || file.path.startsWith(folder + "/")).toVector
+  }
+
+  /** Those of the paths that are files. */
+  def find(paths: Seq[String]): Vector[RemoteFile] = RemoteFile.lookUp(client, s"$base/paths-info", id, paths)
+}
+
+object BucketApi {
+
+  /** The path under which the bucket's files resolve. */
+  def resolvePath(id: String): String = s"/buckets/$id/resolve"
+}

@@ -1,0 +1,33 @@
+package io.github.sparkhf.hub
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.http.HubClient
+
+/** A file in the listing of a repo or bucket. `gitId` is absent in buckets, `sha256` outside LFS. */
+final case class RemoteFile(
+    path: String,
+    size: Long,
+    gitId: Option[String],
+    sha256: Option[String],
+    xetHash: Option[String]
+)
+
+object RemoteFile {
+  private val PathsPerRequest = 500
+
+  /** Nothing for a directory. */
+  def fromJson(entry: JsonNode): Option[RemoteFile] = entry.text("type").filter(_ == "file").map { _ =>
+    val sha256 = entry.field("lfs").flatMap(_.text("oid"))
+    RemoteFile(entry.path("path").asText, entry.path("size").asLong, entry.text("oid"), sha256, entry.text("xetHash"))
+  }
+
+  /** Asks a `paths-info` endpoint, which repos and buckets share, which of the paths are files. */
+  private[hub] def lookUp(client: HubClient, endpoint: String, owner: String, paths: Seq[String]): Vector[RemoteFile] =
+    paths.grouped(PathsPerRequest).toVector.flatMap { some =>
+      val request = client.request("POST", endpoint, s"look up files in '$owner'").withJson(Json.obj("paths" -> some))
+      client.json(request).items.flatMap(fromJson)
+    }
+}

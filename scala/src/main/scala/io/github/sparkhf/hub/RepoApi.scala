@@ -1,0 +1,63 @@
+package io.github.sparkhf.hub
+
+import java.time.Instant
+import java.time.OffsetDateTime
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.HubError
+
+/** The calls that read a dataset repo. */
+final class RepoApi(val client: HubClient, val id: String) {
+  import RepoApi._
+
+  /** The path of the repo in the API. */
+  val base: String = s"/api/datasets/$id"
+
+  /** The commit that a branch, tag or commit id names now; without one, the default branch. */
+  def head(revision: Option[String]): Head = {
+    val path = revision.fold(base)(name => s"$base/revision/${Urls.segment(name)}")
+    val action = s"open dataset '$id'" + revision.fold("")(name => s" at revision '$name'")
+    val info = client.json(client.request("GET", s"$path?expand=sha", action))
+    val commit = info.text("sha").getOrElse(throw new HuggingFaceException(s"Dataset '$id' has no commit yet."))
+    Head(info.text("id").getOrElse(id), commit)
+  }
+
+  /** Every file under the folder, at any depth; none if there is no such folder. */
+  def files(commit: String, folder: String): Vector[RemoteFile] = {
+    val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"
+    try
+      client.pages(client.request("GET", s"$path?recursive=true", s"list '$id'")).flatMap(RemoteFile.fromJson).toVector
+    catch { case error: HubError if error.status == 404 && error.code.forall(_ == "EntryNotFound") => Vector.empty }
+  }
+
+  /** Those of the paths that are files. */
+  def find(commit: String, paths: Seq[String]): Vector[RemoteFile] =
+    RemoteFile.lookUp(client, s"$base/paths-info/${Urls.segment(commit)}", id, paths)
+
+  /** The names of the branches and tags. */
+  def revisions(): Vector[String] = {
+    val refs = client.json(client.request("GET", s"$base/refs", s"list the revisions of '$id'"))
+    Vector("branches", "tags").flatMap(refs.path(_).items).flatMap(_.text("name"))
+  }
+
+  /** The history, newest first. Pages are fetched as they are reached. */
+  def commits(revision: String): Iterator[Commit] =
+    client.pages(client.request("GET", s"$base/commits/${Urls.segment(revision)}", s"read the history of '$id'")).map {
+      json =>
+        val date = OffsetDateTime.parse(json.path("date").asText).toInstant
+        Commit(json.path("id").asText, json.path("title").asText, json.text("message").getOrElse(""), date)
+    }
+}
+
+object RepoApi {
+
+  /** `id` is the repo's name as the Hub spells it, which differs after a rename. */
+  final case class Head(id: String, commit: String)
+
+  final case class Commit(id: String, title: String, message: String, date: Instant)
+
+  /** The path under which the repo's files resolve. */
+  def resolvePath(id: String, commit: String): String = s"/datasets/$id/resolve/${Urls.segment(commit)}"
+}

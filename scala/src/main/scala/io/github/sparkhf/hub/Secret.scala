@@ -1,0 +1,6 @@
+package io.github.sparkhf.hub
+
+/** A token or signed URL. It travels with tasks, and prints as nothing wherever its holder is printed. */
+final case class Secret(value: String) {
+  override def toString: String = "<hidden>"
+}

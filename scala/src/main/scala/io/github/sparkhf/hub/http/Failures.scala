@@ -1,0 +1,27 @@
+package io.github.sparkhf.hub.http
+
+import java.io.IOException
+
+import io.github.sparkhf.common.HuggingFaceException
+
+/**
+ * The Hub refused a request, or kept failing it.
+ *
+ * @param code
+ *   the `X-Error-Code`, such as `RepoNotFound`
+ * @param reason
+ *   the server's own words
+ */
+final class HubError(val status: Int, val code: Option[String], val reason: String, message: String)
+    extends HuggingFaceException(message)
+
+/** A request that must not be repeated blindly may or may not have taken effect. */
+final class OutcomeUnknown(message: String) extends HuggingFaceException(message)
+
+/**
+ * Thrown by a response handler to have the request made again.
+ *
+ * @param tries
+ *   how many tries in all are worth making when this is the failure
+ */
+final class TryAgain(reason: String, val tries: Int = Int.MaxValue) extends IOException(reason)

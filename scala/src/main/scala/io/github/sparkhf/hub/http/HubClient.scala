@@ -1,0 +1,179 @@
+package io.github.sparkhf.hub.http
+
+import java.io.IOException
+import java.net.ConnectException
+import java.net.UnknownHostException
+import java.security.cert.CertificateException
+import java.util.concurrent.ConcurrentHashMap
+import java.util.concurrent.ThreadLocalRandom
+import javax.net.ssl.SSLPeerUnverifiedException
+
+import scala.annotation.tailrec
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.slf4j.LoggerFactory
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.HubAccess
+import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.Urls
+
+/** Every request goes through here: the token, redirects, retries and rate limits. Cheap to make; thread-safe. */
+final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic) {
+  import HubClient._
+
+  /** A request to a path of the Hub, which the caller has encoded. */
+  def request(method: String, path: String, action: String): Request = Request(method, access.endpoint + path, action)
+
+  def json(request: Request): JsonNode = send(request)(_.json)
+
+  /** The items of a paged listing. Pages are fetched as they are reached. */
+  def pages(first: Request): Iterator[JsonNode] = {
+    var next: Option[Request] = Some(first)
+    Iterator.continually(next).takeWhile(_.nonEmpty).flatMap { page =>
+      send(page.get) { response =>
+        val items = response.json.items
+        val link = response.header("Link").flatMap(NextLink.findFirstMatchIn).map(_.group(1))
+        next = link.map(url => first.copy(url = access.viaEndpoint(Urls.resolve(response.url, url))))
+        items
+      }
+    }
+  }
+
+  /**
+   * Sends until the handler returns. The request is built anew for each try, so it can carry a renewed token or resume
+   * at an offset. An `IOException` from the handler, such as [[TryAgain]], asks for another try.
+   *
+   * @param progress
+   *   any count that grows when a failed try still achieved something, which renews the tries
+   */
+  def send[A](request: => Request, progress: => Long = 0L)(handle: Response => A): A = {
+    @tailrec def attempt(failures: Int, waits: Int, deadline: Long): A = {
+      val (current, before) = (request, progress)
+      val patience = scaled(current.patienceSeconds * 1000L * math.min(1 + failures / 2, 3), TimeoutScale)
+      tryOnce(current, patience, handle) match {
+        case Right(result) => result
+        case Left(Setback(error, _, Some(seconds))) =>
+          if (waits >= MaxWaits || seconds > MaxWaitSeconds) throw error
+          if (seconds >= 5) log.warn(s"The Hub asks to wait $seconds s before we ${current.action}. Waiting.")
+          pause(seconds * 1000 + jitter(if (seconds >= 5) 1000 else 100))
+          attempt(failures, waits + 1, newDeadline())
+        case Left(_) if progress > before =>
+          pause(0)
+          attempt(0, waits, newDeadline())
+        case Left(Setback(error, tries, None)) =>
+          if (failures + 1 >= math.min(tries, MaxTries) || System.nanoTime() > deadline) throw error
+          log.info(s"${error.getMessage} Trying again.")
+          pause(scaled(jitter(math.min(100L << failures, 4000L)), PauseScale))
+          attempt(failures + 1, waits, deadline)
+      }
+    }
+    attempt(0, 0, newDeadline())
+  }
+
+  private def pause(millis: Long): Unit = {
+    traffic.pause(millis)
+    traffic.retries.increment()
+  }
+
+  private def tryOnce[A](request: Request, patience: Long, handle: Response => A): Either[Setback, A] =
+    try
+      follow(request, patience, MaxRedirects) { response =>
+        if (response.status < 300 || response.isRedirect || request.accept(response.status)) Right(handle(response))
+        else Left(setback(request, response))
+      }
+    catch { case failure: IOException => Left(setback(request, failure)) }
+
+  @tailrec private def follow[A](request: Request, patience: Long, hopsLeft: Int)(handle: Response => A): A = {
+    val outcome = Exchange.run(withCommonHeaders(request), patience, traffic) { response =>
+      note(response)
+      val location = response.header("Location").filter(_ => response.isRedirect).map(Urls.resolve(response.url, _))
+      location.filter(url => request.leaveHub || access.isHub(url)).toLeft(handle(response))
+    }
+    outcome match {
+      case Right(result) => result
+      case Left(_) if hopsLeft == 0 => throw new HuggingFaceException(s"Could not ${request.action}: a redirect loop.")
+      case Left(url) =>
+        val sameOrigin = Urls.origin(url) == Urls.origin(request.url)
+        val headers = if (sameOrigin) request.headers else request.headers - "Authorization"
+        follow(request.copy(url = url, headers = headers), patience, hopsLeft - 1)(handle)
+    }
+  }
+
+  private def withCommonHeaders(request: Request): Request = {
+    val token = access.token.filter(_ => request.sendToken && access.isHub(request.url))
+    val common = Map("User-Agent" -> UserAgent, "Accept-Encoding" -> "identity")
+    request.copy(headers =
+      common ++ token.map(secret => "Authorization" -> s"Bearer ${secret.value}") ++ request.headers
+    )
+  }
+
+  private def note(response: Response): Unit = {
+    for (warning <- response.header("X-HF-Warning") if warnedTopics.add(warning.takeWhile(_ != ';'))) log.warn(warning)
+    RateLimits.quotas(response).foreach(quota => quotasSeen.put((access, quota.name), quota))
+  }
+
+  /** What the last answer to this JVM said is left of a class of requests, such as `resolvers`. */
+  def quota(name: String): Option[RateLimits.Quota] = Option(quotasSeen.get((access, name)))
+
+  private def setback(request: Request, response: Response): Setback = {
+    val error = Refusals.error(request, response, access)
+    if (!PassingStatuses(response.status)) throw error
+    if (!request.idempotent && response.status != 429) throw new OutcomeUnknown(error.getMessage)
+    Setback(error, MaxTries, RateLimits.requestedWait(response, error.reason))
+  }
+
+  private def setback(request: Request, failure: IOException): Setback = {
+    val untrusted = Iterator.iterate[Throwable](failure)(_.getCause).takeWhile(_ != null).exists {
+      case _: CertificateException | _: SSLPeerUnverifiedException => true
+      case _ => false
+    }
+    val (tries, advice) = failure match {
+      case again: TryAgain => (again.tries, "")
+      case _ if untrusted => (1, " Add the server's certificate authority to the JVM's trust store.")
+      case _: UnknownHostException => (4, " The host name is unknown: check the endpoint and the proxy settings.")
+      case _: ConnectException => (7, " Check the endpoint, the network and the proxy settings.")
+      case _ => (MaxTries, " Check the network, and try again.")
+    }
+    val cause = Urls.withoutQueries(Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName))
+    val message = s"Could not ${request.action}: ${cause.stripSuffix(".")}.$advice"
+    val neverSent = untrusted || failure.isInstanceOf[UnknownHostException] || failure.isInstanceOf[ConnectException]
+    if (!request.idempotent && !neverSent && !failure.isInstanceOf[TryAgain]) throw new OutcomeUnknown(message)
+    Setback(new HuggingFaceException(message), tries, None)
+  }
+}
+
+object HubClient {
+  private val log = LoggerFactory.getLogger(classOf[HubClient])
+
+  private val MaxTries = 10
+  private val MaxWaits = 30
+  private val MaxWaitSeconds = 3700L
+  private val MaxRedirects = 20
+  private val RetrySeconds = 30L
+  private val PassingStatuses = Set(408, 429, 500, 502, 503, 504)
+  private val NextLink = """<([^<>]*)>\s*;\s*rel="?next"?""".r
+
+  // Factors on the pauses between tries and on the patience with a stall, so that fault tests need not wait.
+  private val PauseScale = "sparkhf.pauseScale"
+  private val TimeoutScale = "sparkhf.timeoutScale"
+
+  private val UserAgent = {
+    val version = Option(classOf[HubClient].getPackage.getImplementationVersion).getOrElse("dev")
+    s"spark-huggingface/$version; java/${sys.props("java.version")}"
+  }
+
+  private val warnedTopics = ConcurrentHashMap.newKeySet[String]()
+  private val quotasSeen = new ConcurrentHashMap[(HubAccess, String), RateLimits.Quota]()
+
+  /** A failure that may pass, with the wait in seconds if the Hub named one. */
+  private final case class Setback(error: HuggingFaceException, tries: Int, requestedWait: Option[Long])
+
+  private def newDeadline(): Long = System.nanoTime() + RetrySeconds * 1000000000L
+
+  private def jitter(millis: Long): Long = millis / 2 + ThreadLocalRandom.current().nextLong(millis / 2 + 1)
+
+  private def scaled(millis: Long, property: String): Long =
+    sys.props.get(property).fold(millis)(factor => (millis * factor.toDouble).toLong)
+}

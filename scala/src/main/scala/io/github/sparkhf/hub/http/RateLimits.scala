@@ -1,0 +1,30 @@
+package io.github.sparkhf.hub.http
+
+/** What the Hub's answers say about its quotas. */
+object RateLimits {
+  private val Limit = """"([^"]*)"\s*;\s*r\s*=\s*(\d{1,9})\s*;\s*t\s*=\s*(\d{1,9})""".r
+  private val StatedWait = """(?i)\bin (?:about |less than |over )?(\d{1,6}|an?) (second|minute|hour)""".r
+  private val SecondsIn = Map("second" -> 1L, "minute" -> 60L, "hour" -> 3600L)
+
+  /** `name` is the class of requests, such as `api` or `resolvers`. */
+  final case class Quota(name: String, left: Int, secondsToReset: Int)
+
+  def quotas(response: Response): List[Quota] =
+    response.header("RateLimit").toList.flatMap(Limit.findAllMatchIn).map { found =>
+      Quota(found.group(1), found.group(2).toInt, found.group(3).toInt)
+    }
+
+  /**
+   * The seconds that a refusal asks us to wait. `RateLimit` comes with every answer and explains it only when nothing
+   * is left; the limit on commits is separate, and states its wait in the message.
+   */
+  def requestedWait(response: Response, reason: String): Option[Long] = {
+    val window = quotas(response).find(_.left == 0).map(_.secondsToReset + 1L)
+    val retryAfter = response.header("Retry-After").filter(_.matches("\\d{1,9}")).map(_.toLong)
+    val stated = StatedWait.findFirstMatchIn(reason).map { found =>
+      val count = if (found.group(1).head.isDigit) found.group(1).toLong else 1L
+      count * SecondsIn(found.group(2).toLowerCase(java.util.Locale.ROOT))
+    }
+    if (response.status == 429) window.orElse(retryAfter).orElse(stated) else retryAfter
+  }
+}

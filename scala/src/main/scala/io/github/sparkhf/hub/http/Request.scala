@@ -1,0 +1,48 @@
+package io.github.sparkhf.hub.http
+
+import java.nio.charset.StandardCharsets.UTF_8
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.http.HttpEntity
+import org.apache.http.entity.ByteArrayEntity
+
+/**
+ * One HTTP call.
+ *
+ * @param action
+ *   completes "Could not ..." in an error, such as `list user/name`
+ * @param body
+ *   repeatable and of known length
+ * @param sendToken
+ *   whether the Hub token goes along, which it never does to another origin than the Hub
+ * @param accept
+ *   statuses other than 2xx that the caller handles itself
+ * @param leaveHub
+ *   whether to follow a redirect to another origin; if not, the caller gets the redirect
+ * @param idempotent
+ *   if not, a failure that leaves the outcome open is thrown as [[OutcomeUnknown]] and not retried
+ * @param patienceSeconds
+ *   how long the first try may stall or crawl; later tries get longer
+ */
+final case class Request(
+    method: String,
+    url: String,
+    action: String,
+    headers: Map[String, String] = Map.empty,
+    body: Option[HttpEntity] = None,
+    sendToken: Boolean = true,
+    accept: Set[Int] = Set.empty,
+    leaveHub: Boolean = true,
+    idempotent: Boolean = true,
+    patienceSeconds: Int = 8
+) {
+  def withHeader(name: String, value: String): Request = copy(headers = headers + (name -> value))
+
+  def withBytes(bytes: Array[Byte], contentType: String): Request =
+    copy(body = Some(new ByteArrayEntity(bytes))).withHeader("Content-Type", contentType)
+
+  def withJson(json: JsonNode): Request = withBytes(json.toString.getBytes(UTF_8), "application/json")
+
+  // The URL may be signed and the headers may hold a token.
+  override def toString: String = s"Request($action)"
+}

@@ -1,0 +1,27 @@
+package io.github.sparkhf.hub.http
+
+import java.io.InputStream
+import java.nio.charset.StandardCharsets.UTF_8
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.commons.io.IOUtils
+import org.apache.http.HttpResponse
+
+import io.github.sparkhf.common.Json
+
+/** An answer whose body can be read once, inside the handler that was given it. */
+final class Response private[http] (val url: String, head: HttpResponse, val body: InputStream) {
+  val status: Int = head.getStatusLine.getStatusCode
+
+  /** Repeated headers are joined by commas. */
+  def header(name: String): Option[String] =
+    Some(head.getHeaders(name)).filter(_.nonEmpty).map(_.map(_.getValue).mkString(", "))
+
+  lazy val bytes: Array[Byte] = IOUtils.toByteArray(body)
+
+  def text: String = new String(bytes, UTF_8)
+
+  def json: JsonNode = Json.mapper.readValue(bytes, classOf[JsonNode])
+
+  def isRedirect: Boolean = Set(301, 302, 303, 307, 308)(status) && header("Location").nonEmpty
+}

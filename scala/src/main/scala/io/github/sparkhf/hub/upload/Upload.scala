@@ -1,0 +1,20 @@
+package io.github.sparkhf.hub.upload
+
+import java.io.OutputStream
+
+import io.github.sparkhf.hub.Traffic
+
+/** Content that the Hub now stores, under no path until a commit or a bucket batch names it. */
+final case class StoredObject(size: Long, sha256: Option[String], xetHash: Option[String])
+
+/** One file on its way to the Hub. `close` without `finish` abandons it and frees all that it holds. */
+abstract class Upload extends OutputStream {
+
+  /** Waits until the Hub has all of the content. */
+  def finish(): StoredObject
+}
+
+/** Starts uploads to one repo or bucket. Made on the driver; travels to executors. */
+trait Uploader extends Serializable {
+  def start(traffic: Traffic): Upload
+}

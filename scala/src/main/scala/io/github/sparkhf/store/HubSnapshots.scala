@@ -1,0 +1,63 @@
+package io.github.sparkhf.store
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.hub.BucketApi
+import io.github.sparkhf.hub.RemoteFile
+import io.github.sparkhf.hub.RepoApi
+import io.github.sparkhf.hub.Urls
+import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.HubError
+
+/** A dataset repo at one commit. */
+final class RepoSnapshot(val api: RepoApi, val commitId: String) extends ListingSnapshot {
+  override def name: String = api.id
+
+  override def commit: Option[String] = Some(commitId)
+
+  override val source: FileSource = new HubSource(api.client.access, name, RepoApi.resolvePath(api.id, commitId))
+
+  override protected def fetchListing(folder: String): Vector[DataFile] = api.files(commitId, folder).map(dataFile)
+
+  override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = api.find(commitId, paths).map(dataFile)
+
+  private def dataFile(file: RemoteFile): DataFile = {
+    val content = file.sha256.orElse(file.xetHash)
+    DataFile(file.path, file.size, content.orElse(file.gitId).getOrElse(commitId), file.xetHash, content.isEmpty)
+  }
+}
+
+object RepoSnapshot {
+
+  /** Pins the revision to the commit it names now. */
+  def open(client: HubClient, id: String, revision: Option[String]): RepoSnapshot = {
+    val api = new RepoApi(client, id)
+    val head =
+      try api.head(revision)
+      catch {
+        case error: HubError if error.code.contains("RevisionNotFound") =>
+          val choices = s" Its branches and tags: ${HuggingFaceException.choices(api.revisions())}."
+          throw new HubError(error.status, error.code, error.reason, error.getMessage + choices)
+      }
+    new RepoSnapshot(new RepoApi(client, head.id), head.commit)
+  }
+}
+
+/** A folder of a bucket (`""` for all of it), seen as the root of a dataset. */
+final class BucketSnapshot(val api: BucketApi, val root: String) extends ListingSnapshot {
+  private val prefix = if (root.isEmpty) "" else root + "/"
+
+  override def name: String = s"buckets/${api.id}/$root".stripSuffix("/")
+
+  override def commit: Option[String] = None
+
+  override val source: FileSource =
+    new HubSource(api.client.access, name, s"${BucketApi.resolvePath(api.id)}/${Urls.path(root)}".stripSuffix("/"))
+
+  override protected def fetchListing(folder: String): Vector[DataFile] =
+    api.files((prefix + folder).stripSuffix("/")).map(dataFile)
+
+  override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = api.find(paths.map(prefix + _)).map(dataFile)
+
+  private def dataFile(file: RemoteFile): DataFile =
+    DataFile(file.path.stripPrefix(prefix), file.size, file.xetHash.getOrElse(file.size.toString), file.xetHash)
+}

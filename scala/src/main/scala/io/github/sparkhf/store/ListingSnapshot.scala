@@ -1,0 +1,46 @@
+package io.github.sparkhf.store
+
+import java.util.concurrent.ConcurrentHashMap
+
+import io.github.sparkhf.common.Cache
+import io.github.sparkhf.hub.Traffic
+
+/** Keeps what a store has answered, so that nothing is listed or looked up twice. */
+private[store] abstract class ListingSnapshot extends Snapshot {
+  private val listings = new Cache[String, Vector[DataFile]](Long.MaxValue)
+  private val listedFolders = ConcurrentHashMap.newKeySet[String]()
+  private val known = new ConcurrentHashMap[String, Option[DataFile]]()
+
+  protected def fetchListing(folder: String): Vector[DataFile]
+
+  protected def fetchFiles(paths: Seq[String]): Seq[DataFile]
+
+  final override def list(folder: String): Seq[DataFile] = listedAbove(folder) match {
+    case Some(above) => listing(above).filter(_.path.startsWith(folder + "/"))
+    case None => listing(folder)
+  }
+
+  final override def find(paths: Seq[String]): Seq[DataFile] = {
+    val unknown = paths.distinct.filter(path => !known.containsKey(path) && listedAbove(path).isEmpty)
+    if (unknown.nonEmpty) {
+      fetchFiles(unknown).foreach(remember)
+      unknown.foreach(known.putIfAbsent(_, None))
+    }
+    paths.flatMap(known.getOrDefault(_, None))
+  }
+
+  final override def readAll(file: DataFile): Array[Byte] =
+    source.read(file, 0, Math.toIntExact(file.size), new Traffic)
+
+  private def listing(folder: String): Vector[DataFile] = listings.get(folder) {
+    val files = fetchListing(folder)
+    files.foreach(remember)
+    listedFolders.add(folder)
+    files
+  }
+
+  private def remember(file: DataFile): Unit = known.put(file.path, Some(file))
+
+  private def listedAbove(path: String): Option[String] =
+    if (path.isEmpty) None else path.split('/').inits.drop(1).map(_.mkString("/")).find(listedFolders.contains)
+}
