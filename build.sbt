@@ -7,10 +7,41 @@ ThisBuild / organization := "io.github.sparkhf"
 ThisBuild / version := IO.read(file("VERSION")).trim
 ThisBuild / scalaVersion := scala213
 
+Global / initialize := require(
+  scala.util.Properties.isJavaAtLeast("17"),
+  "Building spark-huggingface needs Java 17 or later, as Spark 4 does. Set JAVA_HOME."
+)
+
 // What `spark-submit` passes on Java 17, for the forked unit tests.
 val sparkModuleOptions =
   Seq("java.lang", "java.lang.invoke", "java.net", "java.nio", "java.util", "sun.nio.ch", "sun.util.calendar")
     .map(name => s"--add-opens=java.base/$name=ALL-UNNAMED")
+
+val repository = "github.com/sparkhf/spark-huggingface"
+
+// What Maven Central asks of a release.
+val publishing = Seq(
+  description := "Read and write Hugging Face datasets and buckets from Apache Spark",
+  homepage := Some(url(s"https://$repository")),
+  licenses := Seq(License.Apache2),
+  scmInfo := Some(ScmInfo(url(s"https://$repository"), s"scm:git:https://$repository.git")),
+  developers := List(Developer("sparkhf", "The spark-huggingface contributors", "", url(s"https://$repository"))),
+  versionScheme := Some("early-semver"),
+  publishTo := Some(MavenCache("dist", (ThisBuild / baseDirectory).value / "dist" / "maven")),
+  publishConfiguration := publishConfiguration.value.withOverwrite(true),
+  Compile / packageBin / mappings += (ThisBuild / baseDirectory).value / "LICENSE" -> "META-INF/LICENSE",
+  // The public API is the root package.
+  Compile / doc / sources ~= (_.filter(_.getParentFile.getName == "sparkhf")),
+  Compile / doc / dependencyClasspath := (Compile / fullClasspath).value,
+  Compile / doc / scalacOptions := Seq("-no-link-warnings")
+)
+
+val compiling = Seq(
+  crossScalaVersions := Seq(scala212, scala213),
+  libraryDependencies += "org.apache.spark" %% "spark-sql" % sparkVersions(scalaBinaryVersion.value) % Provided,
+  scalacOptions ++= Seq("-deprecation", "-feature", "-unchecked", "-Xlint", "-Xfatal-warnings"),
+  scalacOptions ++= Seq("-release", if (scalaBinaryVersion.value == "2.12") "8" else "17")
+)
 
 lazy val root = (project in file("."))
   .aggregate(connector)
@@ -19,17 +50,18 @@ lazy val root = (project in file("."))
 lazy val connector = (project in file("scala"))
   .settings(
     name := "spark-huggingface",
-    crossScalaVersions := Seq(scala212, scala213),
+    compiling,
+    publishing,
     libraryDependencies ++= Seq(
-      "org.apache.spark" %% "spark-sql" % sparkVersions(scalaBinaryVersion.value) % Provided,
       // These ship in every Spark distribution, though spark-sql does not depend on them.
       "org.apache.httpcomponents" % "httpclient" % "4.5.14" % Provided,
       "org.yaml" % "snakeyaml" % "2.0" % Provided,
       "org.scalameta" %% "munit" % "1.0.0" % Test,
       "org.scalameta" %% "munit-scalacheck" % "1.0.0" % Test
     ),
-    scalacOptions ++= Seq("-deprecation", "-feature", "-unchecked", "-Xlint", "-Xfatal-warnings"),
-    scalacOptions ++= Seq("-release", if (scalaBinaryVersion.value == "2.12") "8" else "17"),
     Test / fork := true,
     Test / javaOptions ++= "-Xmx1g" +: sparkModuleOptions
   )
+
+// It names the source only as a string, so it needs the connector at run time alone.
+lazy val example = (project in file("examples/scala")).settings(compiling)
