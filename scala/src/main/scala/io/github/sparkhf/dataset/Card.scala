@@ -1,0 +1,131 @@
+package io.github.sparkhf.dataset
+
+import java.nio.charset.StandardCharsets.UTF_8
+
+import com.fasterxml.jackson.core.JsonProcessingException
+import com.fasterxml.jackson.databind.JsonNode
+import com.fasterxml.jackson.databind.node.ObjectNode
+
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.dataset.features.FeatureJson
+import io.github.sparkhf.dataset.features.FeatureYaml
+import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.Snapshot
+
+/** What a dataset says about itself: the text of `README.md`, `.huggingface.yaml` and `dataset_infos.json`. */
+final case class Card(
+    readme: Option[String] = None,
+    standaloneYaml: Option[String] = None,
+    legacyInfos: Option[String] = None
+) {
+
+  /** The README's front matter, with the keys of `.huggingface.yaml` in place of its own. */
+  lazy val data: ObjectNode = {
+    val merged = readme.fold(Json.obj())(Card.parse)
+    standaloneYaml.foreach(text => merged.setAll[JsonNode](Card.parseYaml(text)))
+    merged
+  }
+
+  /** The entries of `configs` by name, in order. Of two with one name the later counts. */
+  lazy val configs: Seq[(String, JsonNode)] = data.field("configs").toVector.flatMap { list =>
+    if (!list.isArray || list.items.exists(_.field("config_name").isEmpty))
+      throw new HuggingFaceException(
+        "In the dataset's card, 'configs' must be a list in which every entry has a 'config_name'. Correct the card, " +
+          "or name the files to read with the option data_files."
+      )
+    val named = list.items.map(config => config.get("config_name").asText -> config)
+    val latest = named.toMap
+    named.map(_._1).distinct.map(name => name -> latest(name))
+  }
+
+  /** The entries of `dataset_info` by config. */
+  lazy val infos: Map[String, JsonNode] = {
+    val entries = data.field("dataset_info").toVector.flatMap(info => if (info.isArray) info.items else Seq(info))
+    entries.map(info => info.text("config_name").getOrElse(Card.DefaultConfig) -> info).toMap
+  }
+
+  /** The features that `dataset_info`, or else `dataset_infos.json`, gives for the config. */
+  def describedFeatures(config: String): Option[Features] = infos.get(config) match {
+    case Some(info) => info.field("features").map(FeatureYaml.read)
+    case None => legacy.get(config).flatMap(_.field("features")).map(FeatureJson.readAll)
+  }
+
+  private[dataset] def describedConfigs: Set[String] = infos.keySet ++ legacy.keySet
+
+  private lazy val legacy: Map[String, JsonNode] =
+    try
+      legacyInfos.toVector.flatMap(Json.parse(_).entries) match {
+        case Seq((_, only)) => Map(Card.DefaultConfig -> only)
+        case several => several.toMap
+      }
+    catch {
+      case error @ (_: JsonProcessingException | _: StackOverflowError) =>
+        throw new HuggingFaceException(
+          s"${Card.LegacyInfos} is not valid JSON. Correct it, or name the files to read with the option data_files.",
+          error
+        )
+    }
+}
+
+object Card {
+  val Readme = "README.md"
+  val StandaloneYaml = ".huggingface.yaml"
+  val LegacyInfos = "dataset_infos.json"
+  val DefaultConfig = "default"
+  val MaxFileBytes: Long = 64L << 20
+
+  private[dataset] val FileNames = Seq(Readme, StandaloneYaml, LegacyInfos)
+
+  // The opening line, the YAML with its last line break, and the closing line.
+  private val FrontMatter = """(?s)\A(\s*+---\r?\n)(.*?\n)(---[ \t]*+(?:\r?\n|\z))""".r
+  private val ByteOrderMark = 0xfeff.toChar.toString
+
+  def load(snapshot: Snapshot): Card = read(snapshot, snapshot.find(FileNames))
+
+  private[dataset] def read(snapshot: Snapshot, files: Seq[DataFile]): Card = {
+    for (file <- files if file.size > MaxFileBytes)
+      throw new HuggingFaceException(
+        s"${file.path} of ${snapshot.name} is larger than ${MaxFileBytes >> 20} MB. Shorten it."
+      )
+    val texts = Background.driver.map(files)(file => file.path -> new String(snapshot.readAll(file), UTF_8)).toMap
+    Card(texts.get(Readme), texts.get(StandaloneYaml), texts.get(LegacyInfos))
+  }
+
+  /** The front matter of a README; empty if it has none. */
+  def parse(readme: String): ObjectNode =
+    FrontMatter.findPrefixMatchOf(readme.stripPrefix(ByteOrderMark)).fold(Json.obj()) { found =>
+      YamlReader.read(found.group(2), Readme).data
+    }
+
+  /** The keys of `.huggingface.yaml`. */
+  def parseYaml(text: String): ObjectNode = YamlReader.read(text, StandaloneYaml).data
+
+  /**
+   * The README with these top-level keys set, or removed for `None`, and all else as it was. Only a byte order mark
+   * goes, since it hides the front matter from `datasets`.
+   */
+  def withKeys(readme: String, updates: Seq[(String, Option[JsonNode])]): String = {
+    val text = readme.stripPrefix(ByteOrderMark)
+    val newline = newlineOf(text)
+    FrontMatter.findPrefixMatchOf(text) match {
+      case Some(found) =>
+        val yaml = new YamlEditor(found.group(2), newline, updates).result
+        found.group(1) + (if (yaml.isEmpty) "{}" + newline else yaml) + text.substring(found.start(3))
+      case None =>
+        val yaml = new YamlEditor("", newline, updates).result
+        if (yaml.isEmpty) readme else s"---$newline$yaml---$newline$text"
+    }
+  }
+
+  /** As `withKeys`, for `.huggingface.yaml`. */
+  def yamlWithKeys(yaml: String, updates: Seq[(String, Option[JsonNode])]): String = {
+    val newline = newlineOf(yaml)
+    new YamlEditor(if (yaml.isEmpty || yaml.endsWith("\n")) yaml else yaml + newline, newline, updates).result
+  }
+
+  private def newlineOf(text: String): String = if (text.startsWith("\r\n", text.indexOf('\n') - 1)) "\r\n" else "\n"
+}

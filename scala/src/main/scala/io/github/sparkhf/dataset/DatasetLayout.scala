@@ -1,0 +1,122 @@
+package io.github.sparkhf.dataset
+
+import scala.util.Try
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.HuggingFaceException.choices
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.dataset.features.FeatureYaml
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.Snapshot
+
+/**
+ * The options that choose files.
+ *
+ * @param revision
+ *   as the user named it, to check full addresses in `dataFiles` against
+ */
+final case class Selection(
+    config: Option[String] = None,
+    dataDir: Option[String] = None,
+    dataFiles: Option[JsonNode] = None,
+    revision: Option[String] = None
+) {
+  private[dataset] def namesFiles: Boolean = dataDir.exists(_.nonEmpty) || dataFiles.isDefined
+}
+
+/**
+ * The configs of a dataset and their files, as `load_dataset` finds them. Lives on the driver.
+ *
+ * @param zipMembers
+ *   the paths inside an archive, which tell its format
+ */
+final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFile => Seq[String] = _ => Nil) {
+  private lazy val declared: Map[String, JsonNode] = card.configs.toMap
+
+  def configNames: Seq[String] = if (card.configs.isEmpty) Seq(Card.DefaultConfig) else card.configs.map(_._1)
+
+  /** The config that is read when none is named. */
+  def defaultConfig: Option[String] = {
+    val marked = card.configs.collect {
+      case (name, entry) if name == Card.DefaultConfig || entry.path("default").asBoolean => name
+    }
+    if (configNames.size == 1) configNames.headOption
+    else if (marked.nonEmpty) marked.headOption.filter(_ => marked.size == 1)
+    else card.describedConfigs.headOption.filter(name => card.describedConfigs.size == 1 && declared.contains(name))
+  }
+
+  /** The config of this name, if there is one. */
+  def config(name: String): Option[ResolvedConfig] =
+    if (configNames.contains(name)) Some(build(Some(name), Selection())) else None
+
+  def resolve(selection: Selection): ResolvedConfig = {
+    val name = selection.config.orElse(defaultConfig)
+    def refuse(problem: String): Nothing =
+      throw new HuggingFaceException(
+        s"${snapshot.name} has $problem. Set the option config to one of: ${choices(configNames)}."
+      )
+    for (unknown <- name if !configNames.contains(unknown)) refuse(s"no config '$unknown'")
+    if (name.isEmpty && !selection.namesFiles) refuse("several configs and no single default")
+    build(name, selection)
+  }
+
+  /** Every config and split whose patterns would take this path if it were added. A broken config takes nothing. */
+  def splitsTaking(path: String): Seq[(String, String)] =
+    for {
+      name <- configNames
+      entry = declared.getOrElse(name, Json.obj())
+      // A config without patterns is listed to answer, which is needless if it lies elsewhere.
+      if entry.hasNonNull("data_files") || isWithin(entry.text("data_dir"), path)
+      config = build(Some(name), Selection())
+      if config.isInferred || Try(config.patterns).isSuccess
+      split <- config.splitsTaking(path)
+    } yield name -> split
+
+  private def isWithin(dataDir: Option[String], path: String): Boolean =
+    Try(Glob(s"${SplitPatterns.base(dataDir)}/**".stripPrefix("/"))).toOption.exists(_.matches(path))
+
+  private def build(name: Option[String], selection: Selection): ResolvedConfig = {
+    val entry = name.flatMap(declared.get).getOrElse(Json.obj())
+    val choice =
+      if (selection.namesFiles)
+        FileChoice(selection.dataDir, selection.dataFiles, selection.dataFiles.isDefined, selection.revision)
+      else FileChoice(entry.text("data_dir"), entry.field("data_files"), isFromOption = false, selection.revision)
+    def features = entry.field("features").map(FeatureYaml.read).orElse {
+      name.filterNot(_ => selection.namesFiles).flatMap(card.describedFeatures)
+    }
+    val options = entry.entries.toMap -- DatasetLayout.LayoutKeys
+    val declaredFeatures = () => features.filter(_.fields.nonEmpty)
+    new ResolvedConfig(name.getOrElse(Card.DefaultConfig), options, declaredFeatures, choice, snapshot, zipMembers)
+  }
+}
+
+object DatasetLayout {
+  private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", "features")
+
+  /** Reads the card and picks the config to read. */
+  def resolve(
+      snapshot: Snapshot,
+      selection: Selection,
+      zipMembers: DataFile => Seq[String] = _ => Nil
+  ): ResolvedConfig =
+    forReading(snapshot, selection, zipMembers).resolve(selection)
+
+  /** The layout, unless the dataset is defined by a script. With `data_files` alone, a broken card is no obstacle. */
+  def forReading(snapshot: Snapshot, selection: Selection, zipMembers: DataFile => Seq[String]): DatasetLayout = {
+    val script = snapshot.name.substring(snapshot.name.lastIndexOf('/') + 1) + ".py"
+    val (scripts, cardFiles) = snapshot.find(Card.FileNames :+ script).partition(_.path == script)
+    if (scripts.nonEmpty && !selection.namesFiles && !snapshot.name.startsWith("buckets/"))
+      throw new HuggingFaceException(
+        s"${snapshot.name} is defined by the loading script $script, which neither this connector nor `datasets` " +
+          "runs. Name its files with the option data_files, or read the Hub's Parquet copy, if there is one, with " +
+          "the options revision='refs/convert/parquet' and data_dir='<config>'."
+      )
+    val card = Card.read(snapshot, cardFiles)
+    val needsCard = selection.dataFiles.isEmpty || selection.config.isDefined
+    val isUsable = needsCard || Try((card.configs, card.describedConfigs)).isSuccess
+    new DatasetLayout(snapshot, if (isUsable) card else Card(), zipMembers)
+  }
+}

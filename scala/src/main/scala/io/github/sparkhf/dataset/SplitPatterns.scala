@@ -1,0 +1,108 @@
+package io.github.sparkhf.dataset
+
+import java.net.URLDecoder
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.store.Snapshot
+
+/** The patterns of each split, in order: as `data_files` declares them, or as the names of the files suggest. */
+private[dataset] object SplitPatterns {
+  type Splits = Seq[(String, Seq[String])]
+
+  private val Keywords = Seq(
+    "train" -> Seq("train", "training"),
+    "validation" -> Seq("validation", "valid", "dev", "val"),
+    "test" -> Seq("test", "testing", "eval", "evaluation")
+  )
+  private val Separator = "[-._ 0-9]"
+  private val Digits = "[0-9]" * 5
+  private val ShardName = """(?s)(.+)-\d{5}-of-\d{5}.*\..*""".r
+
+  private def byKeyword(patterns: String => Seq[String]): Splits =
+    Keywords.map { case (split, keywords) => split -> keywords.flatMap(patterns) }
+
+  /** The first of these that matches any file decides. */
+  private val Conventions: Seq[Splits] = Seq(
+    Seq("logs" -> Seq("**/*.eval")),
+    Seq("test" -> Seq("**/task.toml", "**/instruction.md")),
+    byKeyword(word =>
+      Seq(word, s"$word$Separator*", s"*$Separator$word", s"*$Separator$word$Separator*").map(inFolder)
+    ),
+    byKeyword(word => Seq(s"**/$word$Separator*", s"**/*$Separator$word$Separator*")),
+    Seq("train" -> Seq("**"))
+  )
+
+  private def inFolder(name: String): String = s"**/$name/**"
+
+  private def shards(split: String): String = s"data/$split-$Digits-of-$Digits*.*"
+
+  /** The splits that the paths suggest, with patterns relative to `base`. */
+  def infer(base: String, paths: Seq[String]): Splits = {
+    def selected(pattern: String): Iterator[String] = paths.iterator.filter(Glob(join(base, pattern)).selects)
+    val shardNames = selected(shards("*")).map(path => path.substring(path.lastIndexOf('/') + 1))
+    val sharded = shardNames.collect { case ShardName(split) => split }.toSet
+    if (sharded.nonEmpty) {
+      val usual = Keywords.map(_._1).filter(sharded)
+      (usual ++ (sharded -- usual).toSeq.sorted(Glob.codePointOrder)).map(name =>
+        name -> Seq(shards(Glob.escape(name)))
+      )
+    } else
+      Conventions.iterator.map(_.filter(_._2.exists(selected(_).hasNext))).find(_.nonEmpty).getOrElse(Nil)
+  }
+
+  /** Reads `data_files`: a pattern, a list of them, a map from split to either, or a list of `{split, path}`. */
+  def declared(dataFiles: JsonNode): Splits = {
+    def refuse(): Nothing = throw new HuggingFaceException(
+      "data_files must be a pattern, a list of patterns, a map from split to patterns, or a list of {split, path} " +
+        s"that names each split once, but is ${dataFiles.toString.take(300)}."
+    )
+    def patterns(node: JsonNode): Seq[String] =
+      (if (node.isArray) node.items else Seq(node)).map(item => if (item.isTextual) item.asText else refuse())
+    val splits =
+      if (dataFiles.isObject) dataFiles.entries.map { case (split, paths) => split -> patterns(paths) }
+      else if (!dataFiles.items.exists(_.isObject)) Seq("train" -> patterns(dataFiles))
+      else dataFiles.items.map(entry => entry.text("split").getOrElse(refuse()) -> patterns(entry.path("path")))
+    if (splits.isEmpty || splits.map(_._1).distinct.size < splits.size) refuse()
+    splits
+  }
+
+  /** `data_dir` as the start of a pattern. Brackets in it are part of a folder's name. */
+  def base(dataDir: Option[String]): String = dataDir.fold("")(dir => join("", dir.replace("[", "[[]")))
+
+  private val HubPath =
+    """(?s)hf://(?:datasets/([^/@]+/[^/@]+)(?:@(refs/\w+/\w+|[^/]+))?|(buckets/[^/]+/[^/]+))/(.*)""".r
+  private val WebAddress = """(?s)https?://[^/]+/datasets/([^/]+/[^/]+)/resolve/([^/]+)/([^?]*).*""".r
+
+  /** The pattern relative to the dataset's root. It may be a full address, if that lies in the dataset being read. */
+  def locate(pattern: String, base: String, snapshot: Snapshot, revision: Option[String]): Glob = {
+    def decoded(text: String) =
+      URLDecoder.decode(text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), "UTF-8")
+    def isHere(name: String, at: String) = name.equalsIgnoreCase(snapshot.name) &&
+      Option(at).map(decoded).forall(asked => asked == revision.getOrElse("main") || snapshot.commit.contains(asked))
+    Glob(pattern match {
+      case HubPath(repo, at, bucket, path) if isHere(Option(repo).getOrElse(bucket), at) => join("", path)
+      case WebAddress(repo, at, path) if isHere(repo, at) => join("", Glob.escape(decoded(path)))
+      case _ if pattern.contains("://") =>
+        throw new HuggingFaceException(
+          s"data_files names '${pattern.takeWhile(_ != '?')}', which is outside ${snapshot.name} or at another " +
+            "revision. Give paths within the dataset, and load other datasets or revisions on their own."
+        )
+      case _ => join(base, pattern)
+    })
+  }
+
+  private def join(base: String, pattern: String): String =
+    s"$base/$pattern"
+      .split('/')
+      .foldLeft(Vector.empty[String]) {
+        case (segments, "" | ".") => segments
+        case (segments, "..") if segments.isEmpty =>
+          throw new HuggingFaceException(s"The path '$pattern' leads out of the dataset. Give a path within it.")
+        case (segments, "..") => segments.init
+        case (segments, name) => segments :+ name
+      }
+      .mkString("/")
+}

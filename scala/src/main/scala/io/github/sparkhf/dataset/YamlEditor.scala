@@ -1,0 +1,87 @@
+package io.github.sparkhf.dataset
+
+import scala.collection.mutable
+import scala.util.Try
+
+import com.fasterxml.jackson.databind.JsonNode
+import com.fasterxml.jackson.databind.node.ObjectNode
+
+import io.github.sparkhf.common.Json.NodeOps
+
+/** Changes top-level keys of YAML text, each line of which ends in a line break, and keeps the other lines as they are. */
+private[dataset] final class YamlEditor(text: String, newline: String, updates: Seq[(String, Option[JsonNode])]) {
+  private val document = YamlReader.read(text, Card.Readme)
+  private val offsets = text.codePoints.toArray.scanLeft(0)(_ + Character.charCount(_))
+
+  private val wanted: ObjectNode = document.data.deepCopy()
+  updates.foreach {
+    case (key, Some(value)) => wanted.set[JsonNode](key, value)
+    case (key, None) => wanted.remove(key)
+  }
+
+  private val changed = updates.map(_._1).distinct.filterNot(key => same(document.data.get(key), wanted.get(key)))
+
+  /**
+   * The gentlest edit that reads back right. An alias may lose its anchor, and then the keys that use aliases are
+   * written out in full; a mapping in braces is written anew.
+   */
+  def result: String = {
+    def readsBack(edited: String) = Try(YamlReader.read(edited, Card.Readme).data).toOption.exists(same(_, wanted))
+    val withAliases = changed ++ document.entries.filter(_.usesAlias).map(_.key)
+    if (changed.isEmpty) text
+    else
+      Iterator(changed -> true, withAliases -> true, withAliases -> false)
+        .map { case (keys, keepItems) => edit(keys.toSet, keepItems) }
+        .find(readsBack)
+        .getOrElse(wanted.entries.map(entry => written(entry._1)).mkString)
+  }
+
+  private def edit(keys: Set[String], keepItems: Boolean): String = {
+    val out = new StringBuilder
+    var position = 0
+    for (entry <- document.entries if keys(entry.key)) {
+      out ++= text.slice(position, lineStart(entry.start))
+      val isLongList = Option(wanted.get(entry.key)).exists(value => value.isArray && value.size > 0)
+      val kept = if (keepItems && isLongList) withOldItems(entry) else None
+      out ++= kept.getOrElse(comments(text.slice(lineStart(entry.start), lineEnd(entry.end))) + written(entry.key))
+      position = lineEnd(entry.end)
+    }
+    out ++= text.substring(position)
+    changed.filterNot(document.data.has).foreach(out ++= written(_))
+    out.result()
+  }
+
+  /** A block list in which the items that did not change, such as other configs, keep their text. */
+  private def withOldItems(entry: YamlEntry): Option[String] = {
+    val bounds = lineEnd(entry.start + 1) +: entry.itemEnds.map(lineEnd)
+    val chunks = bounds.zip(bounds.tail).map { case (from, to) => text.slice(from, to) }
+    chunks.headOption.flatMap("(?m)^( *)-".r.findFirstMatchIn(_)).map { dash =>
+      val unused = mutable.LinkedHashMap(document.data.get(entry.key).items.map(_.toString).zip(chunks): _*)
+      val items = wanted.get(entry.key).items.map { item =>
+        unused.remove(item.toString).getOrElse(joined(YamlWriter.item(item).map(dash.group(1) + _)))
+      }
+      text.slice(lineStart(entry.start), bounds.head) + unused.values.map(comments).mkString + items.mkString
+    }
+  }
+
+  /** The comment lines of text that is replaced: they are the author's. */
+  private def comments(replaced: String): String =
+    joined(replaced.split("[\r\n]+").toSeq.map(_.trim).filter(_.startsWith("#")))
+
+  private def written(key: String): String = Option(wanted.get(key)).fold("")(v => joined(YamlWriter.entry(key, v)))
+
+  private def joined(lines: Seq[String]): String = lines.map(_ + newline).mkString
+
+  private def lineStart(codePoint: Int): Int = text.lastIndexOf('\n', offsets(codePoint) - 1) + 1
+
+  private def lineEnd(codePoint: Int): Int = text.indexOf('\n', offsets(codePoint) - 1) + 1
+
+  /** Jackson holds 1 as an int and 1 as a long to be different. */
+  private def same(a: JsonNode, b: JsonNode): Boolean =
+    if (a == null || b == null) a eq b
+    else
+      a.equals(
+        (x: JsonNode, y: JsonNode) => if (x == y || x.isNumber && y.isNumber && x.asText == y.asText) 0 else 1,
+        b
+      )
+}
