@@ -1,0 +1,94 @@
+"""Fixtures for all end-to-end tests. Nothing they start can reach beyond loopback."""
+
+import itertools
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from localhub import LocalHub
+from localhub.environment import point_clients_at
+
+# huggingface_hub reads its endpoint once, on import, so the Hub starts before any test is collected.
+_hub = LocalHub()
+_home = tempfile.TemporaryDirectory(prefix="hf-home-", ignore_cleanup_errors=True)
+point_clients_at(_hub, Path(_home.name))
+os.environ["PYSPARK_PYTHON"] = sys.executable
+os.environ["HF_HUB_DISABLE_XET"] = "1"
+_names = itertools.count(1)
+
+
+def pytest_unconfigure():
+    _hub.close()
+    _home.cleanup()
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """The local Hub. Its repos last for the session; all else is reset around each test."""
+    return _hub
+
+
+@pytest.fixture(autouse=True)
+def _reset_hub():
+    _hub.reset()
+    yield
+    _hub.reset()
+
+
+@pytest.fixture(scope="session")
+def new_id():
+    """Makes ids that no repo or bucket has yet."""
+    return lambda: f"{_hub.user}/data-{next(_names)}"
+
+
+@pytest.fixture
+def repo_id(new_id):
+    return new_id()
+
+
+@pytest.fixture
+def bucket_id(new_id):
+    return new_id()
+
+
+@pytest.fixture
+def logged_out():
+    """Removes the stored login, with which every client starts."""
+    token_file = Path(_home.name) / "token"
+    token_file.unlink()
+    yield
+    token_file.write_text(_hub.token)
+
+
+@pytest.fixture
+def api():
+    from huggingface_hub import HfApi
+
+    return HfApi()
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    import spark_huggingface  # noqa: F401
+
+    session = (
+        SparkSession.builder.master("local[2]")
+        .appName("tests")
+        .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .config("spark.sql.shuffle.partitions", "2")
+        .config("spark.sql.session.timeZone", "UTC")
+        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        # Tests are short, so the optimizing compiler would only take a core from them.
+        .config(
+            "spark.driver.extraJavaOptions", "-Duser.timezone=UTC -XX:TieredStopAtLevel=1 -Dsparkhf.pauseScale=0.02"
+        )
+        .getOrCreate()
+    )
+    yield session
+    session.stop()
