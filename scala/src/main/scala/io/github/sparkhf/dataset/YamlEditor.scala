@@ -57,10 +57,10 @@ private[dataset] final class YamlEditor(text: String, newline: String, updates: 
     val chunks = bounds.zip(bounds.tail).map { case (from, to) => text.slice(from, to) }
     chunks.headOption.flatMap("(?m)^( *)-".r.findFirstMatchIn(_)).map { dash =>
       val unused = mutable.LinkedHashMap(document.data.get(entry.key).items.map(_.toString).zip(chunks): _*)
-      val items = wanted.get(entry.key).items.map { item =>
-        unused.remove(item.toString).getOrElse(joined(YamlWriter.item(item).map(dash.group(1) + _)))
-      }
-      text.slice(lineStart(entry.start), bounds.head) + unused.values.map(comments).mkString + items.mkString
+      val items = wanted.get(entry.key).items.map(item => item -> unused.remove(item.toString))
+      val texts = items.map { case (item, old) => old.getOrElse(joined(YamlWriter.item(item).map(dash.group(1) + _))) }
+      val (before, after) = texts.splitAt(items.takeWhile(_._2.isDefined).size)
+      text.slice(lineStart(entry.start), bounds.head) + (before ++ unused.values.map(comments) ++ after).mkString
     }
   }
 
@@ -74,7 +74,9 @@ private[dataset] final class YamlEditor(text: String, newline: String, updates: 
 
   private def lineStart(codePoint: Int): Int = text.lastIndexOf('\n', offsets(codePoint) - 1) + 1
 
-  private def lineEnd(codePoint: Int): Int = text.indexOf('\n', offsets(codePoint) - 1) + 1
+  /** The end of the last line with content before this place; a block of text takes in the blank lines after it. */
+  private def lineEnd(codePoint: Int): Int =
+    text.indexOf('\n', text.lastIndexWhere(!_.isWhitespace, offsets(codePoint) - 1)) + 1
 
   /** Jackson holds 1 as an int and 1 as a long to be different. */
   private def same(a: JsonNode, b: JsonNode): Boolean =

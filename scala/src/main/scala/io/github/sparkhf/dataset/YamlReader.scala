@@ -42,7 +42,7 @@ private[dataset] object YamlReader {
   def read(text: String, fileName: String): YamlDocument =
     try {
       if (text.length > MaxLength) throw new YAMLException(s"it is longer than $MaxLength characters")
-      new Builder(new Yaml().parse(new StringReader(text)).iterator).document()
+      new Builder(new Yaml().parse(new ShortReads(text)).iterator).document()
     } catch {
       case error @ (_: YAMLException | _: NumberFormatException) =>
         throw new HuggingFaceException(
@@ -51,6 +51,12 @@ private[dataset] object YamlReader {
           error
         )
     }
+
+  /** SnakeYAML 2.3, which Spark 4.0 ships, fails when a read that fills its buffer ends in the middle of an emoji. */
+  private final class ShortReads(text: String) extends StringReader(text) {
+    override def read(buffer: Array[Char], offset: Int, length: Int): Int =
+      super.read(buffer, offset, math.max(1, length - 1))
+  }
 
   private val Null = "|~|null|Null|NULL".r
   private val True = "yes|Yes|YES|true|True|TRUE|on|On|ON".r

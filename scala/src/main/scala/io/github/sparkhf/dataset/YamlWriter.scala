@@ -37,7 +37,7 @@ private[dataset] object YamlWriter {
         .replaceAll("E(\\d)", "E+$1")
 
   private def text(value: String): String =
-    if (Plain.matcher(value).matches && value.length > 1 && YamlReader.plainScalar(value).isTextual) value
+    if (Plain.matcher(value).matches && !value.matches("[yYnN]") && YamlReader.plainScalar(value).isTextual) value
     else if (value.codePoints.allMatch(isPrintable(_))) "'" + value.replace("'", "''") + "'"
     else value.codePoints.toArray.map(escaped).mkString("\"", "", "\"")
 
