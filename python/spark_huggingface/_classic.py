@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from spark_huggingface import _settings
 from spark_huggingface._jars import jar_for
 
 _PROVIDER_FILE = "io/github/sparkhf/HuggingFaceSource.class"
@@ -15,7 +16,7 @@ _added_jar_url: str | None = None
 def add_to_context(context: Any) -> None:
     """Makes the source known in every thread of the driver and on the executors of this `SparkContext`."""
     global _added_jar_url
-    if getattr(context, "_has_huggingface", False):
+    if has_connector(context):
         return
     jvm = context._jvm
     loader = jvm.Thread.currentThread().getContextClassLoader()
@@ -26,7 +27,20 @@ def add_to_context(context: Any) -> None:
         _added_jar_url = url.toString()
     if _added_jar_url:  # Otherwise the user supplied a jar, and Spark ships that one.
         context._jsc.addJar(_added_jar_url)
-    context._has_huggingface = True
+    context._huggingface_settings = None
+
+
+def has_connector(context: Any) -> bool:
+    return hasattr(context, "_huggingface_settings")
+
+
+def share_settings(context: Any) -> None:
+    """Tells the JVM of changes to the environment: it sees only the one that it was started with."""
+    settings = _settings.for_driver()
+    if settings != context._huggingface_settings:
+        with _settings.no_debug_log():
+            getattr(context._jvm, "io.github.sparkhf.options.ClientSettings").setForDriver(settings)
+        context._huggingface_settings = settings
 
 
 def _application_loader(gateway: Any, loader: Any) -> Any:

@@ -1,0 +1,5 @@
+package io.github.sparkhf.compat
+
+private[compat] object ThisJar {
+  final val ScalaVersion = "2.12"
+}
