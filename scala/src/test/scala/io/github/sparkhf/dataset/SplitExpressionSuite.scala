@@ -7,16 +7,16 @@ class SplitExpressionSuite extends munit.FunSuite {
 
   test("slices follow Python, and percentages round halves to even") {
     val cases = Seq(
-      "train" -> (0, 250),
-      "train[10:20]" -> (10, 20),
-      "train[-10:]" -> (240, 250),
-      "train[-999:1_000]" -> (0, 250),
-      "train[20:10]" -> (20, 20),
-      "train[1%:3%]" -> (2, 8),
-      "train[-10%:]" -> (225, 250),
-      "train[50:52%](pct1_dropremainder)" -> (100, 104)
+      ("train", 0, 250),
+      ("train[10:20]", 10, 20),
+      ("train[-10:]", 240, 250),
+      ("train[-999:1_000]", 0, 250),
+      ("train[20:10]", 20, 20),
+      ("train[1%:3%]", 2, 8),
+      ("train[-10%:]", 225, 250),
+      ("train[50:52%](pct1_dropremainder)", 100, 104)
     )
-    for ((text, (from, to)) <- cases) assertEquals(parse(text).head.range(250), (from.toLong, to.toLong), text)
+    for ((text, from, to) <- cases) assertEquals(parse(text).head.range(250), (from.toLong, to.toLong), text)
   }
 
   test("sums and 'all' give their splits in order") {
