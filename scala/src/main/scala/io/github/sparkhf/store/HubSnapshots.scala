@@ -14,7 +14,12 @@ final class RepoSnapshot(val api: RepoApi, val commitId: String) extends Listing
 
   override def commit: Option[String] = Some(commitId)
 
-  override val source: FileSource = new HubSource(api.client.access, name, RepoApi.resolvePath(api.id, commitId))
+  override val source: FileSource = new HubSource(
+    api.client.access,
+    name,
+    RepoApi.resolvePath(api.id, commitId),
+    s"${api.base}/xet-read-token/$commitId"
+  )
 
   override protected def fetchListing(folder: String): Vector[DataFile] = api.files(commitId, folder).map(dataFile)
 
@@ -51,7 +56,12 @@ final class BucketSnapshot(val api: BucketApi, val root: String) extends Listing
   override def commit: Option[String] = None
 
   override val source: FileSource =
-    new HubSource(api.client.access, name, s"${BucketApi.resolvePath(api.id)}/${Urls.path(root)}".stripSuffix("/"))
+    new HubSource(
+      api.client.access,
+      name,
+      s"${BucketApi.resolvePath(api.id)}/${Urls.path(root)}".stripSuffix("/"),
+      s"${api.base}/xet-read-token"
+    )
 
   override protected def fetchListing(folder: String): Vector[DataFile] =
     api.files((prefix + folder).stripSuffix("/")).map(dataFile)

@@ -2,27 +2,47 @@ package io.github.sparkhf.store
 
 import java.util.UUID
 
+import scala.util.control.ControlThrowable
+
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.hub.HubAccess
 import io.github.sparkhf.hub.Secret
 import io.github.sparkhf.hub.Traffic
 import io.github.sparkhf.hub.Urls
 import io.github.sparkhf.hub.http._
+import io.github.sparkhf.hub.xet.CasAccess
+import io.github.sparkhf.hub.xet.XetFile
+import io.github.sparkhf.hub.xet.XetReader
 
 /**
  * Reads the files of a repo or bucket. Resolving is rationed and the CDN is not, so each file is resolved once per JVM
- * and its signed URL serves every range.
+ * and its signed URL serves every range. When resolves run low, files are read by their Xet hash, which needs none but
+ * costs a second round trip for each range.
  *
  * @param resolvePath
  *   the path on the Hub under which the files resolve
+ * @param tokenPath
+ *   the path on the Hub that hands out Xet read tokens
  */
-final class HubSource(access: HubAccess, name: String, resolvePath: String) extends FileSource {
+final class HubSource(access: HubAccess, name: String, resolvePath: String, tokenPath: String) extends FileSource {
   import HubSource._
 
   override val id: String = UUID.randomUUID().toString
 
+  private val xet = new XetReader(new CasAccess(access, tokenPath, name))
+
   override def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte] = {
     val client = new HubClient(access, traffic)
+    try readResolved(client, file, offset, length)
+    catch {
+      case ResolvesAreLow =>
+        val byHash =
+          file.xetHash.flatMap(hash => xet.readIfOffered(client, XetFile(file.path, file.size, hash), offset, length))
+        byHash.getOrElse(read(file, offset, length, traffic))
+    }
+  }
+
+  private def readResolved(client: HubClient, file: DataFile, offset: Long, length: Int): Array[Byte] = {
     val onHub = client.request("GET", s"$resolvePath/${Urls.path(file.path)}", s"read '${file.path}' of '$name'")
     var link: Link = null
     var refused: Link = null
@@ -30,15 +50,14 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String) exte
     def request: Request = if (file.inGit) onHub
     else {
       link = links.get((id, file.path), known => !known.isExpired && (known ne refused))(resolve(client, onHub, file))
-      if (link.url.value == onHub.url) onHub else onHub.copy(url = link.url.value, accept = Set(401, 403, 410))
+      if (link.url.value == onHub.url) onHub else onHub.copy(url = link.url.value, accept = RangeDownload.UrlRefusals)
     }
 
     try
       RangeDownload(client, request, offset, length) { response =>
         if (response.status >= 400) {
           refused = link
-          val reason = Refusals.reason(response, access)
-          throw new TryAgain(s"the file server refused its signed URL (HTTP ${response.status}: $reason)", MaxRefusals)
+          throw RangeDownload.urlRefused(response, access)
         }
         checkUnchanged(file, response)
       }
@@ -46,12 +65,19 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String) exte
   }
 
   // A signed URL is bound to any range that was sent for it, so none is.
-  private def resolve(client: HubClient, onHub: Request, file: DataFile): Link =
-    client.send(onHub.copy(leaveHub = false).withHeader("X-HF-Download-Counter", "1")) { response =>
+  private def resolve(client: HubClient, onHub: Request, file: DataFile): Link = {
+    val hasOtherRoute = access.xetEnabled && file.xetHash.nonEmpty && xet.isOffered
+    val reserve = if (file.size <= SmallFileSize) ReserveAtSmallFiles else ReserveAtLargeFiles
+    if (hasOtherRoute && client.quota("resolvers").exists(_.shareLeft < reserve)) throw ResolvesAreLow
+
+    val request = onHub.copy(leaveHub = false, accept = if (hasOtherRoute) Set(429) else Set.empty)
+    client.send(request.withHeader("X-HF-Download-Counter", "1")) { response =>
+      if (response.status == 429) throw ResolvesAreLow
       checkUnchanged(file, response)
       val location = response.header("Location").filter(_ => response.isRedirect)
       new Link(Secret(location.fold(onHub.url)(Urls.resolve(response.url, _))))
     }
+  }
 
   private def checkUnchanged(file: DataFile, response: Response): Unit = {
     val otherHash = file.xetHash.exists(listed => response.header("X-Xet-Hash").exists(_ != listed))
@@ -60,7 +86,14 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String) exte
 }
 
 private object HubSource {
-  private val MaxRefusals = 8
+  // The share of the user's quota that a scan leaves, for other jobs and for files that have no Xet hash. A small file
+  // takes few ranges, so it gains least from a resolve.
+  private val ReserveAtSmallFiles = 0.9
+  private val ReserveAtLargeFiles = 0.5
+  private val SmallFileSize = 8L << 20
+
+  private object ResolvesAreLow extends ControlThrowable
+
   private val Expiry = """[?&]Expires=(\d{1,12})(?:&|$)""".r
 
   private val links = new Cache[(String, String), Link](maxWeight = 20000)

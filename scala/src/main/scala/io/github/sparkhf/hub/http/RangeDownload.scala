@@ -5,26 +5,38 @@ import java.util.zip.GZIPInputStream
 
 import org.apache.commons.io.IOUtils
 
+import io.github.sparkhf.hub.HubAccess
+
 /** Fetches one range of a URL exactly, resuming where a broken body stopped. */
 object RangeDownload {
   private val ContentRange = """bytes (\d+)-(\d+)/(\d+|\*)""".r
   private val PatienceSeconds = 5
+  private val MaxUrlRefusals = 8
+
+  /** The statuses of a signed URL that has expired. */
+  val UrlRefusals: Set[Int] = Set(401, 403, 410)
 
   /**
    * @param request
    *   built anew for each try, without the `Range`
+   * @param resume
+   *   if not, a broken body is fetched again from `offset`
    * @param check
    *   sees each answer before its body is used, and throws if it must not be
    */
-  def apply(client: HubClient, request: => Request, offset: Long, length: Int)(check: Response => Unit): Array[Byte] = {
+  def apply(client: HubClient, request: => Request, offset: Long, length: Int, resume: Boolean = true)(
+      check: Response => Unit
+  ): Array[Byte] = {
     val bytes = new Array[Byte](length)
     var filled = 0
-    def rest: Request =
+    def rest: Request = {
+      if (!resume) filled = 0
       request
         .copy(patienceSeconds = PatienceSeconds)
         .withHeader("Range", s"bytes=${offset + filled}-${offset + length - 1}")
+    }
 
-    if (length > 0) client.send(rest, filled.toLong) { response =>
+    if (length > 0) client.send(rest, if (resume) filled.toLong else 0L) { response =>
       check(response)
       val gzipped = response.header("Content-Encoding").exists(_.equalsIgnoreCase("gzip"))
       val body = if (gzipped) new GZIPInputStream(response.body) else response.body
@@ -42,6 +54,12 @@ object RangeDownload {
       }
     }
     bytes
+  }
+
+  /** Asks for another try, for which the caller gets a new URL. */
+  def urlRefused(response: Response, access: HubAccess): TryAgain = {
+    val reason = Refusals.reason(response, access)
+    new TryAgain(s"the file server refused its signed URL (HTTP ${response.status}: $reason)", MaxUrlRefusals)
   }
 
   /** The size of the whole file, if the answer to a range tells it. */

@@ -3,15 +3,23 @@ package io.github.sparkhf.hub.http
 /** What the Hub's answers say about its quotas. */
 object RateLimits {
   private val Limit = """"([^"]*)"\s*;\s*r\s*=\s*(\d{1,9})\s*;\s*t\s*=\s*(\d{1,9})""".r
+  private val Policy = """"([^"]*)"\s*;\s*q\s*=\s*(\d{1,9})""".r
+  private val SmallestQuota = 3000
   private val StatedWait = """(?i)\bin (?:about |less than |over )?(\d{1,6}|an?) (second|minute|hour)""".r
   private val SecondsIn = Map("second" -> 1L, "minute" -> 60L, "hour" -> 3600L)
 
-  /** `name` is the class of requests, such as `api` or `resolvers`. */
-  final case class Quota(name: String, left: Int, secondsToReset: Int)
+  /** `name` is the class of requests, such as `api` or `resolvers`, and `size` what a window allows. */
+  final case class Quota(name: String, left: Int, size: Int, secondsToReset: Int) {
+    private val resetsAt = System.nanoTime() + secondsToReset * 1000000000L
+
+    def shareLeft: Double = if (System.nanoTime() - resetsAt > 0) 1.0 else left.toDouble / math.max(size, 1)
+  }
 
   def quotas(response: Response): List[Quota] =
     response.header("RateLimit").toList.flatMap(Limit.findAllMatchIn).map { found =>
-      Quota(found.group(1), found.group(2).toInt, found.group(3).toInt)
+      val policy =
+        response.header("RateLimit-Policy").flatMap(Policy.findAllMatchIn(_).find(_.group(1) == found.group(1)))
+      Quota(found.group(1), found.group(2).toInt, policy.fold(SmallestQuota)(_.group(2).toInt), found.group(3).toInt)
     }
 
   /**

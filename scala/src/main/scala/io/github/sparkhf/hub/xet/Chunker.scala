@@ -28,9 +28,11 @@ private[xet] final class Chunker(consume: Seq[Chunk] => Unit) {
   /** The chunks not yet handed on. */
   def finish(): Seq[Chunk] = {
     val rest = cut(atEnd = true)
-    buffer = Array.emptyByteArray
+    discard()
     rest
   }
+
+  def discard(): Unit = buffer = Array.emptyByteArray
 
   private def cut(atEnd: Boolean): Seq[Chunk] = {
     val ends = Iterator.iterate(0)(start => chunkEnd(buffer, start, filled))
