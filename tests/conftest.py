@@ -16,7 +16,6 @@ _hub = LocalHub()
 _home = tempfile.TemporaryDirectory(prefix="hf-home-", ignore_cleanup_errors=True)
 point_clients_at(_hub, Path(_home.name))
 os.environ["PYSPARK_PYTHON"] = sys.executable
-os.environ["HF_HUB_DISABLE_XET"] = "1"
 _names = itertools.count(1)
 
 

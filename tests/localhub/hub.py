@@ -27,6 +27,8 @@ from localhub.repo import LARGE_SUFFIXES, Commit, Repo, RepoFile, is_large
 from localhub.routing import ORIGINS, route_names
 from localhub.settings import Settings
 from localhub.signing import Signer
+from localhub.xet.store import XetStore
+from localhub.xet.tokens import XetTokens
 
 Source = bytes | str | Path
 
@@ -56,6 +58,8 @@ class LocalHub:
         # What the CDN has been asked to serve, by Xet hash.
         self.published: dict[str, Blob] = {}
         self.signer = Signer()
+        self.xet = XetStore(self.disk, lambda: self.settings.postpone_checks)
+        self.xet_tokens = XetTokens(self.signer)
         self.traffic = Traffic()
         self.faults = Faults(route_names())
         self.reset()
@@ -91,6 +95,9 @@ class LocalHub:
     def expire_urls(self) -> None:
         """Every signed URL given out so far stops working."""
         self.signer.expire_all()
+
+    def expire_xet_tokens(self) -> None:
+        self.xet_tokens.expire_all()
 
     def hang_up(self) -> None:
         """Closes every open connection, idle ones too."""

@@ -31,7 +31,7 @@ def route(kind: str, methods: str, *templates: str) -> Callable[[Handler], Handl
 
     def register(handler: Handler) -> Handler:
         for template in templates:
-            pattern = re.sub(r"\{(\w+)\}", lambda part: f"({_PLACEHOLDERS.get(part[1], '[^/]+')})", template)
+            pattern = re.sub(r"\{([a-z]+)\}", lambda part: f"({_PLACEHOLDERS.get(part[1], '[^/]+')})", template)
             _routes.append(Route(handler.__name__, kind, tuple(methods.split()), re.compile(pattern), handler))
         return handler
 

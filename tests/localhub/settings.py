@@ -30,11 +30,11 @@ class Settings:
     storage_version: int = 1
     sha256_commit_ids: bool = False
 
-    xet: bool = False
+    xet: bool = True
     xet_grants: bool = True
     # Off, /v2/shards and /v2/reconstructions answer 404 and clients must use /v1.
     xet_v2_routes: bool = True
     xet_global_dedup: bool = True
     xet_token_lifetime_seconds: float = 900
-    # Postpones hash checks until `LocalHub.finish_checks`, so a benchmark does not time them.
+    # Postpones hash checks until `XetStore.finish_checks`, so a benchmark does not time them.
     postpone_checks: bool = False

@@ -9,7 +9,7 @@ from support.official import load, load_rows, push
 ROWS = [{"id": index, "text": f"row {index}"} for index in range(30)]
 
 
-@pytest.fixture(autouse=True, params=["lfs"])
+@pytest.fixture(autouse=True, params=["lfs", "xet", "xet-only"])
 def upload_route(request, hub, monkeypatch):
     if request.param == "lfs":
         hub.settings.xet = False

@@ -171,7 +171,7 @@ class RandomFaults:
         ]
         if exchange.kind not in ("api", "resolve"):
             choices.append(_EXPIRE)
-        if exchange.route in ("cdn", "resolve_cache"):
+        if exchange.route in ("file_download", "resolve_cache", "xorb_download"):
             choices.append(_IGNORE_RANGE)
         if exchange.route == "bucket_batch":
             choices.append(_partial_batch(1))
@@ -200,4 +200,4 @@ def _partial_batch(failing: int) -> Effect:
 
 NO_EFFECT = Effect()
 _EXPIRE = Effect("expire", expire=True)
-_IGNORE_RANGE = Effect("ignore_range", before=lambda request: request.headers.pop("range", None))
+_IGNORE_RANGE = Effect("ignore_range", before=lambda request: setattr(request, "ignore_range", True))

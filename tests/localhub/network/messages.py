@@ -21,7 +21,8 @@ class Request:
     # Names are in lower case.
     headers: dict[str, str]
     body: bytes | bytearray = b""
-    # Set by a fault: how many operations of a bucket batch fail.
+    # Set by faults: whether to send a whole file, and how many operations of a bucket batch fail.
+    ignore_range: bool = False
     failing_operations: int = 0
 
     @cached_property
@@ -62,7 +63,7 @@ class Request:
 
     def byte_range(self, size: int) -> tuple[int, int] | None:
         """The start and the exclusive end that `Range` asks for."""
-        if "range" not in self.headers:
+        if self.ignore_range or "range" not in self.headers:
             return None
         match = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers["range"])
         if match:

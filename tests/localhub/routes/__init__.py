@@ -1,5 +1,7 @@
 """The Hub's endpoints. Importing this package registers all of them."""
 
-from localhub.routes import buckets, cdn, commits, lfs, listing, pull_requests, refs, repos, resolve
+import importlib
+import pkgutil
 
-__all__ = ["buckets", "cdn", "commits", "lfs", "listing", "pull_requests", "refs", "repos", "resolve"]
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{module.name}")

@@ -23,7 +23,7 @@ def download_url(hub: LocalHub, blob: Blob, path: str, byte_range: str | None) -
 
 
 @route("cdn", "GET HEAD", "/xet-bridge/{hash}")
-def cdn(hub: LocalHub, request: Request, xet_hash: str) -> Response:
+def file_download(hub: LocalHub, request: Request, xet_hash: str) -> Response:
     hub.signer.check(request)
     if "Range" in request.query and request.headers.get("range") != request.parameter("Range"):
         raise StorageRefusal(403, "Auth failed: invalid range")
