@@ -33,7 +33,9 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   def flag(names: String*): Option[Boolean] = parsed(names, "true or false")(_.toBoolean)
 
   def positiveLong(names: String*): Option[Long] =
-    parsed(names, "a whole number above zero")(value => Some(BigDecimal(value.replace("_", "")).toLongExact).filter(_ > 0).get)
+    parsed(names, "a whole number above zero")(value =>
+      Some(BigDecimal(value.replace("_", "")).toLongExact).filter(_ > 0).get
+    )
 
   def oneOf(name: String, choices: Seq[String]): Option[String] =
     parsed(Seq(name), s"one of ${HuggingFaceException.choices(choices)}")(v => choices.find(_.equalsIgnoreCase(v)).get)

@@ -14,14 +14,15 @@ final class RepoSnapshot(val api: RepoApi, val commitId: String) extends Listing
 
   override def commit: Option[String] = Some(commitId)
 
-  override val source: FileSource = new HubSource(
+  override val source: HubSource = new HubSource(
     api.client.access,
     name,
     RepoApi.resolvePath(api.id, commitId),
     s"${api.base}/xet-read-token/$commitId"
   )
 
-  override protected def fetchListing(folder: String): Vector[DataFile] = api.files(commitId, folder).map(dataFile)
+  override protected def fetchListing(folder: String): Vector[DataFile] =
+    source.expect(api.files(commitId, folder).map(dataFile))
 
   override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = api.find(commitId, paths).map(dataFile)
 
@@ -55,7 +56,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String) extends Listing
 
   override def commit: Option[String] = None
 
-  override val source: FileSource =
+  override val source: HubSource =
     new HubSource(
       api.client.access,
       name,
@@ -64,7 +65,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String) extends Listing
     )
 
   override protected def fetchListing(folder: String): Vector[DataFile] =
-    api.files((prefix + folder).stripSuffix("/")).map(dataFile)
+    source.expect(api.files((prefix + folder).stripSuffix("/")).map(dataFile))
 
   override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = api.find(paths.map(prefix + _)).map(dataFile)
 

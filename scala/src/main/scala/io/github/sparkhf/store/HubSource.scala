@@ -30,6 +30,16 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
   override val id: String = UUID.randomUUID().toString
 
   private val xet = new XetReader(new CasAccess(access, tokenPath, name))
+  private val driverBudget = new ResolveBudget
+
+  // Each task has its own copy of this source, and all of a JVM's tasks should learn from each other.
+  private def budget: ResolveBudget = budgets.get(id)(driverBudget)
+
+  /** Counts a listing's files as ones that the scan may have to resolve. */
+  private[store] def expect(files: Vector[DataFile]): Vector[DataFile] = {
+    driverBudget.expect(files.count(!_.inGit))
+    files
+  }
 
   override def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte] = {
     val client = new HubClient(access, traffic)
@@ -55,6 +65,7 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
 
     try
       RangeDownload(client, request, offset, length) { response =>
+        budget.note(response)
         if (response.status >= 400) {
           refused = link
           throw RangeDownload.urlRefused(response, access)
@@ -67,11 +78,11 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
   // A signed URL is bound to any range that was sent for it, so none is.
   private def resolve(client: HubClient, onHub: Request, file: DataFile): Link = {
     val hasOtherRoute = access.xetEnabled && file.xetHash.nonEmpty && xet.isOffered
-    val reserve = if (file.size <= SmallFileSize) ReserveAtSmallFiles else ReserveAtLargeFiles
-    if (hasOtherRoute && client.quota("resolvers").exists(_.shareLeft < reserve)) throw ResolvesAreLow
+    if (hasOtherRoute && !budget.allows(file)) throw ResolvesAreLow
 
     val request = onHub.copy(leaveHub = false, accept = if (hasOtherRoute) Set(429) else Set.empty)
     client.send(request.withHeader("X-HF-Download-Counter", "1")) { response =>
+      budget.note(response)
       if (response.status == 429) throw ResolvesAreLow
       checkUnchanged(file, response)
       val location = response.header("Location").filter(_ => response.isRedirect)
@@ -86,16 +97,11 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
 }
 
 private object HubSource {
-  // The share of the user's quota that a scan leaves, for other jobs and for files that have no Xet hash. A small file
-  // takes few ranges, so it gains least from a resolve.
-  private val ReserveAtSmallFiles = 0.9
-  private val ReserveAtLargeFiles = 0.5
-  private val SmallFileSize = 8L << 20
-
   private object ResolvesAreLow extends ControlThrowable
 
   private val Expiry = """[?&]Expires=(\d{1,12})(?:&|$)""".r
 
+  private val budgets = new Cache[String, ResolveBudget](maxWeight = 1000)
   private val links = new Cache[(String, String), Link](maxWeight = 20000)
 
   private final class Link(val url: Secret) {

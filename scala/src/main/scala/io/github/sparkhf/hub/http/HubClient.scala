@@ -109,13 +109,8 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     )
   }
 
-  private def note(response: Response): Unit = {
+  private def note(response: Response): Unit =
     for (warning <- response.header("X-HF-Warning") if warnedTopics.add(warning.takeWhile(_ != ';'))) log.warn(warning)
-    RateLimits.quotas(response).foreach(quota => quotasSeen.put((access, quota.name), quota))
-  }
-
-  /** What the last answer to this JVM said is left of a class of requests, such as `resolvers`. */
-  def quota(name: String): Option[RateLimits.Quota] = Option(quotasSeen.get((access, name)))
 
   private def setback(request: Request, response: Response): Setback = {
     val error = Refusals.error(request, response, access)
@@ -165,7 +160,6 @@ object HubClient {
   }
 
   private val warnedTopics = ConcurrentHashMap.newKeySet[String]()
-  private val quotasSeen = new ConcurrentHashMap[(HubAccess, String), RateLimits.Quota]()
 
   /** A failure that may pass, with the wait in seconds if the Hub named one. */
   private final case class Setback(error: HuggingFaceException, tries: Int, requestedWait: Option[Long])

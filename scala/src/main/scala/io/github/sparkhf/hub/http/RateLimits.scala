@@ -4,15 +4,17 @@ package io.github.sparkhf.hub.http
 object RateLimits {
   private val Limit = """"([^"]*)"\s*;\s*r\s*=\s*(\d{1,9})\s*;\s*t\s*=\s*(\d{1,9})""".r
   private val Policy = """"([^"]*)"\s*;\s*q\s*=\s*(\d{1,9})""".r
-  private val SmallestQuota = 3000
   private val StatedWait = """(?i)\bin (?:about |less than |over )?(\d{1,6}|an?) (second|minute|hour)""".r
   private val SecondsIn = Map("second" -> 1L, "minute" -> 60L, "hour" -> 3600L)
 
+  /** The resolves that an anonymous user gets in a window, assumed until the Hub says otherwise. */
+  val SmallestQuota: Int = 3000
+
   /** `name` is the class of requests, such as `api` or `resolvers`, and `size` what a window allows. */
   final case class Quota(name: String, left: Int, size: Int, secondsToReset: Int) {
-    private val resetsAt = System.nanoTime() + secondsToReset * 1000000000L
+    private val resetsAt = System.currentTimeMillis() + secondsToReset * 1000L
 
-    def shareLeft: Double = if (System.nanoTime() - resetsAt > 0) 1.0 else left.toDouble / math.max(size, 1)
+    def leftNow: Int = if (System.currentTimeMillis() > resetsAt) size else left
   }
 
   def quotas(response: Response): List[Quota] =

@@ -58,6 +58,8 @@ final class XetReader(cas: CasAccess) extends Serializable {
           Reconstruction.parse(response.json, length)
       }
 
+    // Up front, so that a 404 from the Hub is not taken for one from the storage server.
+    cas.token(client)
     if (cas.session.readsNeedV1) ask(1)
     else
       try ask(2)
