@@ -40,7 +40,8 @@ val compiling = Seq(
   crossScalaVersions := Seq(scala212, scala213),
   libraryDependencies += "org.apache.spark" %% "spark-sql" % sparkVersions(scalaBinaryVersion.value) % Provided,
   scalacOptions ++= Seq("-deprecation", "-feature", "-unchecked", "-Xlint", "-Xfatal-warnings"),
-  scalacOptions ++= Seq("-release", if (scalaBinaryVersion.value == "2.12") "8" else "17")
+  // Spark 3 still runs on Java 8. The jar for Spark 4 must load there too, to say that it is the wrong one.
+  scalacOptions ++= Seq("-release", "8")
 )
 
 lazy val root = (project in file("."))

@@ -1,0 +1,202 @@
+"""Checks the connector against a real Hub: `python -m spark_huggingface.live_check`.
+
+It writes to a private scratch repo and bucket, compares them with what the official clients see, and deletes them.
+It needs a token that may write, PySpark and `datasets`, and uploads about 25 MB.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import os
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import spark_huggingface
+
+_MANY_FILES = 1010  # More than one page of a listing, and than one commit, holds.
+
+
+class NotApplicable(Exception):
+    """This Hub does not offer what a check needs."""
+
+
+class Checks:
+    """Each check builds on the state that those before it left."""
+
+    def __init__(self, spark: Any, api: Any, name: str) -> None:
+        self.spark, self.api, self.repo, self.bucket = spark, api, name, f"buckets/{name}"
+
+    def in_order(self) -> list[tuple[str, Callable[[], None]]]:
+        return [
+            ("A write creates a private repo that `datasets` loads", self.create_repo),
+            ("Filtered and counted reads", self.read_ranges),
+            ("A read without a token is refused", self.refuse_anonymous),
+            ("An append lands once, and the old commit stays readable", self.append_once),
+            ("Writes to a new branch and to a pull request", self.branch_and_pull_request),
+            ("An overwrite of a split that the official client pushed", self.overwrite_official),
+            ("Small files kept in Git", self.read_git_file),
+            ("LFS uploads, whole and in parts", self.upload_by_lfs),
+            ("A write of many files, and their paged listing", self.many_files),
+            ("A write creates a private bucket that the official client downloads", self.create_bucket),
+            ("Bucket appends and overwrites", self.change_bucket),
+        ]
+
+    def create_repo(self) -> None:
+        self._write(self._rows(0, 1000), self.repo)
+        _expect("private", self.api.dataset_info(self.repo).private, True)
+        _expect("rows", self._official_ids(), list(range(1000)))
+
+    def read_ranges(self) -> None:
+        rows = self._read(self.repo)
+        _expect("count", rows.count(), 1000)
+        _expect("match", [row.text for row in rows.filter("id = 777").collect()], ["row 777"])
+
+    def refuse_anonymous(self) -> None:
+        try:
+            self._read(self.repo, token="false").collect()
+        except Exception as error:
+            _expect("the error mentions a token", "token" in str(error).lower(), True)
+        else:
+            raise AssertionError("the private repo was read")
+
+    def append_once(self) -> None:
+        before = self.api.dataset_info(self.repo).sha
+        for _ in range(2):
+            self._write(self._rows(1000, 1100), self.repo, "append", write_id="live-check")
+        _expect("rows", self._official_ids(), list(range(1100)))
+        _expect("old rows", self._ids(self.repo, revision=before), list(range(1000)))
+
+    def branch_and_pull_request(self) -> None:
+        before = self.api.dataset_info(self.repo).sha
+        self._write(self._rows(0, 5), self.repo, "overwrite", revision="check")
+        self._write(self._rows(0, 7), self.repo, "overwrite", create_pr="true")
+        number = max(each.num for each in self.api.get_repo_discussions(self.repo, repo_type="dataset"))
+        _expect("branch", self._ids(self.repo, revision="check"), list(range(5)))
+        _expect("pull request", self._ids(self.repo, revision=f"refs/pr/{number}"), list(range(7)))
+        _expect("main", self.api.dataset_info(self.repo).sha, before)
+
+    def overwrite_official(self) -> None:
+        import datasets
+
+        ids = list(range(50))
+        datasets.Dataset.from_dict({"id": ids, "text": ["official"] * 50}).push_to_hub(self.repo, "official")
+        _expect("rows", self._ids(self.repo, config="official"), ids)
+        self._write(self._rows(0, 20), self.repo, "overwrite", config="official")
+        _expect("new rows", self._official_ids("official"), ids[:20])
+
+    def read_git_file(self) -> None:
+        path = "small/a b+é.csv"
+        self.api.upload_file(path_or_fileobj=b"id\n1\n2\n", path_in_repo=path, repo_id=self.repo, repo_type="dataset")
+        _expect("rows", self._ids(self.repo, data_files=path), [1, 2])
+
+    def upload_by_lfs(self) -> None:
+        stored = self.api.list_repo_tree(self.repo, recursive=True, repo_type="dataset")
+        if not any(getattr(file, "lfs", None) for file in stored):
+            raise NotApplicable("this repo takes only Xet uploads")
+        # The first task's file is tiny, and the second's, about 20 MB, is past the size at which uploads are cut up.
+        text = "array_join(transform(sequence(1, 320), i -> sha2(concat(id, ' ', i), 256)), '')"
+        rows = self.spark.range(0, 2000, 1, 2).selectExpr("id", f"if(id < 1000, '', {text}) AS text")
+        with mock.patch.dict(os.environ, HF_HUB_DISABLE_XET="1"):
+            self._write(rows, self.repo, config="lfs", compression="none")
+        _expect("rows", self._official_ids("lfs"), list(range(2000)))
+
+    def many_files(self) -> None:
+        self._write(self._rows(0, _MANY_FILES, files=_MANY_FILES), self.repo, config="many")
+        _expect("rows", self._ids(self.repo, config="many"), list(range(_MANY_FILES)))
+
+    def create_bucket(self) -> None:
+        import pyarrow.parquet
+
+        self._write(self._rows(0, 100), f"{self.bucket}/out")
+        _expect("private", self.api.bucket_info(self.repo).private, True)
+        paths = [each.path for each in self.api.list_bucket_tree(self.repo, recursive=True)]
+        with tempfile.TemporaryDirectory() as folder:
+            copies = [(path, Path(folder, Path(path).name)) for path in paths if path.endswith(".parquet")]
+            self.api.download_bucket_files(self.repo, copies)
+            _expect("rows", sorted(pyarrow.parquet.read_table(folder)["id"].to_pylist()), list(range(100)))
+
+    def change_bucket(self) -> None:
+        self._write(self._rows(100, 150), f"{self.bucket}/out", "append")
+        _expect("rows", sorted(self._ids(f"{self.bucket}/out")), list(range(150)))
+        self._write(self._rows(0, 10, files=1), f"{self.bucket}/out", "overwrite")
+        _expect("new rows", self._ids(f"{self.bucket}/out"), list(range(10)))
+
+    def _rows(self, start: int, end: int, files: int = 2) -> Any:
+        return self.spark.range(start, end, 1, files).selectExpr("id", "concat('row ', id) AS text")
+
+    def _write(self, rows: Any, path: str, mode: str = "error", **options: str) -> None:
+        rows.write.format("huggingface").mode(mode).options(**options).save(path)
+
+    def _read(self, path: str, **options: str) -> Any:
+        return self.spark.read.format("huggingface").options(**options).load(path)
+
+    def _ids(self, path: str, **options: str) -> list[int]:
+        return [row.id for row in self._read(path, **options).select("id").collect()]
+
+    def _official_ids(self, config: str | None = None) -> list[int]:
+        import datasets
+        from huggingface_hub import HfFileSystem
+
+        HfFileSystem.clear_instance_cache()
+        with tempfile.TemporaryDirectory() as cache:
+            return list(datasets.load_dataset(self.repo, config, split="train", cache_dir=cache)["id"])
+
+
+def _expect(what: str, found: object, wanted: object) -> None:
+    if found != wanted:
+        raise AssertionError(f"{what}: expected {str(wanted)[:200]}, found {str(found)[:200]}")
+
+
+def _report(title: str, check: Callable[[], None]) -> bool:
+    start = time.monotonic()
+    try:
+        check()
+        outcome, reason = "ok", ""
+    except NotApplicable as why:
+        outcome, reason = "skipped", str(why)
+    except Exception as error:
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
+        outcome, reason = "FAILED", " ".join(lines[:3]) or type(error).__name__
+    print(f"{outcome:8}{title} ({time.monotonic() - start:.1f} s)" + (reason and f"\n{'':8}{reason}"), flush=True)
+    return outcome != "FAILED"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m spark_huggingface.live_check", description=__doc__)
+    parser.add_argument("--namespace", help="the user or organization to write under (default: the token's user)")
+    namespace = parser.parse_args(arguments).namespace
+    if not all(map(importlib.util.find_spec, ("pyspark", "datasets"))):
+        sys.exit("The live check needs PySpark and `datasets`: install spark-huggingface[pyspark,datasets].")
+
+    from huggingface_hub import HfApi
+    from pyspark.sql import SparkSession
+
+    api = HfApi()
+    try:
+        user = api.whoami()["name"]
+    except Exception as error:
+        sys.exit(f"Could not log in to {api.endpoint}. Set HF_TOKEN to a token that may write. {error}")
+    # Nothing else has this random name, so deleting it removes only what this run made.
+    name = f"{namespace or user}/spark-huggingface-check-{uuid.uuid4().hex}"
+    spark = SparkSession.builder.getOrCreate()
+    spark_huggingface.register(spark)
+    print(f"spark-huggingface {spark_huggingface.__version__} on Spark {spark.version}, with {name} at {api.endpoint}")
+    try:
+        passed = [_report(title, check) for title, check in Checks(spark, api, name).in_order()]
+    finally:
+        deleted = [
+            _report("Deleting the scratch repo", lambda: api.delete_repo(name, repo_type="dataset", missing_ok=True)),
+            _report("Deleting the scratch bucket", lambda: api.delete_bucket(name, missing_ok=True)),
+        ]
+    return 0 if all(passed + deleted) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,30 @@
+"""Three clients of a Spark Connect server whose own login can read `foreign`."""
+
+import os
+import sys
+
+from pyspark.sql import SparkSession
+from steps import failure_of, read, round_trip
+
+address, source, target, foreign = sys.argv[1:]
+
+
+def connect():
+    return SparkSession.builder.remote(address).create()
+
+
+spark = connect()
+round_trip(spark, source, target)
+print("as the client:", failure_of(lambda: read(spark, foreign).count()))
+
+import spark_huggingface  # noqa: E402
+
+sql = connect()
+spark_huggingface.register(sql)
+sql.sql(f"CREATE TEMPORARY VIEW rows USING huggingface OPTIONS (path '{source}')")
+print("rows in SQL:", sql.sql("SELECT count(*) FROM rows").first()[0])
+
+token = os.environ.pop("HF_TOKEN")
+anonymous = connect()
+print("logged out:", failure_of(lambda: read(anonymous, foreign).count()))
+round_trip(anonymous, source, f"{target}-by-option", token=token)

@@ -1,0 +1,9 @@
+"""Runs with the jar for the other Scala version."""
+
+from pyspark.sql import SparkSession
+from steps import failure_of, read
+
+spark = SparkSession.builder.getOrCreate()
+spark.range(3).write.format("noop").mode("append").save()
+print("reading:", failure_of(lambda: read(spark, "user/any")))
+print("writing:", failure_of(lambda: spark.range(3).write.format("huggingface").save("user/any")))

@@ -1,0 +1,35 @@
+import itertools
+import os
+import signal
+
+from deployment.launching import JOBS
+
+
+def test_rows_stay_exact_when_executors_die_during_a_read_and_a_write(installed, hub, trip, logged_out, tmp_path):
+    killed = []
+
+    def kill_at_third_request(step):
+        requests = itertools.count(1)
+
+        def on_request(_):
+            if (tmp_path / step).exists() and next(requests) == 3:
+                killed.append(int((tmp_path / step).read_text()))
+                os.kill(killed[-1], signal.SIGKILL)
+
+        return on_request
+
+    hub.faults.before("cdn", kill_at_third_request("read"), times=None)
+    hub.faults.before(("s3", "cas"), kill_at_third_request("write"), times=None)
+    (tmp_path / "secret").write_text(hub.token)
+
+    output = installed.run(
+        "spark-submit",
+        *("--master", "local-cluster[1,1,1024]", "--conf", "spark.sql.files.maxPartitionBytes=1"),
+        *(JOBS / "cluster.py", *trip.arguments, tmp_path),
+        SPARK_WORKER_DIR=tmp_path,
+    )
+
+    assert len(set(killed)) == 2
+    assert f"ids: {[row['id'] for row in trip.rows]}" in output
+    assert hub.token not in output
+    trip.check()

@@ -1,0 +1,55 @@
+"""The Maven artefacts, used from Scala."""
+
+import zipfile
+from xml.etree import ElementTree
+
+import pytest
+
+from deployment.launching import JOBS, OTHER_SCALA, ROOT, SCALA, VERSION, published
+
+
+@pytest.mark.core
+def test_the_scala_example_runs_with_packages(bare, packages_arguments, trip):
+    example = ROOT / "examples" / "scala" / "target" / f"scala-{SCALA}" / f"example_{SCALA}-{VERSION}.jar"
+
+    output = bare.run(
+        "spark-submit", *packages_arguments, "--class", "FilterDataset", example, trip.source, "label = 1", trip.target
+    )
+
+    assert f"Published 400 rows to {trip.target}" in output
+    trip.check()
+
+
+def test_spark_shell_works_with_packages(bare, packages_arguments, trip):
+    typed = (
+        f'spark.read.format("huggingface").load("{trip.source}").filter($"label" === 1)'
+        f'.write.format("huggingface").save("{trip.target}")\n'
+    )
+    bare.run("spark-shell", *packages_arguments, "--driver-java-options", f"-Duser.home={bare.folder}", stdin=typed)
+
+    trip.check()
+
+
+@pytest.mark.core
+def test_the_jar_for_the_other_scala_names_the_right_one_and_leaves_other_formats_alone(bare, maven_repository):
+    output = bare.run("spark-submit", "--jars", published(maven_repository, OTHER_SCALA), JOBS / "wrong_jar.py")
+
+    failures = output.partition("reading:")[2].split("writing:")
+    assert [f"needs spark-huggingface_{SCALA}" in failure for failure in failures] == [True, True], output
+
+
+@pytest.mark.parametrize("scala", ["2.12", "2.13"])
+def test_a_release_has_all_that_maven_central_asks_for(maven_repository, scala):
+    pom = ElementTree.parse(published(maven_repository, scala, ".pom")).getroot()
+    for field in ("name", "description", "url", "licenses/license/name", "developers/developer/name", "scm/connection"):
+        assert pom.findtext("/".join(f"{{*}}{part}" for part in field.split("/")))
+    fetched = [each for each in pom.iterfind(".//{*}dependency") if each.findtext("{*}scope") is None]
+    assert [each.findtext("{*}artifactId") for each in fetched] == ["scala-library"]
+
+    for ending, member in {
+        ".jar": "META-INF/LICENSE",
+        "-sources.jar": "io/github/sparkhf/HuggingFaceSource.scala",
+        "-javadoc.jar": "io/github/sparkhf/HuggingFaceSource.html",
+    }.items():
+        with zipfile.ZipFile(published(maven_repository, scala, ending)) as jar:
+            assert member in jar.namelist()
