@@ -11,7 +11,7 @@ import pytest
 from py4j.protocol import Py4JJavaError
 
 from localhub.network.link import Link
-from localhub.network.messages import json_response, text_response
+from localhub.network.messages import Refusal, json_response, text_response
 
 MIB = 1024 * 1024
 
@@ -150,6 +150,17 @@ def test_the_hub_token_and_the_storage_token_stay_where_they_belong(bucket, hub,
     assert [each.token for each in hub.traffic.select("xorb_put", "xorb_download")] == [None, None]
 
 
+@pytest.mark.parametrize("status", [400, 401])
+def test_an_error_that_echoes_the_storage_token_does_not_show_it(bucket, hub, noise, status):
+    def echo(request):
+        raise Refusal(status, f"Bad token {request.token}")
+
+    hub.faults.before("xorb_upload", echo, times=None)
+
+    with pytest.raises(Py4JJavaError, match="Bad token <token>"):
+        bucket.upload(noise(100))
+
+
 def test_grants_are_used_when_direct_uploads_are_refused(bucket, hub, noise):
     hub.faults.status("xorb_upload", 410, times=None)
     hub.faults.expire("xorb_put")
@@ -215,6 +226,17 @@ def test_a_failing_deduplication_query_only_costs_upload(bucket, hub, noise, fau
         hub.faults.cut("dedup", times=None)
 
     assert bucket.upload(data + b"more") > len(data)
+
+
+def test_after_a_shard_that_relied_on_answers_is_refused_a_retry_sends_everything(bucket, hub, noise):
+    data = noise(MIB)
+    bucket.upload(data)
+    uploader = bucket.uploader()
+    hub.faults.status("shard", 400, "No such xorb")
+
+    with pytest.raises(Py4JJavaError, match="No such xorb"):
+        bucket.upload(data + b"more", uploader=uploader)
+    assert bucket.upload(data + b"more", uploader=uploader) > len(data)
 
 
 def test_abandoned_uploads_register_no_file_and_give_their_memory_back(bucket, hub, noise):

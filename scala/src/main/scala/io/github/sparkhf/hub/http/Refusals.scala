@@ -16,7 +16,8 @@ object Refusals {
 
   def error(request: Request, response: Response, access: HubAccess): HubError = {
     val code = response.header("X-Error-Code")
-    val words = reason(response, access)
+    val storageToken = request.headers.get("Authorization").map(_.stripPrefix("Bearer "))
+    val words = storageToken.foldLeft(reason(response, access))(_.replace(_, "<token>"))
     val advice = if (access.isHub(response.url)) wayOut(response.status, code, words, access) else None
     val requestId = response.header("X-Request-Id").fold("")(id => s", request $id")
     val answer = s"HTTP ${response.status}${if (words.isEmpty) "" else s": $words"}$requestId"

@@ -44,16 +44,14 @@ final class CasAccess(val hub: HubAccess, tokenPath: String, val name: String) e
   /** Sends a request whose `url` is a path on the CAS. A refused token is renewed. */
   private[xet] def send[A](client: HubClient, request: Request)(handle: Response => A): A = {
     var used: Token = null
-    def authorized: Request = {
-      used = token(client)
+    def authorizedBy(token: Token): Request =
       request
-        .copy(url = used.casUrl + request.url, sendToken = false, accept = request.accept + 401)
-        .withHeader("Authorization", s"Bearer ${used.secret.value}")
-    }
-    client.send(authorized) { response =>
+        .copy(url = token.casUrl + request.url, sendToken = false, accept = request.accept + 401)
+        .withHeader("Authorization", s"Bearer ${token.secret.value}")
+    client.send { used = token(client); authorizedBy(used) } { response =>
       if (response.status == 401) {
         used.refused = true
-        val reason = Refusals.reason(response, hub).replace(used.secret.value, "<token>")
+        val reason = Refusals.error(authorizedBy(used), response, hub).reason
         throw new TryAgain(s"the storage server refused even a new token (HTTP 401: $reason)", MaxRefusals)
       }
       handle(response)

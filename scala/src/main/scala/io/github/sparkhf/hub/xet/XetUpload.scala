@@ -79,7 +79,7 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
     if (size > SmallFileSize) {
       if (!hasChunks) {
         deduplication.ask(chunks.head.hash)
-        replaced.foreach(deduplication.askAbout)
+        deduplication.askAbout(replaced)
       }
       for (chunk <- chunks if chunk.hash.isIndexed && !layout.knows(chunk.node)) deduplication.ask(chunk.hash)
     }
