@@ -30,7 +30,7 @@ from localhub.signing import Signer
 from localhub.xet.store import XetStore
 from localhub.xet.tokens import XetTokens
 
-Source = bytes | str | Path
+Source = bytes | str | Path | Blob
 
 _GITATTRIBUTES = "".join(f"*{suffix} filter=lfs diff=lfs merge=lfs -text\n" for suffix in LARGE_SUFFIXES)
 
@@ -212,6 +212,8 @@ class LocalHub:
         return bytes(self.bucket(bucket_id).files[path].blob.content)
 
     def blob_of(self, source: Source) -> Blob:
+        if isinstance(source, Blob):
+            return source
         return Blob.of(Content([self.disk.keep(source.encode() if isinstance(source, str) else source)]))
 
     def _blobs_of(self, files: Mapping[str, Source]) -> dict[str, Blob]:

@@ -1,0 +1,93 @@
+"""Runs the chosen engines on the chosen jobs, one after another, and writes the results."""
+
+import argparse
+import json
+import sys
+from collections import defaultdict
+from fnmatch import fnmatch
+from pathlib import Path
+
+from benchmark import chart, tables
+from benchmark.data import CACHE
+from benchmark.engines import ENGINES
+from benchmark.families import all_families
+from benchmark.results import describe_job, describe_setup
+from benchmark.runner import Measurement, Plan, measure
+from localhub import Link
+
+
+def parse_arguments() -> argparse.Namespace:
+    jobs = "\n".join(f"  {name}: {' '.join(job.name for job in each.JOBS)}" for name, each in all_families().items())
+    parser = argparse.ArgumentParser(
+        prog="scripts/benchmark",
+        description=__doc__,
+        epilog=f"families and their jobs:\n{jobs}\n\nengines:\n  {' '.join(ENGINES)}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("jobs", nargs="*", default=["*"], help="families or jobs, by name or glob (default: all)")
+    add("--engines", nargs="+", default=["*"], metavar="NAME", help="by name or glob (default: all)")
+    add("--scale", type=float, default=1, help="multiplies the size of the data (default: %(default)s)")
+    add("--repeats", type=int, default=5, help="the most timed runs of a job (default: %(default)s)")
+    add("--budget", type=float, default=3, help="stop repeating a job after these seconds (default: %(default)s)")
+    add("--latency", type=float, default=30, help="ms a request, and twice that a connection (default: %(default)s)")
+    add("--bandwidth", type=float, default=100, help="MB/s a connection (default: %(default)s)")
+    add("--memory", default="2g", help="the JVM's heap (default: %(default)s)")
+    add("--conf", action="append", default=[], metavar="KEY=VALUE", help="a Spark setting for every engine")
+    add("--output", type=Path, default=CACHE / "results", help="folder for results and logs")
+    return parser.parse_args()
+
+
+def plan_from(arguments: argparse.Namespace) -> Plan:
+    latency = arguments.latency / 1000
+    settings = {
+        "spark.master": "local[*]",
+        "spark.driver.memory": arguments.memory,
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        **dict(setting.split("=", 1) for setting in arguments.conf),
+    }
+    link = Link(latency, 2 * latency, arguments.bandwidth * 1e6)
+    return Plan(link, arguments.scale, arguments.repeats, arguments.budget, settings, arguments.output.resolve())
+
+
+def chosen(patterns: list[str], *names: str) -> bool:
+    return any(fnmatch(name, pattern) for name in names for pattern in patterns)
+
+
+def main() -> None:
+    arguments, families = parse_arguments(), all_families()
+    plan = plan_from(arguments)
+    jobs = [
+        (name, job) for name, each in families.items() for job in each.JOBS if chosen(arguments.jobs, name, job.name)
+    ]
+    plan.output.mkdir(parents=True, exist_ok=True)
+
+    measurements: dict[str, dict[str, Measurement]] = defaultdict(dict)
+    for name, engine in ENGINES.items():
+        own_jobs = [job for _, job in jobs if name in job.steps]
+        if own_jobs and chosen(arguments.engines, name):
+            for job_name, measurement in measure(engine, own_jobs, plan).items():
+                measurements[job_name][name] = measurement
+    if not measurements:
+        sys.exit("No job runs on those engines. See --help for their names.")
+
+    results = {"setup": describe_setup(plan), "families": {}}
+    for name, job in jobs:
+        if job.name in measurements:
+            family = results["families"].setdefault(name, {"title": families[name].TITLE, "jobs": []})
+            family["jobs"].append(describe_job(job, measurements[job.name], plan))
+    report = tables.markdown(results)
+    (plan.output / "results.json").write_text(json.dumps(results, indent=1))
+    (plan.output / "results.md").write_text(report)
+    print(f"\n{report}\nResults, charts and logs are in {plan.output}")
+    for name, family in results["families"].items():
+        chart.draw(family, plan.output / f"{name}.svg")
+
+    described = [job for family in results["families"].values() for job in family["jobs"]]
+    if any(job["disagreements"] or any("error" in each for each in job["engines"].values()) for job in described):
+        sys.exit("An engine failed, or engines gave different results.")
+
+
+if __name__ == "__main__":
+    main()
