@@ -5,6 +5,7 @@ import java.util.concurrent.ExecutionException
 import java.util.concurrent.Executor
 import java.util.concurrent.Future
 import java.util.concurrent.LinkedBlockingQueue
+import java.util.concurrent.ScheduledThreadPoolExecutor
 import java.util.concurrent.ThreadFactory
 import java.util.concurrent.ThreadPoolExecutor
 import java.util.concurrent.TimeUnit
@@ -44,7 +45,16 @@ object Background {
   /** For the driver's parallel Hub calls. */
   lazy val driver: Background = new Background("driver", 32)
 
-  def daemons(name: String): ThreadFactory = {
+  /** For checks that take no time. */
+  lazy val timer: ScheduledThreadPoolExecutor = {
+    val executor = new ScheduledThreadPoolExecutor(1, daemons("timer"))
+    executor.setRemoveOnCancelPolicy(true)
+    executor.setKeepAliveTime(1, TimeUnit.SECONDS)
+    executor.allowCoreThreadTimeOut(true)
+    executor
+  }
+
+  private def daemons(name: String): ThreadFactory = {
     val count = new AtomicInteger()
     work => {
       val thread = new Thread(work, s"huggingface-$name-${count.incrementAndGet()}")

@@ -8,6 +8,8 @@ import java.util.concurrent.atomic.LongAdder
 
 import org.apache.http.client.methods.HttpUriRequest
 
+import io.github.sparkhf.common.Background
+
 /** The requests of one task: counts them for Spark's metrics, and ends them all when the task ends. */
 final class Traffic {
   val bytes: LongAdder = new LongAdder()
@@ -20,6 +22,12 @@ final class Traffic {
   def cancel(): Unit = {
     cancelled.countDown()
     running.forEach(_.abort())
+  }
+
+  /** Cancels once the task is found killed, since Spark does not always interrupt its thread. End with `cancel`. */
+  def cancelWhen(killed: () => Boolean): Unit = {
+    val check: Runnable = () => if (killed()) cancel() else if (cancelled.getCount > 0) cancelWhen(killed)
+    Background.timer.schedule(check, 250, TimeUnit.MILLISECONDS)
   }
 
   /** Sleeps, unless the task ends first. */

@@ -48,16 +48,23 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
       )
     }
 
-  def access: HubAccess = HubAccess.resolve(text("endpoint"), text("token"))
+  def access: HubAccess = HubAccess.resolve(text("endpoint"), text("token"), ClientSettings.environment)
 
   /**
    * Fails on the first passed option that is not known.
    *
    * @param refused
    *   options that users may expect, each with why it does not work and what to use
+   * @param unlisted
+   *   options that pass, but are not offered as choices
    */
-  def refuseUnknown(known: Seq[String], job: String, refused: Map[String, String] = Map.empty): Unit =
-    (passed.keySet -- known.map(Options.lower) - "path").toSeq.sorted.headOption.foreach { name =>
+  def refuseUnknown(
+      known: Seq[String],
+      job: String,
+      refused: Map[String, String] = Map.empty,
+      unlisted: Seq[String] = Nil
+  ): Unit =
+    (passed.keySet -- (known ++ unlisted).map(Options.lower) - "path").toSeq.sorted.headOption.foreach { name =>
       throw new HuggingFaceException(Options.lowerKeys(refused).get(name) match {
         case Some(reason) => s"Option '$name' is not supported: $reason."
         case None => s"Unknown option '$name' for $job. The options are: ${known.distinct.sorted.mkString(", ")}."

@@ -25,6 +25,8 @@ import org.apache.http.message.BasicHttpRequest
 import org.apache.http.protocol.HttpContext
 import org.apache.http.protocol.HttpRequestExecutor
 
+import io.github.sparkhf.common.Background
+
 /**
  * The JVM's one pool of connections. HttpClient's debug log would print tokens and signed URLs, so its logging
  * connections are replaced, and it is shown every request as one for `/`. That also keeps it from re-encoding paths.
@@ -75,7 +77,7 @@ private[http] object Connections {
       pool.closeIdleConnections(IdleSeconds, SECONDS)
       if (pool.getTotalStats.getAvailable > 0) sweepLater()
     }
-    Watchdog.timer.schedule(sweep, IdleSeconds / 4, SECONDS)
+    Background.timer.schedule(sweep, IdleSeconds / 4, SECONDS)
   }
 
   private final class TargetRestoringExecutor extends HttpRequestExecutor {

@@ -1,7 +1,6 @@
 package io.github.sparkhf.hub.http
 
 import java.util.concurrent.ScheduledFuture
-import java.util.concurrent.ScheduledThreadPoolExecutor
 import java.util.concurrent.TimeUnit.MILLISECONDS
 import java.util.concurrent.atomic.AtomicLong
 
@@ -12,7 +11,7 @@ private[http] final class Watchdog(patienceMillis: Long, abort: () => Unit) exte
   private val movedInWindow = new AtomicLong()
   @volatile private var fired = false
 
-  private val check: ScheduledFuture[_] = Watchdog.timer.scheduleWithFixedDelay(
+  private val check: ScheduledFuture[_] = Background.timer.scheduleWithFixedDelay(
     () => if (movedInWindow.getAndSet(0) < Watchdog.MinBytesPerWindow) { fired = true; abort() },
     patienceMillis,
     patienceMillis,
@@ -28,12 +27,4 @@ private[http] final class Watchdog(patienceMillis: Long, abort: () => Unit) exte
 
 private[http] object Watchdog {
   private val MinBytesPerWindow = 64 * 1024
-
-  val timer: ScheduledThreadPoolExecutor = {
-    val executor = new ScheduledThreadPoolExecutor(1, Background.daemons("timer"))
-    executor.setRemoveOnCancelPolicy(true)
-    executor.setKeepAliveTime(1000, MILLISECONDS)
-    executor.allowCoreThreadTimeOut(true)
-    executor
-  }
 }

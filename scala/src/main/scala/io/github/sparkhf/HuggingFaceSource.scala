@@ -1,0 +1,54 @@
+package io.github.sparkhf
+
+import java.util.{Map => JavaMap}
+
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.connector.catalog.Table
+import org.apache.spark.sql.connector.catalog.TableProvider
+import org.apache.spark.sql.connector.expressions.Transform
+import org.apache.spark.sql.sources.DataSourceRegister
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.util.CaseInsensitiveStringMap
+
+import io.github.sparkhf.common.Collections
+import io.github.sparkhf.compat.SupportedVersions
+import io.github.sparkhf.options.Options
+import io.github.sparkhf.read.DatasetLoader
+import io.github.sparkhf.read.scan.LoadedDataset
+
+/**
+ * The `huggingface` data source.
+ *
+ * {{{
+ * val df = spark.read.format("huggingface").option("split", "test").load("stanfordnlp/imdb")
+ * df.filter("label = 1").write.format("huggingface").save("username/imdb-positive")
+ * }}}
+ */
+final class HuggingFaceSource extends TableProvider with DataSourceRegister {
+
+  // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
+  private var inferred: LoadedDataset = _
+
+  override def shortName(): String = "huggingface"
+
+  override def supportsExternalMetadata(): Boolean = true
+
+  override def inferSchema(options: CaseInsensitiveStringMap): StructType = {
+    SupportedVersions.check()
+    inferred = DatasetLoader.load(SparkSession.active, Options(Collections.fromJava(options)), None)
+    inferred.schema
+  }
+
+  override def getTable(
+      schema: StructType,
+      partitioning: Array[Transform],
+      properties: JavaMap[String, String]
+  ): Table = {
+    SupportedVersions.check()
+    val options = Options(Collections.fromJava(properties))
+    val known = Option(inferred).filter(_.schema == schema)
+    inferred = null
+    val path = options.text("path").getOrElse(shortName())
+    new HuggingFaceTable(path, () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema))))
+  }
+}

@@ -1,0 +1,48 @@
+package io.github.sparkhf.options
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.dataset.features.FeatureJson
+import io.github.sparkhf.dataset.features.Features
+
+/** The options of every read, whatever the format. */
+final class ReadOptions(val all: Options) {
+  val path: String = all.text("path").filter(_.trim.nonEmpty).getOrElse {
+    val hint = if (all.isPassed("paths")) "one dataset at a time, and join them with union" else "the dataset"
+    throw new HuggingFaceException(s"""Name $hint, as in load("user/name").""")
+  }
+  val config: Option[String] = named("config", "subset", "name")
+  val split: Option[String] = named("split")
+  val revision: Option[String] = named("revision")
+  val dataDir: Option[String] = named("data_dir").filter(_ != "None")
+  val dataFiles: Option[JsonNode] = all.literal("data_files").filterNot(_.isNull)
+  val features: Option[Features] = all.literal("features").filterNot(_.isNull).map(FeatureJson.readAll)
+
+  private def named(names: String*): Option[String] = all.text(names: _*).filter(_.nonEmpty)
+}
+
+object ReadOptions {
+  val Known: Seq[String] =
+    "config subset name split data_dir data_files revision token endpoint columns filters features".split(' ').toSeq
+
+  /** Parameters of `load_dataset` that cannot change the rows. */
+  val Ignored: Seq[String] =
+    ("streaming cache_dir num_proc keep_in_memory save_infos download_mode download_config verification_mode " +
+      "trust_remote_code writer_batch_size").split(' ').toSeq
+
+  val Refused: Map[String, String] = Map(
+    "storage_options" -> "set the options token and endpoint for the Hub, or spark.hadoop.* settings for other stores",
+    "use_auth_token" -> "use the option token"
+  )
+
+  /** The names in `columns`, which the card may give too: a list, or text with commas between them. */
+  def columns(options: Options, existing: Set[String]): Option[Seq[String]] =
+    options.literal("columns").filterNot(_.isNull).map { value =>
+      val text = if (value.isTextual) value.asText else options.text("columns").get
+      if (value.isArray) value.items.map(_.asText)
+      else if (existing(text)) Seq(text)
+      else text.split(',').toSeq.map(_.trim)
+    }
+}

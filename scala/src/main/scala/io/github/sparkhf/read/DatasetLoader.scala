@@ -1,0 +1,73 @@
+package io.github.sparkhf.read
+
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.types.StructType
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.HuggingFaceException.choices
+import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.SplitExpression
+import io.github.sparkhf.options.Options
+import io.github.sparkhf.options.ReadOptions
+import io.github.sparkhf.read.filter.Condition
+import io.github.sparkhf.read.filter.FiltersOption
+import io.github.sparkhf.read.format.FormatContext
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.Segment
+
+/** Does all that `load` does: checks the options, pins the commit, finds the files and learns the schema. */
+object DatasetLoader {
+  def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): LoadedDataset = {
+    val options = new ReadOptions(passed)
+    passed.refuseUnknown(ReadOptions.Known, "reading", ReadOptions.Refused, ReadOptions.Ignored ++ Formats.allOptions)
+    load(Source.open(spark, options), options, userSchema)
+  }
+
+  def load(source: Source, options: ReadOptions, userSchema: Option[StructType]): LoadedDataset = {
+    val snapshot = source.snapshot
+    val config = DatasetLayout.resolve(snapshot, source.selection)
+    val slices = SplitExpression.parse(source.split, config.splitNames)
+    val splits = (if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct).map(config.split)
+    val kind = splits.head.format
+    for (other <- splits.find(_.format.name != kind.name))
+      throw new HuggingFaceException(
+        s"Split '${splits.head.name}' is ${kind.name}, but '${other.name}' is ${other.format.name}. Read each alone."
+      )
+
+    val format = Formats(kind.name)
+    val refused = ReadOptions.Refused ++ format.refusedOptions
+    options.all.refuseUnknown(
+      ReadOptions.Known ++ format.options,
+      s"reading ${kind.name}",
+      refused,
+      ReadOptions.Ignored
+    )
+    val merged = options.all.withDefaults(kind.defaults).withDefaults(config.options)
+    val reader =
+      format.open(FormatContext(snapshot, config, splits, merged, userSchema, options.features.orElse(config.features)))
+
+    val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
+    val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
+    new LoadedDataset(
+      snapshot,
+      config.name,
+      kind.name,
+      reader,
+      chosenColumns(reader.schema, merged),
+      filter.getOrElse(Condition.Always),
+      slices.map(slice => Segment(slice, files(slice.split)))
+    )
+  }
+
+  /** In the schema's order, as `datasets` gives them. */
+  private def chosenColumns(schema: StructType, options: Options): StructType = {
+    val existing = schema.fieldNames.toSet
+    ReadOptions.columns(options, existing).fold(schema) { names =>
+      for (unknown <- names.find(!existing(_)))
+        throw new HuggingFaceException(
+          s"Option 'columns': there is no column '$unknown'. The columns are ${choices(schema.fieldNames.toSeq)}."
+        )
+      StructType(schema.filter(field => names.contains(field.name)))
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package io.github.sparkhf.read
+
+import com.fasterxml.jackson.databind.node.TextNode
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.Path
+import org.apache.spark.sql.SparkSession
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.dataset.Selection
+import io.github.sparkhf.hub.BucketApi
+import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.options.ReadOptions
+import io.github.sparkhf.store._
+
+/** What the path and the options of a read point at together. `split` is an expression such as `train[:10%]`. */
+final case class Source(snapshot: Snapshot, selection: Selection, split: String)
+
+object Source {
+  private val DefaultSplit = "train"
+
+  def open(spark: SparkSession, options: ReadOptions): Source = {
+    val access = options.all.access
+    val client = new HubClient(access)
+    val selection = Selection(options.config, options.dataDir, options.dataFiles, options.revision)
+    val split = options.split.getOrElse(DefaultSplit)
+
+    /** A folder is the dataset's root; a file or glob is data within the folder above it. */
+    def rooted(path: String, open: String => Snapshot): Source = {
+      if (options.revision.exists(_ != "main"))
+        throw new HuggingFaceException("Only a dataset repo has revisions. Leave the option 'revision' out.")
+      val segments = path.split("/", -1).toSeq
+      val firstGlob = segments.indexWhere(isGlob)
+      val (above, rest) = segments.splitAt(if (firstGlob >= 0) firstGlob else segments.size - 1)
+      lazy val parent = open(if (above.isEmpty) "" else above.mkString("/") + "/")
+      if (firstGlob >= 0 || rest.head.indexOf('.') > 0 && parent.find(rest).nonEmpty)
+        Source(parent, withFiles(selection, rest.mkString("/")), split)
+      else Source(open(path), selection, split)
+    }
+
+    Location.parse(options.path, access.endpoint) match {
+      case repo: Location.Repo =>
+        val revision = agreed("revision", options.revision.map(Location.revisionName), repo.revision)
+        val snapshot = RepoSnapshot.open(client, repo.id, revision)
+        val chosen = selection.copy(config = options.config.orElse(repo.config), revision = revision)
+        val narrowed =
+          if (repo.path.isEmpty) chosen
+          else if (snapshot.find(Seq(repo.path)).nonEmpty) withFiles(chosen, Glob.escape(repo.path))
+          else if (isGlob(repo.path)) withFiles(chosen, repo.path)
+          else chosen.copy(dataDir = Some((repo.path +: chosen.dataDir.toSeq).mkString("/")))
+        Source(snapshot, narrowed, options.split.orElse(repo.split).getOrElse(DefaultSplit))
+      case Location.Bucket(id, path) =>
+        rooted(path, root => new BucketSnapshot(new BucketApi(client, id), root.stripSuffix("/")))
+      case Location.Folder(path) => rooted(path, folder(spark, _))
+    }
+  }
+
+  /** The cluster's Hadoop settings, under those of the session. */
+  def hadoopConf(spark: SparkSession): Configuration = {
+    val conf = new Configuration(spark.sparkContext.hadoopConfiguration)
+    for ((key, value) <- spark.conf.getAll if key.startsWith("fs.")) conf.set(key, value)
+    conf
+  }
+
+  private def folder(spark: SparkSession, path: String): Snapshot = {
+    val snapshot = new FolderSnapshot(new Path(path), hadoopConf(spark))
+    if (snapshot.exists) snapshot
+    else throw new HuggingFaceException(s"There is no folder ${snapshot.name}. Check the path.")
+  }
+
+  private def isGlob(text: String): Boolean = text.exists("*?[".contains(_))
+
+  private def withFiles(selection: Selection, pattern: String): Selection =
+    if (selection.dataFiles.isEmpty && selection.dataDir.isEmpty)
+      selection.copy(dataFiles = Some(new TextNode(pattern)))
+    else throw new HuggingFaceException("The path names files already. Leave the options data_files and data_dir out.")
+
+  private def agreed(name: String, option: Option[String], inPath: Option[String]): Option[String] = {
+    for (one <- option; other <- inPath if one != other)
+      throw new HuggingFaceException(s"The option $name is '$one', but the path says '$other'. Give only one.")
+    option.orElse(inPath)
+  }
+}

@@ -1,0 +1,117 @@
+package io.github.sparkhf.read.parquet
+
+import scala.util.Try
+
+import org.apache.parquet.format.ColumnMetaData
+import org.apache.spark.sql.types._
+
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.features.FeatureJson
+import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.read.columns.Schemas
+import io.github.sparkhf.read.filter.Condition
+import io.github.sparkhf.read.format._
+import io.github.sparkhf.store.DataFile
+
+object ParquetFormat extends Format {
+  override val options: Seq[String] = Seq("mergeSchema", "on_bad_files", "batch_size", "fragment_scan_options")
+
+  override def open(context: FormatContext): FormatReader = new ParquetReader(context)
+}
+
+/** Takes the schema from the features and as few footers as will do. */
+private final class ParquetReader(context: FormatContext) extends FormatReader {
+  import ParquetReader._
+
+  private val onBadFiles = BadFiles(
+    context.options.oneOf("on_bad_files", Seq("error", "warn", "skip")).getOrElse("error")
+  )
+  private val merges = context.options.flag("mergeSchema").contains(true) && context.userSchema.isEmpty
+  private val allFiles = context.splits.flatMap(_.files).toVector
+
+  // As in `datasets`, the first split names the columns of all. If it is broken, that is no reason to fail.
+  private val firstSplit = Background.driver.submit {
+    val first = context.config.splitNames.headOption.filter(_ != context.splits.head.name)
+    first.filter(_ => context.features.isEmpty && context.userSchema.isEmpty).flatMap { name =>
+      Try(footer(context.config.split(name).files.head)).toOption.flatten
+    }
+  }
+
+  /** The file whose sizes stand for all. */
+  private val sample: Footer = allFiles.iterator.flatMap(footer(_).iterator).find(_ => true).getOrElse {
+    throw new HuggingFaceException(
+      s"No Parquet file of '${context.snapshot.name}' can be read. Unset on_bad_files to see why."
+    )
+  }
+
+  override val schema: StructType = {
+    val base = context.userSchema.map(Schemas.nullable).getOrElse {
+      val start =
+        context.features.map(FeatureTypes.schemaOf).orElse(Background.await(firstSplit).map(_.schema.sparkType))
+      val own = sample.schema.sparkType
+      var known =
+        start.fold(own)(if (context.features.isEmpty || merges) Schemas.widen(_, own) else Schemas.complete(_, own))
+      // A column that is all null in one file has no type yet.
+      val others = allFiles.drop(1).take(if (merges) Int.MaxValue else MaxFilesForNullTypes).grouped(FootersAtOnce)
+      while (others.hasNext && (merges || Schemas.hasNullType(known)))
+        for (other <- Background.driver.map(others.next())(footer(_).map(_.schema.sparkType)).flatten)
+          known = if (merges) Schemas.widen(known, other) else Schemas.complete(known, keepKnown(other, known))
+      known
+    }
+    val embedded = sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
+    (embedded ++ context.features).foldLeft(base)(FeatureTypes.annotate)
+  }
+
+  private val target =
+    TargetSchema(schema, context.features.nonEmpty || context.userSchema.nonEmpty, context.userSchema.nonEmpty)
+
+  override def isSplittable(file: DataFile): Boolean = true
+
+  override def isColumnar: Boolean = true
+
+  override def prunesStructs: Boolean = true
+
+  override def indexesRows: Boolean = true
+
+  override def share(columns: StructType): Double = relativeSize(columns)(_.getTotal_compressed_size)
+
+  // A dictionary hides how large the values are, so each counts for something.
+  override def expansion(columns: StructType): Double =
+    relativeSize(columns)(chunk => math.max(chunk.getTotal_uncompressed_size, 8 * chunk.getNum_values))
+
+  override def decoder(request: ScanRequest): Decoder = {
+    val readsNearlyAll = request.condition == Condition.Always && share(request.columns) > 0.9
+    val tailBytes = sample.length + sample.length / 4 + MinTailBytes
+    new ParquetDecoder(request, target, tailBytes, if (readsNearlyAll) SmallFileBytes else 2 * tailBytes, onBadFiles)
+  }
+
+  private def relativeSize(columns: StructType)(size: ColumnMetaData => Long): Double = {
+    val groups = sample.rowGroups.take(SampledRowGroups)
+    val all = groups.flatMap(_.chunks).map(_.getMeta_data.getTotal_compressed_size).sum
+    val read = Try(new Projection(sample.schema, columns, target, "").readers.map(_.leaf.column)).toOption
+    read
+      .filter(_ => all > 0)
+      .fold(1.0)(some => groups.flatMap(g => some.map(c => size(g.chunks(c).getMeta_data))).sum.toDouble / all)
+  }
+
+  private def keepKnown(other: StructType, known: StructType): StructType = {
+    val names = known.fieldNames.toSet
+    StructType(other.filter(field => names(field.name)))
+  }
+
+  private def footer(file: DataFile): Option[Footer] =
+    Damage.reported(file, context.snapshot.name, "parquet") {
+      val tailBytes = math.max(64L << 10, math.min(file.size / 256, 1L << 20))
+      onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
+    }
+}
+
+private object ParquetReader {
+  private val MinTailBytes = 8L << 10
+  private val SmallFileBytes = 256L << 10
+  private val SampledRowGroups = 8
+  private val FootersAtOnce = 32
+  private val MaxFilesForNullTypes = 32
+}

@@ -1,0 +1,46 @@
+package io.github.sparkhf.read.scan
+
+import scala.collection.concurrent.TrieMap
+
+import org.apache.spark.sql.types.StructType
+
+import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.read.filter.Condition
+import io.github.sparkhf.read.format.FormatReader
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.Snapshot
+
+/** One term of the split expression, with its files in row order. */
+final case class Segment(slice: SplitSlice, files: Vector[DataFile])
+
+/**
+ * All that a DataFrame knows after `load`, shared by its queries. Lives on the driver.
+ *
+ * @param schema
+ *   the columns that the option `columns` leaves of the reader's
+ * @param filter
+ *   the option `filters`, on any of the reader's columns
+ */
+final class LoadedDataset(
+    val snapshot: Snapshot,
+    val config: String,
+    val format: String,
+    val reader: FormatReader,
+    val schema: StructType,
+    val filter: Condition,
+    val segments: Seq[Segment]
+) {
+
+  /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */
+  private[scan] val slicedPieces = TrieMap.empty[(Segment, Boolean), Vector[Piece]]
+
+  def isSliced: Boolean = segments.exists(!_.slice.isWhole)
+
+  /** A dataset's own column of that name hides ours. */
+  def offersMetadata: Boolean = !schema.fieldNames.exists(_.equalsIgnoreCase(Provenance.name))
+
+  override def toString: String = {
+    val place = snapshot.name + snapshot.commit.fold("")("@" + _.take(12))
+    s"$place, config $config, split ${segments.map(_.slice.split).mkString("+")}, $format"
+  }
+}

@@ -1,0 +1,79 @@
+package io.github.sparkhf.read.scan
+
+import org.apache.spark.network.util.JavaUtils
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.connector.read.InputPartition
+
+import io.github.sparkhf.read.format.FilePart
+import io.github.sparkhf.read.format.FormatReader
+import io.github.sparkhf.store.DataFile
+
+/** A part, or for a slice some of its rows, counted after the option `filters`. */
+final case class Piece(part: FilePart, skip: Long = 0L, take: Long = Long.MaxValue)
+
+final case class HuggingFacePartition(pieces: Vector[Piece]) extends InputPartition
+
+/**
+ * Cuts big files and packs small ones into partitions of equal work, never changing their order.
+ *
+ * @param share
+ *   of the files' bytes, how much the query downloads
+ */
+private final class Partitioner(reader: FormatReader, share: Double, maxBytes: Long, parallelism: Int) {
+  import Partitioner._
+
+  def cut(files: Seq[(String, DataFile)], keepWhole: Boolean): Vector[Piece] = {
+    val total = files.map { case (_, file) => work(reader.weight(file)) }.sum
+    val target = total / partitionCount(total)
+    files.toVector.flatMap { case (split, file) =>
+      val wanted = math.ceil((work(reader.weight(file)) - OpenCost) / target - Tolerance).toLong
+      val most = if (keepWhole || !reader.isSplittable(file)) 1L else file.size / math.min(MinPartBytes, maxBytes)
+      val count = math.max(1L, math.min(wanted, most))
+      def edge(index: Long): Long = if (index == count) file.size else file.size / count * index
+      (0L until count).map(index => Piece(FilePart(file, split, edge(index), edge(index + 1))))
+    }
+  }
+
+  def pack(pieces: Vector[Piece]): Vector[HuggingFacePartition] = {
+    val sizes =
+      pieces.map(_.part).map(part => work(if (part.isWhole) reader.weight(part.file) else part.end - part.start))
+    val total = sizes.sum
+    val count = partitionCount(total)
+    val homes =
+      sizes.zip(sizes.scanLeft(0.0)(_ + _)).map { case (size, before) => ((before + size / 2) / total * count).toLong }
+    pieces.zip(homes).groupBy(_._2).toVector.sortBy(_._1).map { case (_, group) =>
+      HuggingFacePartition(group.map(_._1))
+    }
+  }
+
+  private def work(bytes: Long): Double = bytes * math.max(share, MinShare) + OpenCost
+
+  /** Whole waves of tasks, so that no core idles through the last. */
+  private def partitionCount(total: Double): Double =
+    math.max(1.0, math.ceil(total / maxBytes / parallelism)) * parallelism
+}
+
+private object Partitioner {
+
+  /** Far below Spark's own, since a task opens its next files while it decodes. */
+  private val OpenCost = 128.0 * 1024
+
+  /** A column that compresses to nearly nothing still has rows to process. */
+  private val MinShare = 0.05
+  private val MinPartBytes = 2L << 20
+
+  /** A file a little over the target is better left whole. */
+  private val Tolerance = 0.2
+
+  def apply(spark: SparkSession, reader: FormatReader, share: Double): Partitioner = {
+    val maxBytes = JavaUtils.byteStringAsBytes(spark.conf.get("spark.sql.files.maxPartitionBytes"))
+    val least =
+      Seq("spark.sql.files.minPartitionNum", "spark.sql.leafNodeDefaultParallelism").flatMap(spark.conf.getAll.get)
+    new Partitioner(
+      reader,
+      share,
+      math.max(1L, maxBytes),
+      least.headOption.fold(spark.sparkContext.defaultParallelism)(_.toInt)
+    )
+  }
+}

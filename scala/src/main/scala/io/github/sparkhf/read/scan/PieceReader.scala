@@ -1,0 +1,99 @@
+package io.github.sparkhf.read.scan
+
+import java.util.concurrent.CompletableFuture
+
+import scala.collection.mutable
+import scala.util.control.NonFatal
+
+import org.apache.spark.TaskContext
+import org.apache.spark.sql.connector.metric.CustomTaskMetric
+import org.apache.spark.sql.connector.read.PartitionReader
+
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.metrics.TrafficMetrics
+import io.github.sparkhf.read.format.Damage
+import io.github.sparkhf.read.format.Decoder
+import io.github.sparkhf.read.format.PreparedPart
+import io.github.sparkhf.read.prefetch.PartInput
+import io.github.sparkhf.read.prefetch.Prefetcher
+import io.github.sparkhf.store.FileSource
+
+/** Decodes a task's pieces in order, while the next ones are resolved, planned and downloaded. */
+private final class PieceReader[A](
+    pieces: Vector[Piece],
+    source: FileSource,
+    origin: Origin,
+    decoder: Decoder,
+    hasLimit: Boolean,
+    decode: (Piece, PreparedPart) => Iterator[A]
+) extends PartitionReader[A] {
+  import PieceReader._
+
+  private val traffic = new Traffic
+  private val prefetcher = new Prefetcher(source, traffic, cautious = hasLimit)
+  private val upcoming = pieces.iterator
+  private val begun = mutable.Queue.empty[Pending]
+
+  // Widens as pieces are used up, so a query that stops early touches few files.
+  private var lookahead = if (hasLimit) 0 else InitialLookahead
+  private var files = 0L
+  private var items: Iterator[A] = _
+  private var current: A = _
+
+  Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
+
+  override def next(): Boolean =
+    try {
+      while ((items == null || !items.hasNext) && openNext()) ()
+      items != null && { current = items.next(); true }
+    } catch {
+      case NonFatal(failure) if begun.nonEmpty =>
+        throw Damage.explain(failure, begun.head.piece.part.file, origin.name, origin.format)
+    }
+
+  override def get(): A = current
+
+  override def currentMetricsValues(): Array[CustomTaskMetric] = TrafficMetrics.values(files, traffic)
+
+  override def close(): Unit = {
+    prefetcher.close()
+    while (begun.nonEmpty) {
+      val pending = begun.dequeue()
+      pending.prepared.whenComplete((_, _) => pending.input.close())
+    }
+    items = null
+  }
+
+  private def openNext(): Boolean = {
+    if (items != null) {
+      items = null
+      begun.dequeue().input.close()
+      lookahead = math.min(4 * lookahead + 1, MaxLookahead)
+    }
+    while (upcoming.hasNext && begun.size <= math.min(lookahead, decoder.lookahead)) begun += prepare(upcoming.next())
+    begun.headOption.exists { head =>
+      if (head.piece.part.start == 0) files += 1
+      items = decode(head.piece, Background.await(head.prepared))
+      true
+    }
+  }
+
+  private def prepare(piece: Piece): Pending = {
+    val input = prefetcher.nextInput()
+    val prepared = pool.submit {
+      try decoder.prepare(piece.part, input)
+      finally input.markPlanned()
+    }
+    Pending(piece, input, prepared)
+  }
+}
+
+private object PieceReader {
+  private val InitialLookahead = 3
+  private val MaxLookahead = 1024
+
+  private val pool = new Background("plan", math.min(256, 48 * Runtime.getRuntime.availableProcessors))
+
+  private final case class Pending(piece: Piece, input: PartInput, prepared: CompletableFuture[PreparedPart])
+}

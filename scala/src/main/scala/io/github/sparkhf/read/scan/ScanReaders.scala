@@ -1,0 +1,128 @@
+package io.github.sparkhf.read.scan
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
+import org.apache.spark.sql.connector.read.InputPartition
+import org.apache.spark.sql.connector.read.PartitionReader
+import org.apache.spark.sql.connector.read.PartitionReaderFactory
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+import io.github.sparkhf.compat.Rows
+import io.github.sparkhf.read.filter.Condition
+import io.github.sparkhf.read.filter.RowFilter
+import io.github.sparkhf.read.format._
+import io.github.sparkhf.store.FileSource
+
+/** What a task needs to name its dataset, in errors and in `_metadata`. */
+private final case class Origin(name: String, commit: Option[String], config: String, format: String)
+
+/**
+ * Reads partitions. Batches pass straight from the decoder to Spark, unless the option `filters`, a slice or `_metadata`
+ * has to be applied to each row. Travels to executors.
+ *
+ * @param provenance
+ *   the wanted fields of `_metadata`
+ * @param limit
+ *   the query's, which may not reach the decoder
+ */
+private final class ScanReaders(
+    source: FileSource,
+    origin: Origin,
+    decoder: Decoder,
+    val request: ScanRequest,
+    filter: Condition,
+    provenance: Option[StructType],
+    limit: Option[Int],
+    isColumnar: Boolean
+) extends PartitionReaderFactory {
+
+  /** Whether `row_index` comes from counting, which needs every row of whole files. */
+  def countsRows: Boolean = ScanReaders.wantsRowIndex(provenance) && !request.rowIndex
+
+  override def supportColumnarReads(partition: InputPartition): Boolean = isColumnar
+
+  override def createColumnarReader(partition: InputPartition): PartitionReader[ColumnarBatch] =
+    open(partition)((_, prepared) => prepared.asInstanceOf[BatchedPart].batches())
+
+  override def createReader(partition: InputPartition): PartitionReader[InternalRow] = open(partition)(rows)
+
+  /** The number of rows in each piece, up to its `take`. */
+  def countRows(partition: HuggingFacePartition): Vector[Long] = {
+    val reader = open(partition) { (piece, prepared) =>
+      Iterator.single(prepared match {
+        case batched: BatchedPart if filter == Condition.Always && piece.take == Long.MaxValue =>
+          batched.batches().map(_.numRows.toLong).sum
+        case _ => rows(piece, prepared).foldLeft(0L)((count, _) => count + 1)
+      })
+    }
+    try Iterator.continually(reader).takeWhile(_.next()).map(_.get).toVector
+    finally reader.close()
+  }
+
+  private def open[A](partition: InputPartition)(decode: (Piece, PreparedPart) => Iterator[A]): PartitionReader[A] =
+    new PieceReader(
+      partition.asInstanceOf[HuggingFacePartition].pieces,
+      source,
+      origin,
+      decoder,
+      limit.nonEmpty,
+      decode
+    )
+
+  private def rows(piece: Piece, prepared: PreparedPart): Iterator[InternalRow] = {
+    var index, passed = -1L
+    val passes = new RowFilter(filter, request.columns)
+    val isPlain = filter == Condition.Always && piece == Piece(piece.part) && provenance.isEmpty
+    val all = prepared.rows()
+    lazy val chosen = all.filter { row =>
+      index = if (request.rowIndex) row.getLong(request.columns.size) else index + 1
+      passes(row) && { passed += 1; passed >= piece.skip }
+    }
+    lazy val taken =
+      Iterator.continually(chosen).takeWhile(rows => passed + 1 - piece.skip < piece.take && rows.hasNext).map(_.next())
+
+    if (isPlain) all
+    else
+      provenance.fold(taken) { fields =>
+        val constants = Provenance.constants(piece.part.file.path, origin.config, piece.part.split, origin.commit)
+        val values = fields.fieldNames.map(name => constants.getOrElse(name, null): Any)
+        val indexAt = fields.fieldNames.indexOf(Provenance.RowIndex)
+        val metadata = new GenericInternalRow(Array[Any](new GenericInternalRow(values)))
+        taken.map { row =>
+          if (indexAt >= 0) values(indexAt) = index
+          Rows.joined(metadata, row)
+        }
+      }
+  }
+}
+
+private object ScanReaders {
+
+  /** @param pushed the query's filters, which only prune */
+  def apply(dataset: LoadedDataset, output: StructType, pushed: Condition, limit: Option[Int]): ScanReaders = {
+    val (reader, filter, snapshot) = (dataset.reader, dataset.filter, dataset.snapshot)
+    val (hidden, data) = output.partition(field => dataset.offersMetadata && field.name == Provenance.name)
+    val provenance = hidden.headOption.map(_.dataType.asInstanceOf[StructType])
+    val filterOnly = filter.columns.map(_.head) -- data.map(_.name)
+    val columns = StructType(data ++ reader.schema.filter(field => filterOnly(field.name)))
+
+    // Rows may be dropped early only where nothing counts them later.
+    val countsRows = wantsRowIndex(provenance) && !reader.indexesRows
+    val onData = pushed.fold[Condition](
+      Condition.Always,
+      test => if (hidden.exists(_.name == test.column.head)) Condition.Always else test
+    )(_.and(_), _.or(_))
+    val condition = if (countsRows) Condition.Always else if (dataset.isSliced) filter else filter.and(onData)
+    val keepsAll = filter == Condition.Always && !dataset.isSliced
+    val request =
+      ScanRequest(columns, condition, limit.filter(_ => keepsAll), wantsRowIndex(provenance) && reader.indexesRows)
+
+    val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
+    val isColumnar = reader.isColumnar && keepsAll && provenance.isEmpty
+    new ScanReaders(snapshot.source, origin, reader.decoder(request), request, filter, provenance, limit, isColumnar)
+  }
+
+  private def wantsRowIndex(provenance: Option[StructType]): Boolean =
+    provenance.exists(_.fieldNames.contains(Provenance.RowIndex))
+}
