@@ -1,8 +1,10 @@
 package io.github.sparkhf.read.columns
 
+import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
 import java.time.LocalTime
 import java.time.format.DateTimeFormatter
+import java.util.UUID
 
 /** Changes a run of values without nulls, in place. */
 trait Conversion {
@@ -13,6 +15,15 @@ trait Conversion {
 
 object Conversion {
   val Unchanged: Conversion = _ => ()
+
+  /** From the bits of a uint64 to a decimal(20,0). */
+  val UnsignedToDecimal: Conversion =
+    toBytes((values, index) => ByteBuffer.allocate(9).putLong(1, values.numbers(index)).array)
+
+  val UuidToText: Conversion = toText { (values, index) =>
+    val halves = ByteBuffer.wrap(values.bytes(index))
+    new UUID(halves.getLong, halves.getLong).toString
+  }
 
   def numbers(change: Long => Long): Conversion = toNumbers((values, index) => change(values.numbers(index)))
 

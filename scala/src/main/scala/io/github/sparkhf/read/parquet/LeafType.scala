@@ -5,7 +5,6 @@ import java.math.BigInteger
 import java.math.{BigDecimal => JavaDecimal}
 import java.nio.ByteBuffer
 import java.nio.ByteOrder
-import java.util.UUID
 
 import org.apache.parquet.format.ConvertedType
 import org.apache.parquet.format.LogicalType
@@ -74,7 +73,7 @@ object LeafType {
       case (32, true) | (16, false) => as(IntegerType)
       case (32, false) => as(LongType, numbers(_ & 0xffffffffL), ByType)
       case (_, true) => as(LongType)
-      case _ => as(DecimalType(20, 0), toBytes((v, i) => ByteBuffer.allocate(9).putLong(1, v.numbers(i)).array), ByType)
+      case _ => as(DecimalType(20, 0), UnsignedToDecimal, ByType)
     }
 
     def decimal(precision: Int, scale: Int): LeafType = {
@@ -118,7 +117,7 @@ object LeafType {
       case _
           if logical.isSetSTRING || logical.isSetJSON || logical.isSetENUM || Set("UTF8", "JSON", "ENUM")(converted) =>
         as(StringType)
-      case _ if logical.isSetUUID && width == 16 => as(StringType, toText(uuid))
+      case _ if logical.isSetUUID && width == 16 => as(StringType, UuidToText)
       // Older Parquet libraries see only that there is an annotation, and FLOAT16 is the one for two bytes.
       case _ if element.isSetLogicalType && width == 2 => as(FloatType, toNumbers(half(_, _)))
       case _ => as(BinaryType, order = if (element.isSetLogicalType || converted.nonEmpty) Unordered else ByType)
@@ -140,10 +139,5 @@ object LeafType {
     val parts = ByteBuffer.wrap(values.buffers(index), values.offsets(index), 12).order(ByteOrder.LITTLE_ENDIAN)
     val nanosOfDay = parts.getLong
     (parts.getInt - UnixEpochAsJulianDay) * Times.MicrosPerDay + Math.floorDiv(nanosOfDay, 1000L)
-  }
-
-  private def uuid(values: Values, index: Int): String = {
-    val halves = ByteBuffer.wrap(values.bytes(index))
-    new UUID(halves.getLong, halves.getLong).toString
   }
 }

@@ -8,6 +8,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.read.columns.Column
+import io.github.sparkhf.read.columns.TargetSchema
 import io.github.sparkhf.read.format._
 import io.github.sparkhf.read.prefetch.ByteRange
 import io.github.sparkhf.read.prefetch.PartInput

@@ -5,18 +5,16 @@ import scala.util.Try
 import org.apache.parquet.format.ColumnMetaData
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureTypes
 import io.github.sparkhf.hub.Traffic
-import io.github.sparkhf.read.columns.Schemas
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.format._
 import io.github.sparkhf.store.DataFile
 
 object ParquetFormat extends Format {
-  override val options: Seq[String] = Seq("mergeSchema", "on_bad_files", "batch_size", "fragment_scan_options")
+  override val options: Seq[String] =
+    Seq(StoredSchemas.MergeOption, "on_bad_files", "batch_size", "fragment_scan_options")
 
   override def open(context: FormatContext): FormatReader = new ParquetReader(context)
 }
@@ -28,16 +26,9 @@ private final class ParquetReader(context: FormatContext) extends FormatReader {
   private val onBadFiles = BadFiles(
     context.options.oneOf("on_bad_files", Seq("error", "warn", "skip")).getOrElse("error")
   )
-  private val merges = context.options.flag("mergeSchema").contains(true) && context.userSchema.isEmpty
   private val allFiles = context.splits.flatMap(_.files).toVector
 
-  // As in `datasets`, the first split names the columns of all. If it is broken, that is no reason to fail.
-  private val firstSplit = Background.driver.submit {
-    val first = context.config.splitNames.headOption.filter(_ != context.splits.head.name)
-    first.filter(_ => context.features.isEmpty && context.userSchema.isEmpty).flatMap { name =>
-      Try(footer(context.config.split(name).files.head)).toOption.flatten
-    }
-  }
+  private val schemas = new StoredSchemas(context, footer(_).map(_.schema.sparkType))
 
   /** The file whose sizes stand for all. */
   private val sample: Footer = allFiles.iterator.flatMap(footer(_).iterator).find(_ => true).getOrElse {
@@ -46,26 +37,12 @@ private final class ParquetReader(context: FormatContext) extends FormatReader {
     )
   }
 
-  override val schema: StructType = {
-    val base = context.userSchema.map(Schemas.nullable).getOrElse {
-      val start =
-        context.features.map(FeatureTypes.schemaOf).orElse(Background.await(firstSplit).map(_.schema.sparkType))
-      val own = sample.schema.sparkType
-      var known =
-        start.fold(own)(if (context.features.isEmpty || merges) Schemas.widen(_, own) else Schemas.complete(_, own))
-      // A column that is all null in one file has no type yet.
-      val others = allFiles.drop(1).take(if (merges) Int.MaxValue else MaxFilesForNullTypes).grouped(FootersAtOnce)
-      while (others.hasNext && (merges || Schemas.hasNullType(known)))
-        for (other <- Background.driver.map(others.next())(footer(_).map(_.schema.sparkType)).flatten)
-          known = if (merges) Schemas.widen(known, other) else Schemas.complete(known, keepKnown(other, known))
-      known
-    }
-    val embedded = sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
-    (embedded ++ context.features).foldLeft(base)(FeatureTypes.annotate)
-  }
+  private val target = schemas.target(
+    sample.schema.sparkType,
+    sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
+  )
 
-  private val target =
-    TargetSchema(schema, context.features.nonEmpty || context.userSchema.nonEmpty, context.userSchema.nonEmpty)
+  override val schema: StructType = target.schema
 
   override def isSplittable(file: DataFile): Boolean = true
 
@@ -96,11 +73,6 @@ private final class ParquetReader(context: FormatContext) extends FormatReader {
       .fold(1.0)(some => groups.flatMap(g => some.map(c => size(g.chunks(c).getMeta_data))).sum.toDouble / all)
   }
 
-  private def keepKnown(other: StructType, known: StructType): StructType = {
-    val names = known.fieldNames.toSet
-    StructType(other.filter(field => names(field.name)))
-  }
-
   private def footer(file: DataFile): Option[Footer] =
     Damage.reported(file, context.snapshot.name, "parquet") {
       val tailBytes = math.max(64L << 10, math.min(file.size / 256, 1L << 20))
@@ -112,6 +84,4 @@ private object ParquetReader {
   private val MinTailBytes = 8L << 10
   private val SmallFileBytes = 256L << 10
   private val SampledRowGroups = 8
-  private val FootersAtOnce = 32
-  private val MaxFilesForNullTypes = 32
 }
