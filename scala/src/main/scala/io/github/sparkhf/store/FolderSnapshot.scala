@@ -5,6 +5,7 @@ import java.util.UUID
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.FileStatus
+import org.apache.hadoop.fs.LocalFileSystem
 import org.apache.hadoop.fs.Path
 import org.apache.spark.util.SerializableConfiguration
 
@@ -46,7 +47,11 @@ private final class FolderSource(root: String, conf: SerializableConfiguration) 
 
   override def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte] = {
     val path = FolderSource.locate(new Path(root), file.path)
-    val fileSystem = path.getFileSystem(conf.value)
+    val fileSystem = path.getFileSystem(conf.value) match {
+      // Hadoop's checksum files cannot be named for every file, and go stale when another program replaces one.
+      case local: LocalFileSystem => local.getRaw
+      case other => other
+    }
     val bytes = new Array[Byte](length)
     try {
       val stream = fileSystem.open(path)

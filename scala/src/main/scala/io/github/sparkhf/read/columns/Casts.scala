@@ -46,6 +46,7 @@ object Casts {
       case (StringType, DateType) => Some(toNumbers(parsing(LocalDate.parse(_).toEpochDay)(_, _)))
       case (StringType, _) if isTimestamp(to) => Some(toNumbers(parsing(Times.parseMicros)(_, _)))
       case (_: NumericType | BooleanType | DateType, _: StringType) => Some(toText(text(from)))
+      case (StringType, _: NumericType) if !declared => Some(refuseLeadingZeros.andThen(exactly(from, to)))
       case (_: NumericType | BooleanType | StringType, _: NumericType | BooleanType) => Some(exactly(from, to))
       case _ => None
     }
@@ -64,6 +65,10 @@ object Casts {
   val Integers: Seq[DataType] = Seq(ByteType, ShortType, IntegerType, LongType)
 
   def isTimestamp(dataType: DataType): Boolean = dataType == TimestampType || dataType == SparkTypes.timestampNtz
+
+  /** `007` is a code, not the number 7. */
+  private val refuseLeadingZeros: Conversion = values =>
+    for (code <- Iterator.range(0, values.size).map(values.text).find(_.matches("0\\d+"))) throw new LossyCast(code)
 
   private def exactly(from: DataType, to: DataType): Conversion = {
     def checked[A](store: JavaDecimal => A)(values: Values, index: Int): A =

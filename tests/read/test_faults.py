@@ -1,0 +1,130 @@
+"""Reads survive a bad network, and name what they cannot survive."""
+
+import random
+
+import pyarrow as pa
+import pytest
+
+from support.parquet import parquet_bytes
+from support.reading import column, failure, read
+
+
+@pytest.fixture(scope="module")
+def values():
+    rng = random.Random(0)
+    return [rng.randbytes(500) for _ in range(2400)]
+
+
+@pytest.fixture(scope="module")
+def repo(hub, new_id, values):
+    name = new_id()
+    files = {f"data/train-{n}.parquet": parquet_bytes({"blob": values[n * 1200 : n * 1200 + 1200]}) for n in range(2)}
+    hub.put_files(name, files | {"README.md": "---\nlicense: mit\n---\n" + "Words. " * 500})
+    return name
+
+
+@pytest.mark.parametrize(
+    "inject",
+    [
+        lambda faults: faults.status("tree", 503),
+        lambda faults: faults.status("resolve", 500, times=3),
+        lambda faults: faults.status("api", 429, "Slow down", headers={"Retry-After": "0"}, times=12),
+        lambda faults: faults.cut("tree"),
+        lambda faults: faults.cut("resolve_cache"),
+        lambda faults: faults.drop("*", times=4),
+        lambda faults: faults.ignore_range(times=None),
+        lambda faults: faults.expire("cdn", skip=1, times=2),
+    ],
+)
+def test_passing_faults_leave_the_rows_exact(spark, hub, repo, values, inject):
+    fault = inject(hub.faults)
+
+    assert column(read(spark, repo), "blob") == values
+    assert fault.hits > 0
+
+
+def test_a_cut_body_resumes_at_its_offset(spark, hub, repo, values):
+    df = read(spark, repo)
+    fault = hub.faults.cut("cdn", at=0.8, times=30)
+
+    assert column(df, "blob") == values
+    assert fault.hits > 10
+    assert hub.traffic.downloaded("cdn") < 1.15 * 500 * len(values)
+
+
+@pytest.mark.parametrize(
+    "inject", [lambda faults: faults.stall("cdn", 60, at=0.5), lambda faults: faults.crawl("cdn", 50)]
+)
+def test_a_stalled_or_crawling_connection_is_replaced(spark, hub, repo, values, inject):
+    properties = spark._jvm.System
+    properties.setProperty("sparkhf.timeoutScale", "0.1")
+    try:
+        inject(hub.faults)
+        assert column(read(spark, repo), "blob") == values
+    finally:
+        properties.clearProperty("sparkhf.timeoutScale")
+    first, second = hub.traffic.select("cdn")[:2]
+    assert first.headers["range"].split("-")[1] == second.headers["range"].split("-")[1]
+
+
+def test_a_spent_quota_is_waited_out(spark, hub, repo, values):
+    hub.settings.api_quota, hub.settings.quota_window_seconds = 2, 1
+
+    assert column(read(spark, repo), "blob") == values
+    assert [request.status for request in hub.traffic.log].count(429) <= 2
+
+
+def test_gzip_and_expired_urls_between_actions(spark, hub, repo, values):
+    hub.settings.gzip_overrides_range = True
+    df = read(spark, repo)
+    df.count()
+    hub.expire_urls()
+    hub.hang_up()
+
+    assert column(df, "blob") == values
+
+
+@pytest.mark.parametrize(("route", "status"), [("tree", 503), ("cdn", 500), ("cdn", 403), ("resolve", 402)])
+def test_a_lasting_failure_names_its_status_and_no_secret(spark, hub, repo, route, status):
+    hub.faults.status(route, status, f"No: {hub.token} at http://x/y?Signature=abc", times=None)
+
+    message = failure(lambda: read(spark, repo).collect())
+
+    assert f"HTTP {status}" in message
+    assert hub.token not in message
+    assert "Signature" not in message
+    assert hub.traffic.requests(route) <= 10
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: content[: len(content) // 2],
+        lambda content: b"",
+        lambda content: b"version https://git-lfs.github.com/spec/v1\n",
+        lambda content: content[:-8] + b"\xff\xff\xff\x7fPAR1",
+        lambda content: content[:-300] + bytes(292) + content[-8:],
+        lambda content: content[:4] + bytes(200) + content[204:],
+        lambda content: content[:2000] + b"?" + content[2001:],
+    ],
+)
+def test_a_damaged_file_is_named(spark, hub, repo_id, damage):
+    content = parquet_bytes({"id": range(2000)}, write_page_checksum=True)
+    hub.put_files(repo_id, {"a.parquet": content, "b.parquet": damage(content)})
+
+    assert "File 'b.parquet'" in failure(lambda: read(spark, repo_id).collect())
+
+
+def test_bad_files_are_skipped_on_request(spark, hub, repo_id):
+    hub.put_files(repo_id, {"a.parquet": b"junk" * 9, "b.parquet": parquet_bytes({"id": [1]}), "c.parquet": b"junk"})
+
+    assert "File 'a.parquet'" in failure(lambda: read(spark, repo_id))
+    assert column(read(spark, repo_id, on_bad_files="skip")) == [1]
+
+
+def test_files_without_rows(spark, hub, repo_id):
+    empty = parquet_bytes({"id": pa.array([], pa.int64())})
+    hub.put_files(repo_id, {"a.parquet": empty, "b.parquet": parquet_bytes({"id": [1]}), "c.parquet": empty})
+
+    assert column(read(spark, repo_id)) == [1]
+    assert read(spark, repo_id, data_files="a.parquet").count() == 0

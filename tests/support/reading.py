@@ -1,0 +1,46 @@
+"""Reading through the connector, and values in a form that compares equal across Spark and pyarrow."""
+
+import datetime
+import math
+import uuid
+
+from pyspark.sql import Row
+
+
+def read(spark, path, **options):
+    return spark.read.format("huggingface").options(**options).load(str(path))
+
+
+def column(df, name="id"):
+    return [row[0] for row in df.select(name).collect()]
+
+
+def rows(df):
+    return comparable(df.collect())
+
+
+def comparable(value):
+    if isinstance(value, Row):
+        value = dict(zip(value.__fields__, value, strict=True))
+    if isinstance(value, dict):
+        return {key: comparable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [comparable(item) for item in value]
+    if isinstance(value, float) and math.isnan(value):
+        return "NaN"
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        return value.astimezone().replace(tzinfo=None)
+    if isinstance(value, bytearray):
+        return bytes(value)
+    return str(value) if isinstance(value, uuid.UUID) else value
+
+
+def failure(action):
+    """The message of the connector's own error, without the stack that Spark puts around it."""
+    try:
+        action()
+    except Exception as error:
+        text = str(error)
+        assert "HuggingFaceException: " in text or "HubError: " in text, text
+        return text.replace("HubError: ", "HuggingFaceException: ").split("HuggingFaceException: ")[1].splitlines()[0]
+    raise AssertionError("it did not fail")
