@@ -2,19 +2,27 @@ package io.github.sparkhf
 
 import java.util.{Map => JavaMap}
 
+import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.SQLContext
+import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog.Table
 import org.apache.spark.sql.connector.catalog.TableProvider
 import org.apache.spark.sql.connector.expressions.Transform
-import org.apache.spark.sql.sources.DataSourceRegister
+import org.apache.spark.sql.sources._
+import org.apache.spark.sql.streaming.OutputMode
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
+import io.github.sparkhf.compat.BatchSink
+import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.write.SaveCommand
+import io.github.sparkhf.write.StreamSink
 
 /**
  * The `huggingface` data source.
@@ -24,7 +32,7 @@ import io.github.sparkhf.read.scan.LoadedDataset
  * df.filter("label = 1").write.format("huggingface").save("username/imdb-positive")
  * }}}
  */
-final class HuggingFaceSource extends TableProvider with DataSourceRegister {
+final class HuggingFaceSource extends TableProvider with DataSourceRegister with CreatableRelationProvider with StreamSinkProvider {
 
   // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
   private var inferred: LoadedDataset = _
@@ -51,4 +59,26 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister {
     val path = options.text("path").getOrElse(shortName())
     new HuggingFaceTable(path, () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema))))
   }
+
+  override def createRelation(
+      context: SQLContext,
+      mode: SaveMode,
+      options: Map[String, String],
+      data: DataFrame
+  ): BaseRelation = {
+    val inputs = Plans.tables(data).collect { case table: HuggingFaceTable => table.dataset }
+    SaveCommand.run(data, mode, options, inputs)
+    new BaseRelation {
+      override def sqlContext: SQLContext = context
+
+      override def schema: StructType = data.schema
+    }
+  }
+
+  override def createSink(
+      context: SQLContext,
+      options: Map[String, String],
+      partitionBy: Seq[String],
+      mode: OutputMode
+  ): BatchSink = new StreamSink(options, partitionBy, mode)
 }

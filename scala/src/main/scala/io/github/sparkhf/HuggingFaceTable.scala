@@ -19,7 +19,7 @@ private[sparkhf] final class HuggingFaceTable(path: String, load: () => LoadedDa
     extends SupportsRead
     with SupportsMetadataColumns {
 
-  private lazy val dataset = load()
+  lazy val dataset: LoadedDataset = load()
 
   override def name(): String = Urls.withoutQueries(path)
 

@@ -78,7 +78,7 @@ object DataFormat {
   private val ArchivesSampled = 10
 
   /** Whether the name has an extension of data. Unless `anyCase`, capitals count for media only, as in `datasets`. */
-  private[dataset] def isData(name: String, anyCase: Boolean): Boolean =
+  def isData(name: String, anyCase: Boolean): Boolean =
     HarborFileNames(name) || suffixes(name).exists { suffix =>
       val known = lower(suffix)
       def isMediaInCapitals = ByExtension.get(known).exists(_.isMediaFolder) && !suffix.exists(_.isLower)

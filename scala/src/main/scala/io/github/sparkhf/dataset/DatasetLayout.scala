@@ -83,7 +83,9 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
     val choice =
       if (selection.namesFiles)
         FileChoice(selection.dataDir, selection.dataFiles, selection.dataFiles.isDefined, selection.revision)
-      else FileChoice(entry.text("data_dir"), entry.field("data_files"), isFromOption = false, selection.revision)
+      else
+        FileChoice(entry.text("data_dir"), entry.field("data_files"), isFromOption = false, selection.revision)
+          .copy(emptySplits = entry.field(DatasetLayout.EmptySplitsKey))
     def features = entry.field("features").map(FeatureYaml.read).orElse {
       name.filterNot(_ => selection.namesFiles).flatMap(card.describedFeatures)
     }
@@ -94,7 +96,11 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
 }
 
 object DatasetLayout {
-  private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", "features")
+
+  /** Like `data_files`, for splits without rows: under `data_files` one would keep `datasets` from loading the others. */
+  val EmptySplitsKey = "empty_splits"
+
+  private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", "features", EmptySplitsKey)
 
   /** Reads the card and picks the config to read. */
   def resolve(

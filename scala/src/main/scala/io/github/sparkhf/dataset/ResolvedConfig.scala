@@ -66,7 +66,8 @@ final class ResolvedConfig private[dataset] (
       val all = snapshot.list(Glob(s"$base/*".stripPrefix("/")).folder)
       SplitPatterns.infer(base, dataAmong(all).map(_.path) ++ newPaths)
     }
-    splits.map { case (split, texts) => split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision)) }
+    val empty = choice.emptySplits.toSeq.flatMap(SplitPatterns.declared).filterNot(split => splits.toMap.contains(split._1))
+    (splits ++ empty).map { case (split, texts) => split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision)) }
   }
 
   private def globs(split: String): Seq[Glob] = patterns.find(_._1 == split).fold(Seq.empty[Glob])(_._2)
@@ -161,5 +162,6 @@ private[dataset] final case class FileChoice(
     dataDir: Option[String],
     dataFiles: Option[JsonNode],
     isFromOption: Boolean,
-    revision: Option[String]
+    revision: Option[String],
+    emptySplits: Option[JsonNode] = None
 )

@@ -65,12 +65,15 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
         case Left(Setback(error, tries, None)) =>
           if (failures + 1 >= math.min(tries, MaxTries) || System.nanoTime() > deadline) throw error
           log.info(s"${error.getMessage} Trying again.")
-          pause(scaled(jitter(math.min(100L << failures, 4000L)), PauseScale))
+          backOff(failures)
           attempt(failures + 1, waits, deadline)
       }
     }
     attempt(0, 0, newDeadline())
   }
+
+  /** Waits before another try, for longer the more have failed. */
+  def backOff(failures: Int): Unit = pause(scaled(jitter(math.min(100L << math.min(failures, 6), 4000L)), PauseScale))
 
   private def pause(millis: Long): Unit = {
     traffic.pause(millis)

@@ -43,6 +43,9 @@ final case class Request(
 
   def withJson(json: JsonNode): Request = withBytes(json.toString.getBytes(UTF_8), "application/json")
 
+  def withJsonLines(lines: Seq[JsonNode]): Request =
+    withBytes(lines.mkString("", "\n", "\n").getBytes(UTF_8), "application/x-ndjson")
+
   // The URL may be signed and the headers may hold a token.
   override def toString: String = s"Request($action)"
 }

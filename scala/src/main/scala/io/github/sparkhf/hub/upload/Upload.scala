@@ -4,8 +4,13 @@ import java.io.OutputStream
 
 import io.github.sparkhf.hub.Traffic
 
-/** Content that the Hub now stores, under no path until a commit or a bucket batch names it. */
-final case class StoredObject(size: Long, sha256: Option[String], xetHash: Option[String])
+/**
+ * Content that the Hub now stores, under no path until a commit or a bucket batch names it.
+ *
+ * @param location
+ *   where it waits, in a store that has only paths
+ */
+final case class StoredObject(size: Long, sha256: Option[String], xetHash: Option[String], location: Option[String] = None)
 
 /** One file on its way to the Hub. `close` without `finish` abandons it and frees all that it holds. */
 abstract class Upload extends OutputStream {

@@ -1,0 +1,61 @@
+package io.github.sparkhf.hub
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.http.Refusals
+import io.github.sparkhf.hub.http.TryAgain
+import io.github.sparkhf.hub.upload.StoredObject
+
+/** The calls that change a Storage Bucket. None is atomic, and each returns only once all of it has been done. */
+final class BucketWriteApi(val bucket: BucketApi) {
+  private val client = bucket.client
+
+  val xetTokenPath: String = s"${bucket.base}/xet-write-token"
+
+  /** Creates the bucket, unless another writer just has. */
+  def create(isPrivate: Boolean): Unit =
+    Creation.send(client, bucket.base, s"create bucket '${bucket.id}'", Json.obj(), isPrivate)
+
+  /** Gives uploaded content these paths, in place of any files there. */
+  def add(files: Seq[(String, StoredObject)]): Unit = {
+    val now = System.currentTimeMillis()
+    val operations = files.map { case (path, content) =>
+      Json.obj("type" -> "addFile", "path" -> path, "xetHash" -> content.xetHash, "mtime" -> now)
+    }
+    operations.grouped(BucketWriteApi.BatchSize).foreach(batch(_, "add files to", identity))
+  }
+
+  def delete(paths: Seq[String]): Unit =
+    paths.map(path => Json.obj("type" -> "deleteFile", "path" -> path)).grouped(BucketWriteApi.BatchSize).foreach {
+      // A delete may fail because the file is gone.
+      batch(_, "delete files from", bucket.find(_).map(_.path))
+    }
+
+  /** Sends the operations, then again those that failed and that `stillDue` keeps. */
+  private def batch(operations: Seq[JsonNode], verb: String, stillDue: Seq[String] => Seq[String]): Unit = {
+    var pending = operations
+    def request = client
+      .request("POST", s"${bucket.base}/batch", s"$verb bucket '${bucket.id}'")
+      .withJsonLines(pending)
+      .copy(accept = Set(409, 422), patienceSeconds = 60)
+
+    client.send(request, (operations.size - pending.size).toLong) { response =>
+      if (response.status == 409) throw new TryAgain(Refusals.reason(response, client.access))
+      val answer = if (response.bytes.isEmpty) Json.obj() else response.json
+      val failures = answer.path("failed").items
+      if (failures.nonEmpty || response.status == 422 || !answer.path("success").asBoolean(true)) {
+        val suspects = if (failures.nonEmpty) failures else pending
+        val due = stillDue(suspects.map(_.path("path").asText)).toSet
+        pending = pending.filter(operation => due(operation.path("path").asText))
+        val reason = failures.headOption.getOrElse(answer).path("error").asText("no reason given")
+        if (due.nonEmpty) throw new TryAgain(s"the Hub failed ${due.size} of them, such as '${due.head}' ($reason)")
+      }
+    }
+  }
+}
+
+private object BucketWriteApi {
+  private val BatchSize = 1000
+}

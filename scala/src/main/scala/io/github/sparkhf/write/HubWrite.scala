@@ -1,0 +1,37 @@
+package io.github.sparkhf.write
+
+import org.apache.spark.sql.connector.distributions.Distribution
+import org.apache.spark.sql.connector.distributions.Distributions
+import org.apache.spark.sql.connector.expressions.Expressions
+import org.apache.spark.sql.connector.expressions.SortDirection
+import org.apache.spark.sql.connector.expressions.SortOrder
+import org.apache.spark.sql.connector.write._
+
+import io.github.sparkhf.write.task.TaskWriters
+
+/** A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate. */
+private final class HubWrite(job: WriteJob) extends RequiresDistributionAndOrdering {
+
+  override def description: String = s"HuggingFaceWrite(${job.target})"
+
+  override def toString: String = description
+
+  override def requiredDistribution: Distribution = Distributions.unspecified()
+
+  override def requiredOrdering: Array[SortOrder] = job.partitionBy.toArray.map { name =>
+    Expressions.sort(Expressions.column(s"`${name.replace("`", "``")}`"), SortDirection.ASCENDING)
+  }
+
+  override def toBatch: BatchWrite = new BatchWrite {
+    // Finds a missing permission now: adaptive execution runs the query's shuffles before it asks for the writers.
+    private val writers = job.taskWriters
+
+    override def createBatchWriterFactory(info: PhysicalWriteInfo): DataWriterFactory = writers
+
+    override def useCommitCoordinator: Boolean = false
+
+    override def commit(messages: Array[WriterCommitMessage]): Unit = job.commit(TaskWriters.files(messages))
+
+    override def abort(messages: Array[WriterCommitMessage]): Unit = ()
+  }
+}

@@ -1,0 +1,40 @@
+package io.github.sparkhf.write
+
+import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.streaming.OutputMode
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.compat.BatchSink
+import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.write.plan.WriteMode
+import io.github.sparkhf.write.plan.WriteRequest
+
+/**
+ * `writeStream`: each batch is an ordinary write that leaves a receipt, by which a replay is known. It is a sink of the
+ * older API, since Spark tells only those the columns of `partitionBy`.
+ */
+final class StreamSink(values: Map[String, String], partitionBy: Seq[String], outputMode: OutputMode) extends BatchSink {
+  private val mode =
+    if (outputMode == OutputMode.Append) WriteMode.Append
+    else if (outputMode == OutputMode.Complete) WriteMode.Overwrite
+    else throw new HuggingFaceException("A dataset's rows cannot be updated. Use the output mode append or complete.")
+
+  private val options = WriteOptions(
+    if (partitionBy.isEmpty) values else values + (WriteOptions.PartitionColumns -> Json.array(partitionBy).toString)
+  )
+
+  if (options.writeId.isDefined || options.createPullRequest)
+    throw new HuggingFaceException(
+      "A stream cannot have a write_id or open pull requests. Its checkpoint identifies it, and 'revision' can name " +
+        "a branch or a pull request."
+    )
+
+  override def toString: String = "HuggingFaceSink"
+
+  override protected def write(query: String, batch: Long, rows: DataFrame): Boolean = {
+    val job = new WriteJob(WriteRequest(options, rows.schema, mode, Some(query -> batch)))
+    if (!job.isSettled) SaveCommand.execute(job, rows)
+    !job.isSettled
+  }
+}

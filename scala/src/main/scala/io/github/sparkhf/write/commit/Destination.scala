@@ -1,0 +1,49 @@
+package io.github.sparkhf.write.commit
+
+import io.github.sparkhf.hub.BucketApi
+import io.github.sparkhf.hub.RemoteFile
+import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.upload.StoredObject
+import io.github.sparkhf.hub.upload.Uploader
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.Location
+import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.write.plan.Change
+import io.github.sparkhf.write.plan.StoreRules
+import io.github.sparkhf.write.plan.WriteRequest
+
+/** The repo or bucket of one write. Lives on the driver. */
+private[write] trait Destination {
+  def rules: StoreRules
+
+  /** The dataset before the write; without files if it does not exist. Changes nothing. */
+  def before: Snapshot
+
+  /**
+   * Creates the repo or bucket if it is missing, and makes sure that the token may write.
+   *
+   * @param replaced
+   *   files whose content the new ones are likely to repeat
+   */
+  def open(samplePath: String, replaced: Seq[DataFile]): Uploader
+
+  /**
+   * Makes the uploaded files part of the dataset.
+   *
+   * @param plan
+   *   what to change in a given state of the dataset, if anything; asked again when another writer was faster
+   */
+  def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit
+}
+
+private[write] object Destination {
+  def apply(request: WriteRequest): Destination = {
+    val client = new HubClient(request.options.access)
+    request.options.location match {
+      case Location.Bucket(id, path) => new BucketDestination(new BucketApi(client, id), path, request)
+      case other => new RepoDestination(client, other.asInstanceOf[Location.Repo].id, request.options)
+    }
+  }
+
+  private[commit] def remote(file: DataFile): RemoteFile = RemoteFile(file.path, file.size, None, None, file.xetHash)
+}

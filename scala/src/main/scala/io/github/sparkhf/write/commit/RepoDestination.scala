@@ -1,0 +1,108 @@
+package io.github.sparkhf.write.commit
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.hub.RepoApi
+import io.github.sparkhf.hub.RepoWriteApi
+import io.github.sparkhf.hub.RepoWriteApi.UploadRule
+import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.upload.LfsUploader
+import io.github.sparkhf.hub.upload.StoredObject
+import io.github.sparkhf.hub.upload.Uploader
+import io.github.sparkhf.hub.xet.XetUploader
+import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.RepoSnapshot
+import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.write.plan.Change
+import io.github.sparkhf.write.plan.KnownFiles
+import io.github.sparkhf.write.plan.StoreRules
+
+/** A branch of a dataset repo. A new branch starts from the default one, and is made only when there is a commit for it. */
+private final class RepoDestination(client: HubClient, id: String, options: WriteOptions) extends Destination {
+  import RepoDestination._
+
+  private val branch = options.revision.getOrElse(DefaultBranch)
+  private var isNewBranch = false
+  private var start: Option[RepoSnapshot] =
+    try Some(pin())
+    catch { case error: HubError if error.status == 404 && error.code.forall(_ == "RepoNotFound") => None }
+
+  override val rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder)
+
+  override val before: Snapshot = start.getOrElse(new KnownFiles(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
+
+  private def api = new RepoWriteApi(start.fold(new RepoApi(client, id))(_.api))
+
+  /** The branch that uploads are made in the name of. */
+  private def existingBranch = if (isNewBranch) DefaultBranch else branch
+
+  override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
+    if (start.isEmpty) {
+      if (!id.contains('/')) throw new HuggingFaceException(s"Name the new dataset with its owner, as 'user/$id'.")
+      api.create(options.isPrivate)
+      start = Some(pin())
+    }
+    val needsXet = uploadRules(Seq(samplePath -> options.maxBytesPerFile.max(LargeFile))).exists(_.byXetHash)
+    if (needsXet && !client.access.xetEnabled)
+      throw new HuggingFaceException(s"Dataset '$id' takes uploads only by Xet. Unset HF_HUB_DISABLE_XET.")
+    val tokenPath = api.xetTokenPath(existingBranch, options.createPullRequest)
+    if (!client.access.xetEnabled) lfs()
+    else
+      try XetUploader.open(client, tokenPath, api.repo.id, withSha256 = !needsXet, replaced.map(Destination.remote))
+      catch { case error: HubError if !needsXet && NotOffered(error.status) => lfs() }
+  }
+
+  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit =
+    new RepoPublisher(api, branch, options).publish(
+      start.get,
+      snapshot =>
+        plan(snapshot).map { change =>
+          // Nothing else makes the Hub ignore a file, and asking takes a request for every 256.
+          if (snapshot.find(Seq(".gitignore")).nonEmpty) uploadRules(change.files.map(file => file._1 -> file._2.size))
+          if (isNewBranch) api.createBranch(branch, snapshot.commit.get)
+          isNewBranch = false
+          change
+        }
+    )
+
+  private def lfs(): Uploader = {
+    if (!options.createPullRequest && !branch.startsWith("refs/pr/")) api.checkPermission()
+    LfsUploader(client.access, api.repo.id, Some(existingBranch).filterNot(_ => options.createPullRequest))
+  }
+
+  private def uploadRules(files: Seq[(String, Long)]): Seq[UploadRule] = {
+    val found = api.preupload(existingBranch, options.createPullRequest, files)
+    for (ignored <- found.find(_.isIgnored))
+      throw new HuggingFaceException(
+        s"The .gitignore of '$id' excludes '${ignored.path}'. Change that file, or choose another data_dir."
+      )
+    found
+  }
+
+  private def pin(): RepoSnapshot = {
+    val repo = new RepoApi(client, id)
+    val head =
+      try {
+        val found = repo.head(options.revision)
+        if (branch != DefaultBranch && !branch.startsWith("refs/") && !new RepoWriteApi(repo).branches().contains(branch))
+          throw new HuggingFaceException(
+            s"Revision '$branch' of '$id' is a tag or a commit, which cannot change. Name a branch, or a new one."
+          )
+        found
+      } catch {
+        case error: HubError if error.code.contains("RevisionNotFound") && !branch.matches(NeverNew) =>
+          isNewBranch = true
+          repo.head(None)
+      }
+    new RepoSnapshot(new RepoApi(client, head.id), head.commit)
+  }
+}
+
+private object RepoDestination {
+  private val DefaultBranch = "main"
+  private val MaxPerFolder = 10000
+  private val LargeFile = 100L << 20
+  private val NeverNew = "refs/.*|\\p{XDigit}{40}|\\p{XDigit}{64}"
+  private val NotOffered = Set(400, 404, 405, 501)
+}

@@ -1,0 +1,147 @@
+package io.github.sparkhf.write.commit
+
+import java.util.UUID
+
+import scala.annotation.tailrec
+import scala.util.Try
+
+import org.slf4j.LoggerFactory
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.hub.RepoWriteApi
+import io.github.sparkhf.hub.RepoWriteApi._
+import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.http.OutcomeUnknown
+import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.store.RepoSnapshot
+import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.write.plan.Change
+import io.github.sparkhf.write.plan.Receipt
+
+/**
+ * Moves a branch from one whole state to the next. Every try names the commit that it was planned on, so at most one
+ * can land, and carries an id by which it is found if its answer is lost.
+ */
+private final class RepoPublisher(api: RepoWriteApi, branch: String, options: WriteOptions) {
+  import RepoPublisher._
+
+  private val repo = api.repo
+  private val id = UUID.randomUUID().toString
+  private var maxOperations = options.maxOperationsPerCommit
+  private var mayStage = !branch.startsWith("refs/")
+  private var unclear = Vector.empty[HuggingFaceException]
+  private var merging: Option[Int] = None
+
+  def publish(start: RepoSnapshot, plan: Snapshot => Option[Change]): Unit = {
+    @tailrec def attempt(base: RepoSnapshot, failures: Int): Unit = {
+      val failure = plan(base).flatMap { change =>
+        try { send(change, base.commitId, plan); None }
+        catch { case error @ (_: HubError | _: OutcomeUnknown) => Some(error.asInstanceOf[HuggingFaceException]) }
+      }
+      if (failure.isDefined) {
+        val error = failure.get
+        if (error.isInstanceOf[OutcomeUnknown]) unclear :+= error
+        if (options.createPullRequest) throw error
+        repo.client.backOff(failures)
+        val head = repo.head(Some(branch)).commit
+        val hasMoved = head != base.commitId
+        val landed = if (hasMoved) ownCommit(head, base.commitId) else None
+        if (landed.isDefined) report(landed.get)
+        else if (failures >= MaxConflicts || unclear.size >= MaxUnclear || !mayPass(error, hasMoved)) throw error
+        else attempt(if (hasMoved) new RepoSnapshot(repo, head) else base, failures + 1)
+      }
+    }
+    try attempt(if (options.createPullRequest) current(start) else start, 0)
+    catch {
+      case error: HuggingFaceException if unclear.nonEmpty =>
+        throw new HuggingFaceException(
+          s"${error.getMessage} The Hub did not say whether the write landed: all of it did, or none. Look at the " +
+            "dataset's history before you run it again; with the option write_id, a rerun is always safe.",
+          error
+        )
+    }
+  }
+
+  private def send(change: Change, parent: String, plan: Snapshot => Option[Change]): Unit = {
+    val operations = change.deletes.map(Delete(_)) ++ change.files.map { case (path, content) => AddStored(path, content) } ++
+      (change.cards ++ change.receipt).map { case (path, text) => AddText(path, text) }
+    val (summary, rest) = options.commitMessage.getOrElse(change.title).span(char => char != '\n' && char != '\r')
+    val paragraphs = (rest +: options.commitDescription.toSeq).map(_.trim).filter(_.nonEmpty) :+ s"Spark-Write: $id"
+    val header = CommitHeader(summary, paragraphs.mkString("\n\n"), parent)
+    def proposal(more: Operation*) = new PullRequest(api, branch, header, operations ++ more, maxOperations)
+
+    def commit(): Unit =
+      try report(api.commit(branch, asPullRequest = false, header, operations).commit)
+      catch {
+        case error: HuggingFaceException if PullRequest.isTooLarge(error, operations.size) && mayStage =>
+          maxOperations = operations.size / 2
+          throw error
+      }
+
+    if (options.createPullRequest) log.info(s"Opened ${address(s"discussions/${proposal().open()}")}")
+    else if (operations.size <= maxOperations || !mayStage) commit()
+    else {
+      // A branch that moved during staging can still take the merge if the same change is right for it now.
+      def isStillRight = {
+        val head = repo.head(Some(branch)).commit
+        head == parent || plan(new RepoSnapshot(repo, head)).contains(change) && ownCommit(head, parent).isEmpty
+      }
+      val staged =
+        try { stage(proposal(AddText(StagedNote, id + "\n")), header, isStillRight); true }
+        catch { case error: HubError if NotOffered(error.status) && repo.head(Some(branch)).commit == parent => false }
+      if (!staged) {
+        log.warn(s"The Hub would not stage this write in a pull request. Sending all ${operations.size} changes at once.")
+        mayStage = false
+        commit()
+      }
+    }
+  }
+
+  /** Too many changes for one request go into a pull request, whose merge is one commit. */
+  private def stage(proposal: PullRequest, header: CommitHeader, isStillRight: => Boolean): Unit = {
+    if (repo.head(Some(branch)).commit != header.parent) throw moved
+    val number = proposal.open()
+    try {
+      if (!isStillRight) throw moved
+      merging = Some(number)
+      api.merge(number, header.description)
+    } catch {
+      case error: HuggingFaceException =>
+        // Once closed, it cannot be merged late by a request that timed out.
+        Try(api.close(number))
+        throw error
+    }
+    Try(report(repo.head(Some(branch)).commit))
+  }
+
+  private def current(start: RepoSnapshot): RepoSnapshot =
+    Some(repo.head(Some(branch)).commit).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
+
+  private def ownCommit(head: String, since: String): Option[String] =
+    repo.commits(head).takeWhile(_.id != since).find(commit => (commit.title + commit.message).contains(id)).map(_.id)
+      .orElse(Some(head).filter(_ => merging.exists(api.isMerged)))
+
+  private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
+    case refusal: HubError if refusal.status == 413 => mayStage && maxOperations < options.maxOperationsPerCommit
+    // A plan that is out of date may be refused for a file that it deletes, and not for its parent.
+    case refusal: HubError => Set(409, 412)(refusal.status) || hasMoved && Set(400, 404, 422)(refusal.status)
+    case _ => true
+  }
+
+  private def moved = new HubError(412, None, "", s"Other writers kept changing '${repo.id}'. Nothing was written; try again.")
+
+  private def report(commit: String): Unit = log.info(s"Committed ${address(s"commit/$commit")}")
+
+  private def address(page: String): String = s"${repo.client.access.endpoint}/datasets/${repo.id}/$page"
+}
+
+private object RepoPublisher {
+  private val log = LoggerFactory.getLogger(classOf[RepoPublisher])
+
+  // A merge has no parent to name. Two writes that both change this file conflict, even if their rows are the same.
+  private val StagedNote = s"${Receipt.Folder}/staged"
+
+  private val MaxConflicts = 50
+  private val MaxUnclear = 6
+  private val NotOffered = Set(400, 403, 404, 405, 501)
+}

@@ -1,0 +1,203 @@
+package io.github.sparkhf.write.parquet
+
+import java.nio.ByteBuffer
+
+import scala.annotation.nowarn
+import scala.collection.mutable.ArrayBuffer
+
+import org.apache.parquet.bytes.BytesInput
+import org.apache.parquet.column.ColumnDescriptor
+import org.apache.parquet.column.Encoding
+import org.apache.parquet.column.ParquetProperties
+import org.apache.parquet.column.page.DictionaryPage
+import org.apache.parquet.column.statistics.BinaryStatistics
+import org.apache.parquet.column.statistics.Statistics
+import org.apache.parquet.column.values.factory.DefaultV1ValuesWriterFactory
+import org.apache.parquet.hadoop.ParquetFileWriter
+import org.apache.parquet.internal.column.columnindex.BinaryTruncator
+import org.apache.parquet.io.api.Binary
+
+import io.github.sparkhf.options.ParquetOptions
+
+/**
+ * One leaf column's share of the current row group, as compressed pages. It stands in for Parquet's column writer,
+ * which cannot be told where a page ends; the encodings and statistics are Parquet's own.
+ */
+private final class ColumnBuffer(column: ColumnDescriptor, options: ParquetOptions, compressor: PageCompressor) {
+  import ColumnBuffer._
+
+  private val path = column.getPath.mkString(".")
+  private val present = column.getMaxDefinitionLevel
+  private val isRepeated = column.getMaxRepetitionLevel > 0
+  private val keepsStatistics = options.statistics.includes(path)
+  private val properties = ParquetProperties
+    .builder()
+    // The default factory is shared by the whole JVM, and takes on the settings of its latest user.
+    .withValuesWriterFactory(new DefaultV1ValuesWriterFactory)
+    .withDictionaryEncoding(options.dictionary.includes(path))
+    .withDictionaryPageSize(options.dictionaryBytes)
+    .build()
+
+  private val boundaries = Boundaries.ofPages(options)
+  private val pages = ArrayBuffer.empty[Page]
+  private val repetitions = properties.newRepetitionLevelWriter(column)
+  private val definitions = properties.newDefinitionLevelWriter(column)
+  private var values = properties.newValuesWriter(column)
+  private var statistics: Statistics[_] = newStatistics()
+  private var pageValues, pageNulls, pageRows = 0
+  private var rowBytes, pageBytes, compressedBytes = 0L
+  private var recent = 0L
+
+  /** A hash of the last 16 values. */
+  def hash: Long = recent
+
+  /** The ended pages, and the open one before compression. */
+  def bufferedBytes: Long = compressedBytes + pageBytes
+
+  def addNull(repetition: Int, definition: Int): Unit = {
+    pageNulls += 1
+    add(repetition, definition, 1, definition.toLong)
+  }
+
+  def addBoolean(value: Boolean, repetition: Int): Unit = {
+    values.writeBoolean(value)
+    statistics.updateStats(value)
+    add(repetition, present, 1, if (value) -1L else -2L)
+  }
+
+  def addInt(value: Int, repetition: Int): Unit = {
+    values.writeInteger(value)
+    statistics.updateStats(value)
+    add(repetition, present, 4, value.toLong)
+  }
+
+  def addLong(value: Long, repetition: Int): Unit = {
+    values.writeLong(value)
+    statistics.updateStats(value)
+    add(repetition, present, 8, value)
+  }
+
+  def addFloat(value: Float, repetition: Int): Unit = {
+    values.writeFloat(value)
+    statistics.updateStats(value)
+    add(repetition, present, 4, java.lang.Float.floatToRawIntBits(value).toLong)
+  }
+
+  def addDouble(value: Double, repetition: Int): Unit = {
+    values.writeDouble(value)
+    statistics.updateStats(value)
+    add(repetition, present, 8, java.lang.Double.doubleToRawLongBits(value))
+  }
+
+  /** The buffer is backed by an array, which may be reused afterwards. */
+  def addBytes(bytes: ByteBuffer, repetition: Int): Unit = {
+    val value = Binary.fromReusedByteArray(bytes.array, bytes.arrayOffset + bytes.position(), bytes.remaining)
+    values.writeBytes(value)
+    statistics.updateStats(value)
+    add(repetition, present, 4L + bytes.remaining, sample(bytes))
+  }
+
+  /** Ends the page if this is the place, and gives the bytes that the row added. */
+  def endRow(): Long = {
+    val added = rowBytes
+    rowBytes = 0
+    pageRows += 1
+    pageBytes += added
+    if (boundaries.endsAfter(math.max(added, MinRowWeight), recent)) endPage()
+    added
+  }
+
+  /** Writes the column chunk and starts the next. */
+  def flushTo(file: ParquetFileWriter): Unit = {
+    if (pageRows > 0) endPage()
+    file.startColumn(column, pages.map(_.count.toLong).sum, compressor.codec)
+    for (words <- Option(values.toDictPageAndClose())) {
+      val bytes = compressor.compress(words.getBytes)
+      file.writeDictionaryPage(
+        new DictionaryPage(bytes, words.getUncompressedSize, words.getDictionarySize, words.getEncoding)
+      )
+    }
+    pages.foreach(write(_, file))
+    file.endColumn()
+    pages.clear()
+    compressedBytes = 0
+    values = properties.newValuesWriter(column)
+  }
+
+  private def add(repetition: Int, definition: Int, bytes: Long, content: Long): Unit = {
+    if (isRepeated) repetitions.writeInteger(repetition)
+    definitions.writeInteger(definition)
+    pageValues += 1
+    rowBytes += bytes
+    recent = (recent << 4) + (content ^ content >>> 32) * 0x9e3779b97f4a7c15L
+  }
+
+  private def endPage(): Unit = {
+    val plain = BytesInput.concat(repetitions.getBytes, definitions.getBytes, values.getBytes)
+    val bytes = compressor.compress(plain)
+    pages += new Page(bytes, Math.toIntExact(plain.size), pageValues, pageRows, pageStatistics(), values.getEncoding)
+    compressedBytes += bytes.size
+    Seq(repetitions, definitions, values).foreach(_.reset())
+    statistics = newStatistics()
+    pageValues = 0
+    pageNulls = 0
+    pageRows = 0
+    pageBytes = 0
+    boundaries.restart()
+  }
+
+  // Only the deprecated call leaves the page index out.
+  @nowarn("cat=deprecation")
+  private def write(page: Page, file: ParquetFileWriter): Unit = {
+    import page._
+    val (repeated, defined) = (repetitions.getEncoding, definitions.getEncoding)
+    if (options.pageIndex) file.writeDataPage(count, plainSize, bytes, bounds, rows.toLong, repeated, defined, encoding)
+    else file.writeDataPage(count, plainSize, bytes, bounds, repeated, defined, encoding)
+  }
+
+  private def newStatistics(): Statistics[_] = Statistics.createStats(column.getPrimitiveType)
+
+  /** Long bounds are cut at once, since the file's writer holds on to them until the footer. */
+  private def pageStatistics(): Statistics[_] =
+    if (!keepsStatistics) Statistics.getBuilderForReading(column.getPrimitiveType).build()
+    else {
+      val bounds: Statistics[_] = statistics match {
+        case whole: BinaryStatistics if whole.hasNonNullValue =>
+          val truncator = BinaryTruncator.getTruncator(column.getPrimitiveType)
+          val cut: Statistics[_] = newStatistics()
+          cut.updateStats(copy(truncator.truncateMin(whole.genericGetMin, MaxBoundBytes)))
+          cut.updateStats(copy(truncator.truncateMax(whole.genericGetMax, MaxBoundBytes)))
+          cut
+        case other => other
+      }
+      bounds.incrementNumNulls(pageNulls.toLong)
+      bounds
+    }
+}
+
+private object ColumnBuffer {
+  private val MaxBoundBytes = 256
+
+  /** Narrow rows count as this many bytes, which keeps pages short enough in rows to be worth skipping. */
+  val MinRowWeight = 32L
+
+  private final class Page(
+      val bytes: BytesInput,
+      val plainSize: Int,
+      val count: Int,
+      val rows: Int,
+      val bounds: Statistics[_],
+      val encoding: Encoding
+  )
+
+  private def copy(value: Binary): Binary = Binary.fromConstantByteArray(value.getBytes)
+
+  /** Enough of a value to tell most apart, at a cost that does not grow with its length. */
+  private def sample(bytes: ByteBuffer): Long = {
+    val (start, length) = (bytes.position(), bytes.remaining)
+    if (length < 8) bytes.hashCode.toLong
+    else
+      ((bytes.getLong(start) * 31 + bytes.getLong(start + (length - 8) / 2)) * 31 +
+        bytes.getLong(start + length - 8)) * 31 + length
+  }
+}

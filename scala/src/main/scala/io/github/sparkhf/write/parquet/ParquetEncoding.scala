@@ -1,0 +1,117 @@
+package io.github.sparkhf.write.parquet
+
+import java.io.OutputStream
+
+import scala.collection.mutable
+
+import org.apache.parquet.hadoop.ParquetFileWriter
+import org.apache.spark.SPARK_VERSION
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.types.StructType
+
+import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.dataset.features.Feature
+import io.github.sparkhf.dataset.features.FeatureJson
+import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.options.ParquetOptions
+import io.github.sparkhf.write.task.Encoded
+import io.github.sparkhf.write.task.FileEncoder
+import io.github.sparkhf.write.task.FileEncoding
+
+/**
+ * Parquet files that hold rows of the schema as the features.
+ *
+ * @param binding
+ *   the columns whose feature must hold: a value that it does not allow fails the task. Other columns lose the feature.
+ */
+final case class ParquetEncoding(schema: StructType, features: Features, binding: Set[String], options: ParquetOptions)
+    extends FileEncoding {
+
+  override def open(out: OutputStream): FileEncoder = new ParquetEncoder(this, out)
+
+  /** Fails on the driver as a task would on opening a file. */
+  def verify(): Unit = open(new OutputStream { override def write(byte: Int): Unit = () })
+
+  /** The features that are true of files with these misfits. */
+  def featuresDespite(misfits: Set[String]): Features = Features(features.fields.map { case (name, feature) =>
+    name -> (if (misfits(name)) StoredTypes.ofType(FeatureTypes.sparkType(feature)) else feature)
+  })
+}
+
+/** Holds one row group, compressed, and writes it out when it ends. */
+private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream) extends FileEncoder {
+  import ParquetEncoder._
+
+  private val options = encoding.options
+  private val schema = StoredTypes.schema(encoding.features)
+  private val compressor = new PageCompressor(options)
+  private val columns = Collections.fromJava(schema.getColumns).map(new ColumnBuffer(_, options, compressor)).toArray
+  private val misfits = mutable.Set.empty[String]
+  private val shredder = new RowShredder(encoding.schema, encoding.features, columns, noteMisfit)
+  private val boundaries = Boundaries.ofRowGroups(options)
+  private val maxGroupRows = options.rowGroupRows.getOrElse(Long.MaxValue)
+
+  private val output = new ParquetOutput(out)
+  private val file =
+    new ParquetFileWriter(output, schema, ParquetFileWriter.Mode.CREATE, 0, 0, IndexBoundBytes, Int.MaxValue, options.pageChecksums)
+  private var groupRows, bufferedBytes, memoryBytes = 0L
+
+  file.start()
+
+  override def write(row: InternalRow): Unit = {
+    shredder.write(row)
+    var rowBytes, hash, buffered = 0L
+    var index = 0
+    while (index < columns.length) {
+      val column = columns(index)
+      rowBytes += column.endRow()
+      hash = hash * 31 + column.hash
+      buffered += column.bufferedBytes
+      index += 1
+    }
+    groupRows += 1
+    memoryBytes += rowBytes
+    bufferedBytes = buffered
+    if (boundaries.endsAfter(rowBytes, hash) || groupRows >= maxGroupRows) endRowGroup()
+  }
+
+  override def size: Long = output.position + bufferedBytes
+
+  override def finish(): Encoded = {
+    if (groupRows > 0) endRowGroup()
+    val metadata = new java.util.HashMap[String, String]()
+    metadata.put(FeatureJson.MetadataKey, FeatureJson.toFileMetadata(encoding.featuresDespite(misfits.toSet)))
+    // Without it Spark 3 refuses dates before 1582, not knowing their calendar.
+    metadata.put("org.apache.spark.version", SPARK_VERSION)
+    for (sizes <- options.chunking) {
+      val described =
+        Json.obj("min_chunk_size" -> sizes.minBytes, "max_chunk_size" -> sizes.maxBytes, "norm_level" -> sizes.normLevel)
+      metadata.put("content_defined_chunking", described.toString)
+    }
+    output.withNullColumns(StoredTypes.leaves(encoding.features).map(_ == Feature.Value("null")))(file.end(metadata))
+    Encoded(memoryBytes, misfits.toSet)
+  }
+
+  private def endRowGroup(): Unit = {
+    file.startBlock(groupRows)
+    columns.foreach(_.flushTo(file))
+    file.endBlock()
+    groupRows = 0
+    bufferedBytes = 0
+    boundaries.restart()
+  }
+
+  private def noteMisfit(column: String, reason: String): Unit =
+    if (!encoding.binding(column)) misfits += column
+    else
+      throw new HuggingFaceException(
+        s"Column '$column' does not fit the feature it is written as: $reason. Correct the values or the feature."
+      )
+}
+
+private object ParquetEncoder {
+  private val IndexBoundBytes = 64
+}

@@ -1,0 +1,104 @@
+package io.github.sparkhf.write.plan
+
+import org.slf4j.LoggerFactory
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.HuggingFaceException.choices
+import io.github.sparkhf.dataset.Card
+import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.write.parquet.StoredTypes
+import io.github.sparkhf.write.plan.FileNames._
+import io.github.sparkhf.write.task.WrittenFile
+
+/** Works out what publishing a write's files does to a dataset as it is now. It changes nothing itself. */
+private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules, partitionBy: Seq[String]) {
+  private val request = state.request
+  private val options = request.options
+
+  // Only a sealed file is known to hold no rows of the partitions that are replaced.
+  if (request.mode == WriteMode.OverwritePartitions && partitionBy.nonEmpty)
+    for (file <- state.ownFiles.find(file => !isPlaceholder(file) && Partitions.columns(file) != partitionBy))
+      throw new HuggingFaceException(
+        s"Cannot replace single partitions of the ${state.label}: '${file.path}' was not written partitioned by " +
+          s"${choices(partitionBy)}. Overwrite the whole split once with partitionOverwriteMode=static."
+      )
+
+  /** Fails now if a write of one file could not be given a place, and gives that file's path. */
+  def rehearse(file: WrittenFile): String = {
+    val (kept, deleted) = fates(Seq(file))
+    Arrangement.find(state, kept, deleted.toSet, Seq(file), rules).paths.head
+  }
+
+  def plan(files: Seq[WrittenFile], features: Features): Change = {
+    val (kept, deleted) = fates(files)
+    val arrangement = Arrangement.find(state, kept, deleted.toSet, files, rules)
+    val rows = files.map(_.rows).sum
+    val cards =
+      if (!rules.isAtomic && speaksForItself(kept, deleted.toSet, arrangement.paths, files, features)) Nil
+      else {
+        val sizes = if (rules.isAtomic) new SplitSizes(state).after(kept, files) else None
+        new CardUpdate(state, arrangement, kept.isEmpty && rows == 0, features, sizes).texts
+      }
+    val verb = if (request.mode == WriteMode.Append) "Append" else "Write"
+    Change(
+      s"$verb $rows rows to ${DatasetState.label(state.configName, options.split)}",
+      arrangement.paths.zip(files.map(_.stored)),
+      deleted.diff(arrangement.paths),
+      cards,
+      request.receipt.map(done => done.path -> done.text)
+    )
+  }
+
+  /** The files that stay in the split, and the paths to delete. */
+  private def fates(files: Seq[WrittenFile]): (Seq[DataFile], Seq[String]) = {
+    val replacesAll = !request.keepsRows || request.mode == WriteMode.OverwritePartitions && partitionBy.isEmpty
+    val written = files.map(_.partition).toSet
+    val (dropped, kept) = state.ownFiles.partition { file =>
+      replacesAll || isPlaceholder(file) ||
+      request.mode == WriteMode.OverwritePartitions && Partitions.sealedFolders(file).exists(written)
+    }
+    // An earlier write with this data_dir may have left files that the card no longer names.
+    val leftovers = state.allFiles.filter { file =>
+      request.mode == WriteMode.Overwrite && folderOf(file.path) == state.folder &&
+      parse(file.name).exists(_._1 == options.split)
+    }
+    val (deleted, spared) = (dropped ++ leftovers).distinct.partition(isOurs)
+    for (file <- spared.intersect(dropped).headOption if files.exists(_.stored.size > 0))
+      ChangePlanner.log.warn(s"'${file.path}' leaves the ${state.label}, but is not deleted: it may have another use.")
+    (kept, deleted.map(_.path))
+  }
+
+  /** Whether a file that leaves the split can go. A split that was only inferred may have swept up other things. */
+  private def isOurs(file: DataFile): Boolean = {
+    val isNamedForSplit = file.path.contains(options.split)
+    val isAtHome = isInside(file.path, state.folder) || folderOf(file.path).isEmpty || isInside(file.path, options.split)
+    val isMeant = !state.config.exists(_.isInferred) || isAtHome && (isParquet(file) || isNamedForSplit)
+    isMeant && options.dataDir.forall(isInside(file.path, _)) && !state.others.exists(_.takes(file.path))
+  }
+
+  /** Whether `datasets` would find all splits and features without a card, which then cannot go stale or be raced for. */
+  private def speaksForItself(
+      kept: Seq[DataFile],
+      deleted: Set[String],
+      paths: Seq[String],
+      files: Seq[WrittenFile],
+      features: Features
+  ): Boolean =
+    state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
+      state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features) &&
+      files.forall(file => file.encoded.misfits.isEmpty && file.partition.isEmpty) &&
+      (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {
+        val after = state.allFiles.filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
+        val inferred = new DatasetLayout(new KnownFiles(state.snapshot, after), Card()).config(Card.DefaultConfig).get
+        val wanted = state.siblings.map(split => split.name -> split.files.map(_.path)).toMap +
+          (options.split -> (kept.map(_.path) ++ paths))
+        inferred.splitNames.map(name => name -> inferred.files(name).map(_.path)).toMap == wanted
+      }
+}
+
+private object ChangePlanner {
+  private val log = LoggerFactory.getLogger(classOf[ChangePlanner])
+}

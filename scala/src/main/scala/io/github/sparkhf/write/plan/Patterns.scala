@@ -1,0 +1,50 @@
+package io.github.sparkhf.write.plan
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.Glob
+
+/** Tries and finds patterns against the data files that a dataset will hold. */
+private[plan] final class Patterns(paths: Seq[String]) {
+  private val sorted = paths.toVector.sorted(Glob.codePointOrder)
+  private val all = sorted.toSet
+
+  /** The files that `datasets` reads, in its order. One that two patterns match is read twice. */
+  def resolve(patterns: Seq[Glob]): Seq[String] =
+    patterns.flatMap(glob => glob.literal.fold(sorted.filter(glob.selects))(Vector(_).filter(all)))
+
+  /** Patterns for exactly these files in this order, as few as can easily be found. */
+  def describe(files: Seq[String]): Seq[Glob] = {
+    val patterns = Some(files).filter(_.nonEmpty).flatMap(single).map(Seq(_)).getOrElse {
+      runs(files).flatMap(run => single(run).fold(run.map(path => Glob(Glob.escape(path))))(Seq(_)))
+    }
+    if (patterns.size > Patterns.MaxPatterns)
+      throw new HuggingFaceException(
+        s"The card would have to name ${patterns.size} files, such as '${files.head}', to keep them apart from the " +
+          "new ones. Give their split a narrower pattern under 'configs' in the card, or write to another dataset."
+      )
+    patterns
+  }
+
+  private def single(files: Seq[String]): Option[Glob] = {
+    val start = files.reduce((a, b) => a.take(a.zip(b).takeWhile(pair => pair._1 == pair._2).size))
+    val folder = Glob.escape(FileNames.folderOf(start))
+    val stem = Glob.escape(start.replaceFirst("""\d+(-of-[^/]*)?$""", ""))
+    val extension = Glob.escape(files.head.substring(files.head.lastIndexOf('/') + 1).replaceFirst("(?s)^.*(?=\\.)", ""))
+    val candidates =
+      if (files.size == 1 && stem == Glob.escape(start)) Seq(stem)
+      else Seq(s"$stem*", s"$stem*$extension", FileNames.join(folder, s"**/*$extension"))
+    candidates.map(Glob(_)).find(glob => resolve(Seq(glob)) == files)
+  }
+
+  /** Neighbours in one folder. Past the limit on patterns they are not worth a search. */
+  private def runs(files: Seq[String]): Seq[Seq[String]] =
+    files.foldLeft(Vector.empty[Vector[String]]) { (done, path) =>
+      val continues = done.size > Patterns.MaxPatterns ||
+        done.lastOption.exists(run => FileNames.folderOf(run.last) == FileNames.folderOf(path))
+      if (continues) done.init :+ (done.last :+ path) else done :+ Vector(path)
+    }
+}
+
+private object Patterns {
+  private val MaxPatterns = 2000
+}

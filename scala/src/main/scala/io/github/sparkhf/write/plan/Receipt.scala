@@ -1,0 +1,44 @@
+package io.github.sparkhf.write.plan
+
+import java.nio.charset.StandardCharsets.UTF_8
+
+import org.apache.commons.codec.digest.DigestUtils
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.store.Snapshot
+
+/**
+ * A hidden file that is published with a write and shows that it is done. A `write_id` has one of its own; a stream has
+ * one that names its latest batch. Unlike a note in a commit, it takes no search and outlives a squashed history.
+ */
+final class Receipt private[plan] (kind: String, id: String, batch: Option[Long], options: WriteOptions) {
+  private val key = DigestUtils.sha256Hex(Json.array(Seq(id, options.config.getOrElse("default"), options.split)).toString)
+
+  val path: String = s"${Receipt.Folder}/$kind/${key.take(2)}/${key.slice(2, 32)}.json"
+
+  /** The same for every run of this write, and for no other write. */
+  def identity: String = DigestUtils.sha256Hex(s"$path $batch")
+
+  def text: String =
+    Json.obj("version" -> Receipt.Version, "id" -> id, "split" -> options.split, "batch" -> batch).toString + "\n"
+
+  def isIn(snapshot: Snapshot): Boolean = snapshot.find(Seq(path)).exists { file =>
+    batch.forall { number =>
+      val stored = Json.parse(new String(snapshot.readAll(file), UTF_8))
+      if (stored.path("version").asInt != Receipt.Version)
+        throw new HuggingFaceException(
+          s"The stream's state in '$path' of ${snapshot.name} has version ${stored.path("version")}, and this " +
+            s"connector knows version ${Receipt.Version}. Upgrade spark-huggingface."
+        )
+      stored.path("batch").asLong(-1) >= number
+    }
+  }
+}
+
+private[write] object Receipt {
+  val Folder = ".spark-huggingface"
+
+  private val Version = 1
+}

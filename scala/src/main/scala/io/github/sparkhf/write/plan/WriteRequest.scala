@@ -1,0 +1,55 @@
+package io.github.sparkhf.write.plan
+
+import org.apache.spark.sql.types.StructType
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.options.WriteOptions
+
+/** What becomes of the rows that a split already has. */
+sealed trait WriteMode extends Product with Serializable
+
+object WriteMode {
+  case object Append extends WriteMode
+  case object Overwrite extends WriteMode
+
+  /** Replaces the partitions that the new rows fall in. */
+  case object OverwritePartitions extends WriteMode
+
+  /** Fails if the split has rows. */
+  case object ErrorIfExists extends WriteMode
+
+  /** Does nothing if the split has rows. */
+  case object Ignore extends WriteMode
+
+  /** Fails if the split exists, even without rows. */
+  case object Create extends WriteMode
+}
+
+/**
+ * One write, as the user asked for it. Stays on the driver.
+ *
+ * @param batch
+ *   a streaming query's id and the number of its batch
+ */
+final case class WriteRequest(options: WriteOptions, schema: StructType, mode: WriteMode, batch: Option[(String, Long)] = None) {
+  options.features.names.foreach(column("Option 'features'", _, ignoreCase = false))
+
+  val partitionBy: Seq[String] = options.partitionBy.map(column("The partitioning", _, ignoreCase = true)).distinct
+
+  val receipt: Option[Receipt] = batch match {
+    case Some((query, number)) => Some(new Receipt("streams", query, Some(number), options))
+    case None => options.writeId.map(new Receipt("writes", _, None, options))
+  }
+
+  /** Whether some of the split's rows may stay. */
+  def keepsRows: Boolean = mode == WriteMode.Append || mode == WriteMode.OverwritePartitions
+
+  def needsEmptySplit: Boolean = !keepsRows && mode != WriteMode.Overwrite
+
+  private def column(subject: String, name: String, ignoreCase: Boolean): String =
+    schema.names.find(_ == name).orElse(schema.names.find(ignoreCase && _.equalsIgnoreCase(name))).getOrElse {
+      throw new HuggingFaceException(
+        s"$subject names '$name', which is not a column. The columns: ${HuggingFaceException.choices(schema.names)}."
+      )
+    }
+}

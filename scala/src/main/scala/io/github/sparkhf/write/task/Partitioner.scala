@@ -1,0 +1,69 @@
+package io.github.sparkhf.write.task
+
+import java.time.Instant
+import java.time.LocalDate
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.types._
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.compat.SparkTypes
+import io.github.sparkhf.dataset.Partitions
+
+/** Finds the partition of each row. Travels to executors. */
+final class Partitioner private (columns: Vector[(StructField, Int)]) extends Serializable {
+
+  def tracker(): Tracker = new Tracker
+
+  /** Follows rows that come grouped by partition. */
+  final class Tracker {
+    private val types = columns.map(_._1.dataType).toArray
+    private val ordinals = columns.map(_._2).toArray
+    private val values = Array.fill[AnyRef](columns.size)(Partitioner)
+
+    /** Whether this row starts a partition. */
+    def changesAt(row: InternalRow): Boolean = {
+      var changed = false
+      var index = 0
+      while (index < values.length) {
+        val value = if (row.isNullAt(ordinals(index))) null else row.get(ordinals(index), types(index))
+        if (value != values(index)) {
+          values(index) = InternalRow.copyValue(value).asInstanceOf[AnyRef]
+          changed = true
+        }
+        index += 1
+      }
+      changed
+    }
+
+    def folders: String = Partitions.folders(columns.zip(values).map { case ((field, _), value) =>
+      field.name -> Option(value).map(Partitioner.text(field.dataType, _))
+    })
+  }
+}
+
+object Partitioner {
+  val Unpartitioned: Partitioner = new Partitioner(Vector.empty)
+
+  def apply(schema: StructType, names: Seq[String]): Partitioner = new Partitioner(names.toVector.map { name =>
+    val field = schema(name)
+    field.dataType match {
+      case StringType | BooleanType | DateType | TimestampType | SparkTypes.timestampNtz | _: NumericType =>
+      case other =>
+        throw new HuggingFaceException(
+          s"Cannot partition by '$name', which is ${other.simpleString}. Choose a column of plain strings, numbers, " +
+            "booleans, dates or timestamps."
+        )
+    }
+    field -> schema.fieldIndex(name)
+  })
+
+  private def text(dataType: DataType, value: Any): String = (dataType, value) match {
+    case (DateType, days: Int) => LocalDate.ofEpochDay(days.toLong).toString
+    case (TimestampType | SparkTypes.timestampNtz, micros: Long) =>
+      Instant.ofEpochSecond(micros / 1000000, micros % 1000000 * 1000).toString
+    case (_, decimal: Decimal) => decimal.toJavaBigDecimal.stripTrailingZeros.toPlainString
+    case (FloatType | DoubleType, number: Number) if number.doubleValue == 0 => "0.0"
+    case _ => value.toString
+  }
+}

@@ -1,0 +1,83 @@
+package io.github.sparkhf.write.task
+
+import java.util.concurrent.Future
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.connector.write.DataWriter
+import org.apache.spark.sql.connector.write.WriterCommitMessage
+
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.upload.Upload
+
+/** Writes one task's rows into one file after another. A file's upload ends while the next file is encoded. */
+private final class TaskWriter(job: TaskWriters) extends DataWriter[InternalRow] {
+  import TaskWriter._
+
+  private val traffic = new Traffic
+  private val partitions = job.partitioner.tracker()
+  private val finishing = mutable.Queue.empty[Finishing]
+  private val finished = Vector.newBuilder[WrittenFile]
+
+  private var upload: Upload = _
+  private var encoder: FileEncoder = _
+  private var partition = ""
+  private var rows = 0L
+
+  override def write(row: InternalRow): Unit = {
+    if (partitions.changesAt(row)) {
+      endFile()
+      partition = partitions.folders
+    }
+    if (upload == null) {
+      upload = job.uploader.start(traffic)
+      encoder = job.encoding.open(upload)
+      rows = 0
+    }
+    encoder.write(row)
+    rows += 1
+    if (rows >= job.limits.rows || encoder.size >= job.limits.bytes) endFile()
+  }
+
+  override def commit(): WriterCommitMessage = {
+    endFile()
+    while (finishing.nonEmpty) awaitOldest()
+    TaskWriters.message(finished.result())
+  }
+
+  // What was stored has no path, so there is nothing to take back.
+  override def abort(): Unit = close()
+
+  override def close(): Unit = {
+    traffic.cancel()
+    Option(upload).foreach(_.close())
+    upload = null
+  }
+
+  private def endFile(): Unit = if (upload != null) {
+    val (ended, size, count, folders) = (upload, encoder.size, rows, partition)
+    val encoded = encoder.finish()
+    val file = finishers.submit {
+      try WrittenFile(ended.finish(), count, encoded, folders)
+      finally ended.close()
+    }
+    upload = null
+    encoder = null
+    finishing.enqueue(Finishing(file, size))
+    while (finishing.size > MaxFinishingFiles || finishing.size > 1 && finishing.map(_.size).sum > MaxFinishingBytes)
+      awaitOldest()
+  }
+
+  private def awaitOldest(): Unit = finished += Background.await(finishing.dequeue().file)
+}
+
+private object TaskWriter {
+  private val MaxFinishingFiles = 16
+  private val MaxFinishingBytes = 32L << 20
+
+  private val finishers = new Background("finish", 64)
+
+  private final case class Finishing(file: Future[WrittenFile], size: Long)
+}
