@@ -5,7 +5,7 @@ import java.util.SplittableRandom
 import scala.util.Random
 
 /** Seeded inputs for the Xet suites. */
-private object Samples {
+object Samples {
 
   /** SplitMix64 in little-endian order, as in the protocol's published vectors. */
   def bytes(size: Int, seed: Long): Array[Byte] = {
