@@ -42,6 +42,8 @@ val compiling = Seq(
   scalacOptions ++= Seq("-deprecation", "-feature", "-unchecked", "-Xlint", "-Xfatal-warnings"),
   // Scala 2.12 takes a package-private object for unused if its own file does not use it.
   scalacOptions ++= (if (scalaBinaryVersion.value == "2.12") Seq("-Wconf:cat=unused-privates:s") else Nil),
+  // Copies of an interface's default methods would link to what older Spark versions lack.
+  scalacOptions += "-Xmixin-force-forwarders:false",
   // Spark 3 still runs on Java 8. The jar for Spark 4 must load there too, to say that it is the wrong one.
   scalacOptions ++= Seq("-release", "8")
 )

@@ -67,6 +67,10 @@ def lineage(spark):
         jar.close()
 
 
+def assert_none(findings):
+    assert not findings, "\n".join(sorted(map(str, findings)))
+
+
 def links(classes):
     return sorted((each.name, name) for each in classes for name in each.classes_named())
 
@@ -75,16 +79,16 @@ def test_only_compat_links_to_classes_that_spark_does_not_make_public(our_classe
     to_spark = [(user, name) for user, name in links(our_classes) if name.startswith("org/apache/spark/")]
 
     assert any(name.endswith("/TableProvider") for _, name in to_spark)
-    assert [link for link in to_spark if not link[0].startswith(COMPAT) and not PUBLIC_SPARK.fullmatch(link[1])] == []
+    assert_none([link for link in to_spark if not link[0].startswith(COMPAT) and not PUBLIC_SPARK.fullmatch(link[1])])
 
 
 def test_nothing_links_to_classes_that_vendors_change(our_classes):
-    assert [link for link in links(our_classes) if CHANGED_BY_VENDORS.fullmatch(link[1])] == []
+    assert_none([link for link in links(our_classes) if CHANGED_BY_VENDORS.fullmatch(link[1])])
 
 
 def test_the_hub_client_links_to_nothing_of_spark(our_classes):
     hub_classes = [each for each in our_classes if each.name.startswith("io/github/sparkhf/hub/")]
-    assert [link for link in links(hub_classes) if link[1].startswith("org/apache/spark/")] == []
+    assert_none([link for link in links(hub_classes) if link[1].startswith("org/apache/spark/")])
 
 
 def test_the_jar_loads_on_java_8(our_classes):
@@ -106,8 +110,8 @@ def test_every_class_and_member_that_the_jar_uses_exists_here(our_classes, linea
     ours = {each.name for each in our_classes}
     references = {(each.name, reference) for each in our_classes for reference in each.references()}
 
-    assert [link for link in links(our_classes) if not lineage(link[1])] == []
-    assert [pair for pair in references if pair[1].owner[0] != "[" and not is_linkable(pair[1])] == []
+    assert_none([link for link in links(our_classes) if not lineage(link[1])])
+    assert_none([pair for pair in references if pair[1].owner[0] != "[" and not is_linkable(pair[1])])
 
 
 def test_every_abstract_method_that_the_jar_inherits_here_is_implemented(our_classes, lineage):
@@ -116,4 +120,4 @@ def test_every_abstract_method_that_the_jar_inherits_here_is_implemented(our_cla
         return {key for key, flags in members if flags & ABSTRACT} - {k for k, flags in members if not flags & ABSTRACT}
 
     concrete = [each.name for each in our_classes if not each.flags & ABSTRACT]
-    assert {name: missing for name in concrete if (missing := missing_from(name))} == {}
+    assert_none([(name, method) for name in concrete for method in missing_from(name)])

@@ -1,6 +1,6 @@
 package io.github.sparkhf.read.scan
 
-import org.apache.spark.network.util.JavaUtils
+import org.apache.spark.SparkConf
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.read.InputPartition
 
@@ -66,7 +66,8 @@ private object Partitioner {
   private val Tolerance = 0.2
 
   def apply(spark: SparkSession, reader: FormatReader, share: Double): Partitioner = {
-    val maxBytes = JavaUtils.byteStringAsBytes(spark.conf.get("spark.sql.files.maxPartitionBytes"))
+    val maxKey = "spark.sql.files.maxPartitionBytes"
+    val maxBytes = new SparkConf(false).set(maxKey, spark.conf.get(maxKey)).getSizeAsBytes(maxKey)
     val least =
       Seq("spark.sql.files.minPartitionNum", "spark.sql.leafNodeDefaultParallelism").flatMap(spark.conf.getAll.get)
     new Partitioner(

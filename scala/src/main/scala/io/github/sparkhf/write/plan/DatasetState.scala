@@ -85,7 +85,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
         throw new SplitExists(
-          s"The $label already holds data, such as '${ownFiles.head.path}'. Use mode(\"append\") or " +
+          s"""The $label already holds data, such as '${ownFiles.head.path}'. Use mode("append") or """ +
             "mode(\"overwrite\"), or write to another split or config."
         )
       checkFormats()
