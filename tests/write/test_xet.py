@@ -12,6 +12,7 @@ from py4j.protocol import Py4JJavaError
 
 from localhub.network.link import Link
 from localhub.network.messages import Refusal, json_response, text_response
+from support.parquet import parquet_bytes
 
 MIB = 1024 * 1024
 
@@ -333,3 +334,27 @@ def test_without_xet_every_file_is_resolved(bucket, hub, noise, switched_off_by)
     assert {path: read(path, 0, 100) for path in files} == files
     assert (hub.traffic.requests("resolve"), hub.traffic.requests("cas")) == (20, 0)
     assert hub.traffic.requests("xet_token") == (switched_off_by == "hub")
+
+
+@pytest.mark.parametrize("prefix", ["", "buckets/"])
+def test_a_scan_of_more_files_than_the_resolver_quota_never_waits(spark, hub, repo_id, prefix):
+    put = hub.put_bucket_files if prefix else hub.put_files
+    put(repo_id, {f"data/train-{n:05}.parquet": parquet_bytes({"id": [n]}) for n in range(120)})
+    hub.settings.resolve_quota = 30
+
+    rows = spark.read.format("huggingface").load(prefix + repo_id).collect()
+
+    assert sorted(row.id for row in rows) == list(range(120))
+    assert hub.traffic.requests("resolve") <= 15
+    assert hub.traffic.requests("xet_token") == 1
+
+
+@pytest.mark.parametrize(("tokens_expire", "token_calls"), [(False, 1), (True, 2)])
+def test_token_calls_do_not_grow_with_tasks(spark, hub, repo_id, tokens_expire, token_calls):
+    if tokens_expire:
+        hub.faults.expire("xorb_upload", skip=3)
+
+    spark.range(0, 200, numPartitions=20).write.format("huggingface").mode("overwrite").save(repo_id)
+
+    assert hub.traffic.requests("xet_token", path="xet-write-token") == token_calls
+    assert spark.read.format("huggingface").load(repo_id).count() == 200
