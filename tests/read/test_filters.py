@@ -75,7 +75,7 @@ def random_sql(rng, depth):
     value, other = rng.choices(LITERALS[name], k=2)
     tests = [f"{name} {operator} {value}" for operator in ("=", "!=", "<", "<=", ">", ">=", "<=>")]
     tests += [f"{name} is null", f"{name} is not null", f"{name} in ({value}, {other})", f"{name} not in ({value})"]
-    return rng.choice(tests + ["t like 'a%'", "t like '%x'", "t like '%b%'", "s is null"])
+    return rng.choice([*tests, "t like 'a%'", "t like '%x'", "t like '%b%'", "s is null"])
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -32,7 +32,11 @@ import io.github.sparkhf.write.StreamSink
  * df.filter("label = 1").write.format("huggingface").save("username/imdb-positive")
  * }}}
  */
-final class HuggingFaceSource extends TableProvider with DataSourceRegister with CreatableRelationProvider with StreamSinkProvider {
+final class HuggingFaceSource
+    extends TableProvider
+    with DataSourceRegister
+    with CreatableRelationProvider
+    with StreamSinkProvider {
 
   // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
   private var inferred: LoadedDataset = _

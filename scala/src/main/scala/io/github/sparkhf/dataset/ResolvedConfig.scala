@@ -66,8 +66,11 @@ final class ResolvedConfig private[dataset] (
       val all = snapshot.list(Glob(s"$base/*".stripPrefix("/")).folder)
       SplitPatterns.infer(base, dataAmong(all).map(_.path) ++ newPaths)
     }
-    val empty = choice.emptySplits.toSeq.flatMap(SplitPatterns.declared).filterNot(split => splits.toMap.contains(split._1))
-    (splits ++ empty).map { case (split, texts) => split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision)) }
+    val empty =
+      choice.emptySplits.toSeq.flatMap(SplitPatterns.declared).filterNot(split => splits.toMap.contains(split._1))
+    (splits ++ empty).map { case (split, texts) =>
+      split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision))
+    }
   }
 
   private def globs(split: String): Seq[Glob] = patterns.find(_._1 == split).fold(Seq.empty[Glob])(_._2)

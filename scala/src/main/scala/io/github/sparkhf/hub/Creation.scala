@@ -9,7 +9,8 @@ import io.github.sparkhf.hub.http.TryAgain
 /** The request that creates a repo or bucket. That it exists already is success. */
 private object Creation {
   def send(client: HubClient, path: String, action: String, body: ObjectNode, isPrivate: Boolean): Unit = {
-    val request = client.request("POST", path, action).withJson(body.put("visibility", if (isPrivate) "private" else "public"))
+    val request =
+      client.request("POST", path, action).withJson(body.put("visibility", if (isPrivate) "private" else "public"))
     client.send(request.copy(accept = Set(409), patienceSeconds = 30)) { response =>
       if (response.status == 409 && Refusals.reason(response, client.access).contains("in progress"))
         throw new TryAgain("another operation on it is in progress")

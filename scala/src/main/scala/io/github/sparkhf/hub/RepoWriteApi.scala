@@ -26,7 +26,8 @@ final class RepoWriteApi(val repo: RepoApi) {
 
   /** Creates the branch, unless another writer just has. */
   def createBranch(name: String, commit: String): Unit = {
-    val request = post(s"branch/${Urls.segment(name)}", s"create branch '$name' of", Json.obj("startingPoint" -> commit))
+    val request =
+      post(s"branch/${Urls.segment(name)}", s"create branch '$name' of", Json.obj("startingPoint" -> commit))
     client.send(request.copy(accept = Set(409)))(_ => ())
   }
 
@@ -47,7 +48,11 @@ final class RepoWriteApi(val repo: RepoApi) {
       val described = some.map { case (path, size) => Json.obj("path" -> path, "size" -> size, "sample" -> Sample) }
       val body = Json.obj("files" -> described, "supportsXetUploadMode" -> true)
       client.json(post(at("preupload", branch, asPullRequest), "write to", body)).path("files").items.map { file =>
-        UploadRule(file.path("path").asText, file.text("uploadMode").contains("xet"), file.path("shouldIgnore").asBoolean)
+        UploadRule(
+          file.path("path").asText,
+          file.text("uploadMode").contains("xet"),
+          file.path("shouldIgnore").asBoolean
+        )
       }
     }
 
@@ -56,7 +61,8 @@ final class RepoWriteApi(val repo: RepoApi) {
 
   /** One atomic commit on top of `parent`. It is not retried: a failure that leaves the outcome open says so. */
   def commit(branch: String, asPullRequest: Boolean, header: CommitHeader, operations: Seq[Operation]): Committed = {
-    val first = Json.obj("summary" -> header.summary, "description" -> header.description, "parentCommit" -> header.parent)
+    val first =
+      Json.obj("summary" -> header.summary, "description" -> header.description, "parentCommit" -> header.parent)
     val lines = (("header" -> first) +: operations.map(line)).map { case (key, value) =>
       Json.obj("key" -> key, "value" -> value)
     }
@@ -71,22 +77,30 @@ final class RepoWriteApi(val repo: RepoApi) {
   /** The pull requests' numbers and last commits, newest first. */
   def pullRequests(): Vector[(Int, String)] = {
     val request = client.request("GET", s"${repo.base}/refs?include_prs=1", s"list the pull requests of '${repo.id}'")
-    client.json(request).path("pullRequests").items.flatMap { ref =>
-      TrailingNumber.findFirstIn(ref.path("ref").asText).map(_.toInt -> ref.path("targetCommit").asText)
-    }.sortBy(-_._1)
+    client
+      .json(request)
+      .path("pullRequests")
+      .items
+      .flatMap { ref =>
+        TrailingNumber.findFirstIn(ref.path("ref").asText).map(_.toInt -> ref.path("targetCommit").asText)
+      }
+      .sortBy(-_._1)
   }
 
   def merge(pullRequest: Int, comment: String): Unit =
     client.send(once(post(s"discussions/$pullRequest/merge", "merge into", Json.obj("comment" -> comment))))(_ => ())
 
   def isMerged(pullRequest: Int): Boolean = {
-    val request = client.request("GET", s"${repo.base}/discussions/$pullRequest", s"read a pull request of '${repo.id}'")
+    val request =
+      client.request("GET", s"${repo.base}/discussions/$pullRequest", s"read a pull request of '${repo.id}'")
     try client.json(request).text("status").contains("merged")
     catch { case missing: HubError if missing.status == 404 => false }
   }
 
   def close(pullRequest: Int): Unit =
-    client.send(post(s"discussions/$pullRequest/status", "close a pull request of", Json.obj("status" -> "closed")))(_ => ())
+    client.send(post(s"discussions/$pullRequest/status", "close a pull request of", Json.obj("status" -> "closed")))(
+      _ => ()
+    )
 
   private def post(path: String, action: String, body: JsonNode): Request =
     client.request("POST", s"${repo.base}/$path", s"$action '${repo.id}'").withJson(body).copy(patienceSeconds = 30)

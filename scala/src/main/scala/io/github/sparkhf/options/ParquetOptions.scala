@@ -86,7 +86,8 @@ object ParquetOptions {
   private def columns(options: Options, name: String): ColumnChoice =
     options.literal(name).filter(_.isArray) match {
       case Some(list) => ColumnChoice(all = false, list.items.map(_.asText))
-      case None => ColumnChoice(options.parsed(Seq(name), "true, false or a list of columns")(_.toBoolean).forall(identity))
+      case None =>
+        ColumnChoice(options.parsed(Seq(name), "true, false or a list of columns")(_.toBoolean).forall(identity))
     }
 
   private def chunking(options: Options): Option[Chunking] = {

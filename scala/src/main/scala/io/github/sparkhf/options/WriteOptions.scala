@@ -64,7 +64,9 @@ final class WriteOptions private (options: Options) {
 
   location match {
     case _: Location.Folder =>
-      refuse("Only repos and buckets can be written, as 'user/name' or 'buckets/user/name'. For a folder, use write.parquet.")
+      refuse(
+        "Only repos and buckets can be written, as 'user/name' or 'buckets/user/name'. For a folder, use write.parquet."
+      )
     case Location.Bucket(_, path) =>
       folder(Seq(path))
       if (revision.isDefined || createPullRequest)
@@ -132,7 +134,11 @@ object WriteOptions {
 
   private def folder(parts: Seq[String]): String = {
     val segments = parts.flatMap(_.split('/')).filter(segment => segment.nonEmpty && segment != ".")
-    for (bad <- segments.find(s => Reserved(s) || s.endsWith("..") || s.contains("::") || s.exists("*?\\".contains(_)) || s.exists(_.isControl)))
+    for (
+      bad <- segments.find(s =>
+        Reserved(s) || s.endsWith("..") || s.contains("::") || s.exists("*?\\".contains(_)) || s.exists(_.isControl)
+      )
+    )
       refuse(s"Cannot write into a folder named '$bad'. Name a plain folder inside the dataset, without wildcards.")
     segments.mkString("/")
   }

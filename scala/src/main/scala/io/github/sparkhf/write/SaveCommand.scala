@@ -51,10 +51,10 @@ object SaveCommand {
   }
 
   private[write] def execute(job: WriteJob, data: DataFrame): Unit = {
-      val handle = UUID.randomUUID().toString
-      running.put(handle, job)
-      try data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append).save()
-      finally running.remove(handle)
+    val handle = UUID.randomUUID().toString
+    running.put(handle, job)
+    try data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append).save()
+    finally running.remove(handle)
   }
 }
 

@@ -14,7 +14,8 @@ import io.github.sparkhf.write.plan.WriteRequest
  * `writeStream`: each batch is an ordinary write that leaves a receipt, by which a replay is known. It is a sink of the
  * older API, since Spark tells only those the columns of `partitionBy`.
  */
-final class StreamSink(values: Map[String, String], partitionBy: Seq[String], outputMode: OutputMode) extends BatchSink {
+final class StreamSink(values: Map[String, String], partitionBy: Seq[String], outputMode: OutputMode)
+    extends BatchSink {
   private val mode =
     if (outputMode == OutputMode.Append) WriteMode.Append
     else if (outputMode == OutputMode.Complete) WriteMode.Overwrite

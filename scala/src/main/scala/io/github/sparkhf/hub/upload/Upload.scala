@@ -10,7 +10,12 @@ import io.github.sparkhf.hub.Traffic
  * @param location
  *   where it waits, in a store that has only paths
  */
-final case class StoredObject(size: Long, sha256: Option[String], xetHash: Option[String], location: Option[String] = None)
+final case class StoredObject(
+    size: Long,
+    sha256: Option[String],
+    xetHash: Option[String],
+    location: Option[String] = None
+)
 
 /** One file on its way to the Hub. `close` without `finish` abandons it and frees all that it holds. */
 abstract class Upload extends OutputStream {

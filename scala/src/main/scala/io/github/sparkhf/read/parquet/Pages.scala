@@ -42,6 +42,9 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
     while (!found && entriesLeft > 0 && stream.remaining > 0) {
       val header = Util.readPageHeader(stream)
       val body = stream.take(header.getCompressed_page_size)
+      // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
+      if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
+        throw new IOException("a page is larger than its column")
       if (header.isSetCrc) verify(header, body)
       header.getType match {
         case PageType.DICTIONARY_PAGE => readDictionary(header, body)

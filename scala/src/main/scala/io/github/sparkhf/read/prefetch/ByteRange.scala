@@ -12,7 +12,7 @@ final case class ByteRange(start: Long, end: Long) {
 object ByteRange {
 
   /** A gap this small costs less than the headers of another request. */
-  private val FreeGapBytes = 2048L
+  private[prefetch] val FreeGapBytes = 1024L
 
   /** Gaps may add one part in this many to the bytes that are needed. */
   private val GapShare = 16

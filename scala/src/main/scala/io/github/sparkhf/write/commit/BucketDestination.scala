@@ -58,7 +58,8 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
     val first = list()
     val hashes = uploaded.flatMap(_.xetHash).toSet
     val earlierRuns = first.unfinished.collect {
-      case (tag, files) if tag.kind == kind && tag.count == uploaded.size && files.forall(_.xetHash.exists(hashes)) => tag
+      case (tag, files) if tag.kind == kind && tag.count == uploaded.size && files.forall(_.xetHash.exists(hashes)) =>
+        tag
     }
     for (change <- plan(first.without(earlierRuns))) {
       val paths = change.files.map(_._1)

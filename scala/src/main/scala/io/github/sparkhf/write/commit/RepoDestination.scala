@@ -30,7 +30,8 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
 
   override val rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder)
 
-  override val before: Snapshot = start.getOrElse(new KnownFiles(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
+  override val before: Snapshot =
+    start.getOrElse(new KnownFiles(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
 
   private def api = new RepoWriteApi(start.fold(new RepoApi(client, id))(_.api))
 
@@ -85,7 +86,9 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
     val head =
       try {
         val found = repo.head(options.revision)
-        if (branch != DefaultBranch && !branch.startsWith("refs/") && !new RepoWriteApi(repo).branches().contains(branch))
+        if (
+          branch != DefaultBranch && !branch.startsWith("refs/") && !new RepoWriteApi(repo).branches().contains(branch)
+        )
           throw new HuggingFaceException(
             s"Revision '$branch' of '$id' is a tag or a commit, which cannot change. Name a branch, or a new one."
           )

@@ -63,7 +63,9 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   }
 
   private def send(change: Change, parent: String, plan: Snapshot => Option[Change]): Unit = {
-    val operations = change.deletes.map(Delete(_)) ++ change.files.map { case (path, content) => AddStored(path, content) } ++
+    val operations = change.deletes.map(Delete(_)) ++ change.files.map { case (path, content) =>
+      AddStored(path, content)
+    } ++
       (change.cards ++ change.receipt).map { case (path, text) => AddText(path, text) }
     val (summary, rest) = options.commitMessage.getOrElse(change.title).span(char => char != '\n' && char != '\r')
     val paragraphs = (rest +: options.commitDescription.toSeq).map(_.trim).filter(_.nonEmpty) :+ s"Spark-Write: $id"
@@ -90,7 +92,9 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         try { stage(proposal(AddText(StagedNote, id + "\n")), header, isStillRight); true }
         catch { case error: HubError if NotOffered(error.status) && repo.head(Some(branch)).commit == parent => false }
       if (!staged) {
-        log.warn(s"The Hub would not stage this write in a pull request. Sending all ${operations.size} changes at once.")
+        log.warn(
+          s"The Hub would not stage this write in a pull request. Sending all ${operations.size} changes at once."
+        )
         mayStage = false
         commit()
       }
@@ -118,7 +122,11 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     Some(repo.head(Some(branch)).commit).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
 
   private def ownCommit(head: String, since: String): Option[String] =
-    repo.commits(head).takeWhile(_.id != since).find(commit => (commit.title + commit.message).contains(id)).map(_.id)
+    repo
+      .commits(head)
+      .takeWhile(_.id != since)
+      .find(commit => (commit.title + commit.message).contains(id))
+      .map(_.id)
       .orElse(Some(head).filter(_ => merging.exists(api.isMerged)))
 
   private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
@@ -128,7 +136,8 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     case _ => true
   }
 
-  private def moved = new HubError(412, None, "", s"Other writers kept changing '${repo.id}'. Nothing was written; try again.")
+  private def moved =
+    new HubError(412, None, "", s"Other writers kept changing '${repo.id}'. Nothing was written; try again.")
 
   private def report(commit: String): Unit = log.info(s"Committed ${address(s"commit/$commit")}")
 

@@ -56,7 +56,16 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
 
   private val output = new ParquetOutput(out)
   private val file =
-    new ParquetFileWriter(output, schema, ParquetFileWriter.Mode.CREATE, 0, 0, IndexBoundBytes, Int.MaxValue, options.pageChecksums)
+    new ParquetFileWriter(
+      output,
+      schema,
+      ParquetFileWriter.Mode.CREATE,
+      0,
+      0,
+      IndexBoundBytes,
+      Int.MaxValue,
+      options.pageChecksums
+    )
   private var groupRows, bufferedBytes, memoryBytes = 0L
 
   file.start()
@@ -88,7 +97,11 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
     metadata.put("org.apache.spark.version", SPARK_VERSION)
     for (sizes <- options.chunking) {
       val described =
-        Json.obj("min_chunk_size" -> sizes.minBytes, "max_chunk_size" -> sizes.maxBytes, "norm_level" -> sizes.normLevel)
+        Json.obj(
+          "min_chunk_size" -> sizes.minBytes,
+          "max_chunk_size" -> sizes.maxBytes,
+          "norm_level" -> sizes.normLevel
+        )
       metadata.put("content_defined_chunking", described.toString)
     }
     output.withNullColumns(StoredTypes.leaves(encoding.features).map(_ == Feature.Value("null")))(file.end(metadata))

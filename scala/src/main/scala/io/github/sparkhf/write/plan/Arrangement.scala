@@ -22,7 +22,13 @@ private[plan] final case class Arrangement(
 private[plan] object Arrangement {
 
   /** Prefers a place where no pattern of the card's author has to change. */
-  def find(state: DatasetState, kept: Seq[DataFile], deleted: Set[String], files: Seq[WrittenFile], rules: StoreRules): Arrangement = {
+  def find(
+      state: DatasetState,
+      kept: Seq[DataFile],
+      deleted: Set[String],
+      files: Seq[WrittenFile],
+      rules: StoreRules
+  ): Arrangement = {
     val options = state.request.options
     val staying = state.allFiles.filterNot(file => deleted(file.path))
     val keptPaths = kept.map(_.path)
@@ -50,7 +56,13 @@ private[plan] object Arrangement {
   }
 
   /** Partitions lie in their folders' order, so only unpartitioned files can keep the order of their rows. */
-  private final class Attempt(state: DatasetState, kept: Seq[String], staying: Seq[String], placed: Placed, isOrdered: Boolean) {
+  private final class Attempt(
+      state: DatasetState,
+      kept: Seq[String],
+      staying: Seq[String],
+      placed: Placed,
+      isOrdered: Boolean
+  ) {
     private val after = new Patterns(staying ++ placed.paths)
     private val expected = kept ++ placed.paths
 

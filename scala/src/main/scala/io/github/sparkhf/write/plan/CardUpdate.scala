@@ -60,7 +60,9 @@ private[plan] final class CardUpdate(
     val existing = state.splits.filter(_.config.name == name)
     val emptyBefore = entry.path(EmptySplitsKey).items.map(_.path("split").asText)
     val isSame = entry.has("data_files") && emptyBefore == empty.map(_.name) &&
-      existing.map(split => split.name -> split.patterns) == (loadable ++ empty).map(split => split.name -> split.patterns)
+      existing.map(split => split.name -> split.patterns) == (loadable ++ empty).map(split =>
+        split.name -> split.patterns
+      )
     if (!isSame) {
       // The patterns start at the root.
       entry.remove("data_dir")
@@ -84,7 +86,12 @@ private[plan] final class CardUpdate(
     val written = new Listed(split, arrangement.patterns, isEmpty)
     val existing = state.splits.filter(_.config.name == config).map { other =>
       if (state.own.contains(other)) written
-      else new Listed(other.name, arrangement.pinned.getOrElse(other, other.patterns), other.files.nonEmpty && !other.hasRows)
+      else
+        new Listed(
+          other.name,
+          arrangement.pinned.getOrElse(other, other.patterns),
+          other.files.nonEmpty && !other.hasRows
+        )
     }
     val all = (if (config == state.configName && state.own.isEmpty) existing :+ written else existing)
       .filter(_.patterns.nonEmpty)
@@ -112,19 +119,31 @@ private[plan] final class CardUpdate(
       else present.flatMap(info => if (nameOf(info) == state.configName) own else Some(info))
     if (all.isEmpty) None
     else if (all.size == 1 && !card.data.path("dataset_info").isArray) all.headOption
-    else Some(Json.array(all.map(info => if (info.has("config_name")) info else Json.obj(("config_name" -> nameOf(info)) +: info.entries: _*))))
+    else
+      Some(
+        Json.array(
+          all.map(info =>
+            if (info.has("config_name")) info else Json.obj(("config_name" -> nameOf(info)) +: info.entries: _*)
+          )
+        )
+      )
   }
 
   /** A sole entry describes the config `default`, whatever its name. */
   private def legacyInfos: Option[String] = card.legacyInfos.flatMap { text =>
     val all = Json.parse(text)
-    val entry = if (all.size == 1 && state.configName == Card.DefaultConfig) all.items.head else all.path(state.configName)
-    Some(entry).collect { case info: ObjectNode =>
-      info.set[JsonNode]("features", FeatureJson.write(features))
-      Seq("splits", "download_size", "dataset_size").foreach(info.remove(_: String))
-      sizes.foreach(withSizes(info, _, splits => Json.obj(splits.map(split => split.path("name").asText -> split): _*)))
-      all.toPrettyString + "\n"
-    }.filter(updated => Json.parse(updated) != Json.parse(text))
+    val entry =
+      if (all.size == 1 && state.configName == Card.DefaultConfig) all.items.head else all.path(state.configName)
+    Some(entry)
+      .collect { case info: ObjectNode =>
+        info.set[JsonNode]("features", FeatureJson.write(features))
+        Seq("splits", "download_size", "dataset_size").foreach(info.remove(_: String))
+        sizes.foreach(
+          withSizes(info, _, splits => Json.obj(splits.map(split => split.path("name").asText -> split): _*))
+        )
+        all.toPrettyString + "\n"
+      }
+      .filter(updated => Json.parse(updated) != Json.parse(text))
   }
 
   private def withSizes(info: ObjectNode, known: Map[String, Size], list: Seq[JsonNode] => JsonNode): ObjectNode = {

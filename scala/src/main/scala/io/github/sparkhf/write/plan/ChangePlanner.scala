@@ -74,7 +74,8 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   /** Whether a file that leaves the split can go. A split that was only inferred may have swept up other things. */
   private def isOurs(file: DataFile): Boolean = {
     val isNamedForSplit = file.path.contains(options.split)
-    val isAtHome = isInside(file.path, state.folder) || folderOf(file.path).isEmpty || isInside(file.path, options.split)
+    val isAtHome =
+      isInside(file.path, state.folder) || folderOf(file.path).isEmpty || isInside(file.path, options.split)
     val isMeant = !state.config.exists(_.isInferred) || isAtHome && (isParquet(file) || isNamedForSplit)
     isMeant && options.dataDir.forall(isInside(file.path, _)) && !state.others.exists(_.takes(file.path))
   }

@@ -70,7 +70,13 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   /** The `data_dir` that the card gives a config, or the root. */
   def dataDirOf(config: String): String =
-    card.configs.toMap.get(config).flatMap(_.text("data_dir")).toSeq.flatMap(_.split('/')).filterNot(Set("", ".")).mkString("/")
+    card.configs.toMap
+      .get(config)
+      .flatMap(_.text("data_dir"))
+      .toSeq
+      .flatMap(_.split('/'))
+      .filterNot(Set("", "."))
+      .mkString("/")
 
   /** The columns that all of the split's files are partitioned by, if they agree. */
   lazy val partitionColumns: Option[Seq[String]] =

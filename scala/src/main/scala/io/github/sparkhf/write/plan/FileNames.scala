@@ -18,7 +18,9 @@ private[write] object FileNames {
   }
 
   /** The split and index in a name of this form. */
-  def parse(name: String): Option[(String, Int)] = Some(name).collect { case Shard(split, index, _) => split -> index.toInt }
+  def parse(name: String): Option[(String, Int)] = Some(name).collect { case Shard(split, index, _) =>
+    split -> index.toInt
+  }
 
   def marks(name: String): Seq[String] = name match {
     case Shard(_, _, marks) if marks != null => marks.split('-').toSeq.drop(1)

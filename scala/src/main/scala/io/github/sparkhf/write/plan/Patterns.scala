@@ -29,7 +29,8 @@ private[plan] final class Patterns(paths: Seq[String]) {
     val start = files.reduce((a, b) => a.take(a.zip(b).takeWhile(pair => pair._1 == pair._2).size))
     val folder = Glob.escape(FileNames.folderOf(start))
     val stem = Glob.escape(start.replaceFirst("""\d+(-of-[^/]*)?$""", ""))
-    val extension = Glob.escape(files.head.substring(files.head.lastIndexOf('/') + 1).replaceFirst("(?s)^.*(?=\\.)", ""))
+    val extension =
+      Glob.escape(files.head.substring(files.head.lastIndexOf('/') + 1).replaceFirst("(?s)^.*(?=\\.)", ""))
     val candidates =
       if (files.size == 1 && stem == Glob.escape(start)) Seq(stem)
       else Seq(s"$stem*", s"$stem*$extension", FileNames.join(folder, s"**/*$extension"))

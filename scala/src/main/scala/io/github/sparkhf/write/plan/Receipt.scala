@@ -14,7 +14,8 @@ import io.github.sparkhf.store.Snapshot
  * one that names its latest batch. Unlike a note in a commit, it takes no search and outlives a squashed history.
  */
 final class Receipt private[plan] (kind: String, id: String, batch: Option[Long], options: WriteOptions) {
-  private val key = DigestUtils.sha256Hex(Json.array(Seq(id, options.config.getOrElse("default"), options.split)).toString)
+  private val key =
+    DigestUtils.sha256Hex(Json.array(Seq(id, options.config.getOrElse("default"), options.split)).toString)
 
   val path: String = s"${Receipt.Folder}/$kind/${key.take(2)}/${key.slice(2, 32)}.json"
 

@@ -65,7 +65,8 @@ private[write] object SchemaPlan {
 
   private def checkShape(dataType: DataType, owner: String): Unit = dataType match {
     case struct: StructType =>
-      if (struct.isEmpty) throw new HuggingFaceException(s"$owner has no fields, which Parquet cannot store. Drop it, or add one.")
+      if (struct.isEmpty)
+        throw new HuggingFaceException(s"$owner has no fields, which Parquet cannot store. Drop it, or add one.")
       for (twice <- struct.names.diff(struct.names.distinct).headOption)
         throw new HuggingFaceException(s"$owner has more than one '$twice'. Rename or drop all but one.")
       struct.foreach(field => checkShape(field.dataType, s"Column '${field.name}'"))

@@ -20,7 +20,13 @@ private[plan] final case class Placed(paths: Seq[String], patterns: Seq[Glob])
  * @param kept
  *   those of them that stay in the split
  */
-private[plan] final class Shelves(folder: String, split: String, staying: Seq[String], kept: Set[String], rules: StoreRules) {
+private[plan] final class Shelves(
+    folder: String,
+    split: String,
+    staying: Seq[String],
+    kept: Set[String],
+    rules: StoreRules
+) {
   private val Nested = s"(?s)${java.util.regex.Pattern.quote(join(folder, split))}(?:-([1-9]\\d{0,5}))?/.*".r
 
   private def shelfOf(path: String): Option[Int] = Some(path).collect { case Nested(n) => Option(n).fold(1)(_.toInt) }

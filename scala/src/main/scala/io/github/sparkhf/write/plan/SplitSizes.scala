@@ -46,9 +46,11 @@ private[plan] final class SplitSizes(state: DatasetState) {
   }
 
   private def counted(files: Seq[DataFile]): Option[Size] = Some(files).filter(_.size <= MaxFooters).map { some =>
-    Background.driver.map(some) { file =>
-      if (FileNames.isPlaceholder(file)) Size(0, 0, file.size) else Footers.size(state.snapshot, file)
-    }.foldLeft(Zero)(_ + _)
+    Background.driver
+      .map(some) { file =>
+        if (FileNames.isPlaceholder(file)) Size(0, 0, file.size) else Footers.size(state.snapshot, file)
+      }
+      .foldLeft(Zero)(_ + _)
   }
 }
 

@@ -31,7 +31,12 @@ object WriteMode {
  * @param batch
  *   a streaming query's id and the number of its batch
  */
-final case class WriteRequest(options: WriteOptions, schema: StructType, mode: WriteMode, batch: Option[(String, Long)] = None) {
+final case class WriteRequest(
+    options: WriteOptions,
+    schema: StructType,
+    mode: WriteMode,
+    batch: Option[(String, Long)] = None
+) {
   options.features.names.foreach(column("Option 'features'", _, ignoreCase = false))
 
   val partitionBy: Seq[String] = options.partitionBy.map(column("The partitioning", _, ignoreCase = true)).distinct
