@@ -20,7 +20,7 @@ from support.writing import numbers, save, uploads
         ({"coerce_timestamps": "ms"}, "not supported.*date_trunc"),
         ({"features": '{"nope": "image"}'}, "'nope', which is not a column. The columns: 'id'"),
         ({"features": '{"id": "image"}'}, "'id' is bigint and not .*Image"),
-        ({"partition_by": "nope"}, "nope"),
+        ({"partition_by": ["nope"]}, "partitioning names 'nope'"),
         ({"token": "hf_wrong"}, "token is invalid"),
     ],
 )
@@ -70,7 +70,7 @@ def test_a_split_cannot_leave_the_schema_of_its_siblings(spark, hub, repo_id):
     save(numbers(spark, 0, 1), repo_id)
     save(numbers(spark, 0, 1), repo_id, split="test")
     hub.traffic.clear()
-    with pytest.raises(Exception, match="schema of the split 'test'.*another config"):
+    with pytest.raises(Exception, match=r"schema of the split 'test'.*another config"):
         save(spark.sql("select 'a' as text"), repo_id, "overwrite")
     assert uploads(hub) == 0
 
@@ -93,12 +93,12 @@ def test_writing_without_a_login_says_how_to_log_in(spark, repo_id, logged_out):
 def test_a_tag_cannot_be_written_to(spark, hub, repo_id):
     hub.create_repo(repo_id)
     hub.create_tag(repo_id, "v1")
-    with pytest.raises(Exception, match="'v1'.*is a tag or a commit"):
+    with pytest.raises(Exception, match=r"'v1'.*is a tag or a commit"):
         save(numbers(spark, 0, 1), repo_id, revision="v1")
 
 
 def test_files_that_the_repo_would_ignore_are_refused(spark, hub, repo_id):
     hub.put_files(repo_id, {".gitignore": "*.parquet\n"})
-    with pytest.raises(Exception, match=".gitignore .* excludes 'data/train-"):
+    with pytest.raises(Exception, match=r".gitignore .* excludes 'data/train-"):
         save(numbers(spark, 0, 1), repo_id)
     assert uploads(hub) == 0

@@ -15,7 +15,9 @@ def rows(*values):
 
 def everything(repo_id, configs=(None,)):
     return {
-        (config, name): list(split["id"]) for config in configs for name, split in load(repo_id, config, split=None).items()
+        (config, name): list(split["id"])
+        for config in configs
+        for name, split in load(repo_id, config, split=None).items()
     }
 
 
@@ -27,7 +29,10 @@ LAYOUTS = {
     "one file and no card": {"all.parquet": rows(1, 2)},
     "splits by file name": {"z_train.parquet": rows(1, 2), "dev.parquet": rows(3), "notes.md": "x"},
     "splits by folder": {"train/b.parquet": rows(2), "train/a/1.parquet": rows(1), "test/a.parquet": rows(3)},
-    "shards and no card": {"data/train-00000-of-00001-abc.parquet": rows(1, 2), "data/dev-00000-of-00001.parquet": rows(3)},
+    "shards and no card": {
+        "data/train-00000-of-00001-abc.parquet": rows(1, 2),
+        "data/dev-00000-of-00001.parquet": rows(3),
+    },
     "a glob for the whole folder": {
         "README.md": with_configs("- config_name: default\n  data_files: data/*"),
         "data/zz.parquet": rows(1, 2),
@@ -137,7 +142,7 @@ def test_an_overwrite_spares_files_that_were_data_only_by_default(spark, hub, re
 )
 def test_mixing_formats_is_refused(spark, hub, repo_id, mode, options):
     hub.put_files(repo_id, {"train.csv": "id\n1\n"})
-    with pytest.raises(Exception, match="'train.csv'.*mixed formats"):
+    with pytest.raises(Exception, match=r"'train.csv'.*mixed formats"):
         save(numbers(spark, 0, 2), repo_id, mode, **options)
     assert uploads(hub) == 0
 

@@ -55,7 +55,7 @@ def test_a_commit_whose_answer_is_lost_is_not_repeated(spark, hub, started, faul
 
 def test_a_hub_that_never_answers_a_commit_is_reported_as_unclear(spark, hub, started):
     hub.faults.status("commit", 502, times=None)
-    with pytest.raises(Exception, match="502.*write_id"):
+    with pytest.raises(Exception, match=r"502.*write_id"):
         save(numbers(spark, 3, 5), started, "append")
 
 

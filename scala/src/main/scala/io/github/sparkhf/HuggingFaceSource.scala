@@ -18,6 +18,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.compat.SupportedVersions
+import io.github.sparkhf.compat.WritesAnyType
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadedDataset
@@ -32,11 +33,7 @@ import io.github.sparkhf.write.StreamSink
  * df.filter("label = 1").write.format("huggingface").save("username/imdb-positive")
  * }}}
  */
-final class HuggingFaceSource
-    extends TableProvider
-    with DataSourceRegister
-    with CreatableRelationProvider
-    with StreamSinkProvider {
+final class HuggingFaceSource extends TableProvider with DataSourceRegister with WritesAnyType with StreamSinkProvider {
 
   // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
   private var inferred: LoadedDataset = _

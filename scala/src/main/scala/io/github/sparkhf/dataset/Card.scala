@@ -78,7 +78,7 @@ object Card {
   val DefaultConfig = "default"
   val MaxFileBytes: Long = 64L << 20
 
-  private[dataset] val FileNames = Seq(Readme, StandaloneYaml, LegacyInfos)
+  val FileNames: Seq[String] = Seq(Readme, StandaloneYaml, LegacyInfos)
 
   // The opening line, the YAML with its last line break, and the closing line.
   private val FrontMatter = """(?s)\A(\s*+---\r?\n)(.*?\n)(---[ \t]*+(?:\r?\n|\z))""".r

@@ -129,7 +129,16 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
     } finally upload.close()
   })
 
-  private def list() = new BucketListing(bucket, root, request.options, writeId)
+  private def list(): BucketListing = {
+    def fresh() = new BucketListing(bucket, root, request.options, writeId)
+    @tailrec def withCard(listing: BucketListing): BucketListing = Try(listing.cards).failed.toOption match {
+      case None => listing
+      case Some(error) =>
+        val next = fresh()
+        if (next.cardFiles == listing.cardFiles) throw error else withCard(next)
+    }
+    withCard(fresh())
+  }
 
   private def located(path: String): String = FileNames.join(root, path)
 

@@ -45,6 +45,11 @@ private final class BucketListing(bucket: BucketApi, root: String, options: Writ
     else all.filter(file => !file.path.contains("/data/") || FileNames.isInside(file.path, home))
   }
 
+  val cardFiles: Seq[DataFile] = snapshot.find(Card.FileNames).filter(_.size <= Card.MaxFileBytes)
+
+  /** Read at once, since another writer may replace them. */
+  lazy val cards: Map[DataFile, Array[Byte]] = cardFiles.map(file => file -> snapshot.readAll(file)).toMap
+
   /** From this run, or from an earlier one with the same `write_id` or stream batch. */
   val own: Seq[DataFile] = files.filter(WriteTag.of(_).exists(_.id == writeId))
 
@@ -60,5 +65,5 @@ private final class BucketListing(bucket: BucketApi, root: String, options: Writ
 
   /** The dataset without this write's own files, nor those of these writes. */
   def without(writes: Iterable[WriteTag]): Snapshot =
-    new KnownFiles(snapshot, files.diff(own ++ writes.flatMap(otherWrites.getOrElse(_, Nil))))
+    new KnownFiles(snapshot, files.diff(own ++ writes.flatMap(otherWrites.getOrElse(_, Nil))), cards)
 }

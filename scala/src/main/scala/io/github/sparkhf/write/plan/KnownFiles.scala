@@ -5,7 +5,11 @@ import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot
 
 /** A dataset seen as holding just these files: none, some of its own, or those that it will hold after a write. */
-private[write] final class KnownFiles(base: Snapshot, files: Seq[DataFile]) extends Snapshot {
+private[write] final class KnownFiles(
+    base: Snapshot,
+    files: Seq[DataFile],
+    contents: Map[DataFile, Array[Byte]] = Map.empty
+) extends Snapshot {
   private lazy val byPath = files.map(file => file.path -> file).toMap
 
   override def name: String = base.name
@@ -16,7 +20,7 @@ private[write] final class KnownFiles(base: Snapshot, files: Seq[DataFile]) exte
 
   override def find(paths: Seq[String]): Seq[DataFile] = paths.flatMap(byPath.get)
 
-  override def readAll(file: DataFile): Array[Byte] = base.readAll(file)
+  override def readAll(file: DataFile): Array[Byte] = contents.getOrElse(file, base.readAll(file))
 
   override def source: FileSource = base.source
 }
