@@ -2,7 +2,8 @@
 
 from spark_huggingface._jars import VERSION as __version__
 from spark_huggingface._registration import activate, register
+from spark_huggingface._splits import list_splits
 
-__all__ = ["__version__", "register"]
+__all__ = ["__version__", "list_splits", "register"]
 
 activate()

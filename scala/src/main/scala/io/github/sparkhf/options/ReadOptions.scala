@@ -25,7 +25,9 @@ final class ReadOptions(val all: Options) {
 
 object ReadOptions {
   val Known: Seq[String] =
-    "config subset name split data_dir data_files revision token endpoint columns filters features".split(' ').toSeq
+    "config subset name split data_dir data_files revision token endpoint columns filters features list_splits"
+      .split(' ')
+      .toSeq
 
   /** Parameters of `load_dataset` that cannot change the rows. */
   val Ignored: Seq[String] =

@@ -5,7 +5,6 @@ import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.HuggingFaceException.choices
-import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.SplitExpression
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
@@ -20,14 +19,19 @@ object DatasetLoader {
   def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): LoadedDataset = {
     val options = new ReadOptions(passed)
     passed.refuseUnknown(ReadOptions.Known, "reading", ReadOptions.Refused, ReadOptions.Ignored ++ Formats.allOptions)
-    load(Source.open(spark, options), options, userSchema)
+    val source = Source.open(spark, options)
+    if (passed.flag(SplitListing.OptionName).contains(true)) SplitListing.load(source)
+    else load(source, options, userSchema)
   }
 
   def load(source: Source, options: ReadOptions, userSchema: Option[StructType]): LoadedDataset = {
-    val snapshot = source.snapshot
-    val config = DatasetLayout.resolve(snapshot, source.selection)
-    val slices = SplitExpression.parse(source.split, config.splitNames)
-    val splits = (if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct).map(config.split)
+    val own = source.layout.resolve(source.selection)
+    val slices = SplitExpression.parse(source.split, own.splitNames)
+    val names = if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct
+    val (snapshot, config) =
+      if (Formats.canDecode(own.split(names.head).format.name)) (source.snapshot, own)
+      else new ParquetCopy(source, own, names.map(own.split)).open()
+    val splits = names.map(config.split)
     val kind = splits.head.format
     for (other <- splits.find(_.format.name != kind.name))
       throw new HuggingFaceException(

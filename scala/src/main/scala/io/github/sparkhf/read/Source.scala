@@ -6,15 +6,19 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.options.ReadOptions
+import io.github.sparkhf.read.media.ZipListings
 import io.github.sparkhf.store._
 
 /** What the path and the options of a read point at together. `split` is an expression such as `train[:10%]`. */
-final case class Source(snapshot: Snapshot, selection: Selection, split: String)
+final case class Source(snapshot: Snapshot, selection: Selection, split: String) {
+  def layout: DatasetLayout = DatasetLayout.forReading(snapshot, selection, ZipListings(snapshot, _).map(_.path))
+}
 
 object Source {
   private val DefaultSplit = "train"

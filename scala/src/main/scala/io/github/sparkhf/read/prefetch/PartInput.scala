@@ -76,6 +76,10 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
     streams
   }
 
+  /** An input with a queue of its own, for a file that is read all the while other downloads are planned. */
+  def beside(other: FileSource): PartInput =
+    closeWithPart(closeWithPart(new Prefetcher(other, traffic, cautious = true, isMain = false)).nextInput())
+
   /** Closes the resource when the part ends, however it ends. */
   def closeWithPart[A <: AutoCloseable](resource: A): A = synchronized {
     if (open.size >= sweepAt) {

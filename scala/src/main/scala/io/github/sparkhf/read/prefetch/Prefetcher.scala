@@ -15,8 +15,11 @@ import io.github.sparkhf.store.FileSource
  *
  * @param cautious
  *   whether the task is likely to stop early, as under a limit
+ * @param isMain
+ *   false for one that serves a task beside its main one, and may close first
  */
-final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: Boolean) extends AutoCloseable {
+final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: Boolean, isMain: Boolean = true)
+    extends AutoCloseable {
   import Prefetcher._
 
   private val lanes = new JavaDeque[Lane]()
@@ -27,7 +30,7 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   // Grows with what is consumed, so a query that stops early wastes little.
   private var window = if (cautious) 2L * CautiousBlockBytes else 6L * BlockBytes
 
-  activeTasks.incrementAndGet()
+  if (isMain) activeTasks.incrementAndGet()
 
   private[prefetch] val blockBytes: Int = if (cautious) CautiousBlockBytes else BlockBytes
 
@@ -39,10 +42,10 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   }
 
   override def close(): Unit = synchronized {
-    if (!closed) activeTasks.decrementAndGet()
+    if (isMain && !closed) activeTasks.decrementAndGet()
     closed = true
     lanes.clear()
-    traffic.cancel()
+    if (isMain) traffic.cancel()
   }
 
   private def startWhatFits(): Unit = {

@@ -1,0 +1,109 @@
+"""Configs, splits, files and row order, compared with `load_dataset`."""
+
+import random
+
+import pytest
+
+from support.official import load
+from support.parquet import parquet_bytes
+
+FOLDERS = ["", "", "data/", "train/", "test/", "a-b/", "a/", "val_2/", "my.dev/", "_x/", ".cache/", "__tmp/", "k=v/"]
+NAMES = ["train", "train2", "my_test", "validation", "dev", "pretrain", "Z", "part-2", "part-10", "é +#%20", "～", "😀"]
+
+CARD = """---
+configs:
+- config_name: 7M
+  data_files: &both
+  - split: train
+    path: [b/*.parquet, "a/part-?.parquet"]
+  - split: extra.v2
+    path: "**/[x-z].parquet"
+- config_name: 'yes'
+  default: true
+  data_dir: b
+- config_name: again
+  data_files: *both
+---
+"""
+CARD_FILES = ["a/part-1.parquet", "a/part-10.parquet", "a/z.parquet", "b/test.parquet", "b/train.parquet", "x.parquet"]
+
+
+def files_at(paths):
+    return {path: parquet_bytes({"file": [path, path], "row": [0, 1]}) for path in paths}
+
+
+def our_rows(spark, path, **options):
+    reader = spark.read.format("huggingface").options(**{name: str(value) for name, value in options.items()})
+    return [row.asDict() for row in reader.load(str(path)).collect()]
+
+
+def assert_same_splits(spark, path, config=None, **options):
+    expected = load(path, config, split=None, **options)
+    if config:
+        options["config"] = config
+    for split, dataset in expected.items():
+        # `datasets` reads a file twice if two patterns match it.
+        once = list({(row["file"], row["row"]): row for row in dataset}.values())
+        assert our_rows(spark, path, split=split, **options) == once, split
+    with pytest.raises(Exception, match="one of: " + ", ".join(f"'{split}'" for split in expected) + r"\."):
+        our_rows(spark, path, split="absent", **options)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_splits_inferred_from_random_names_are_those_of_load_dataset(spark, hub, repo_id, tmp_path, seed):
+    rng = random.Random(seed)
+    folders = rng.sample(FOLDERS, 4)
+    files = files_at(["a.parquet"] + [f"{rng.choice(folders)}{rng.choice(NAMES)}.parquet" for _ in range(8)])
+    if seed % 2:
+        hub.put_files(repo_id, files)
+    else:
+        for path, content in files.items():
+            (tmp_path / path).parent.mkdir(exist_ok=True)
+            (tmp_path / path).write_bytes(content)
+
+    assert_same_splits(spark, repo_id if seed % 2 else tmp_path)
+
+
+def test_shard_names_give_the_splits_and_hide_other_files(spark, hub, repo_id):
+    names = ["dev-00000-of-00001", "train-00001-of-00002", "train-00000-of-00002-ab12", "train_x-00000-of-00001", "test"]
+    hub.put_files(repo_id, files_at(f"data/{name}.parquet" for name in names))
+
+    assert_same_splits(spark, repo_id)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("config", [None, "7M", "again"])
+def test_configs_of_the_card_are_those_of_load_dataset(spark, hub, repo_id, config):
+    hub.put_files(repo_id, {"README.md": CARD, **files_at(CARD_FILES)})
+
+    assert_same_splits(spark, repo_id, config)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"data_dir": "b"},
+        {"data_files": ["x.parquet", "a/*"]},
+        {"data_dir": "a", "data_files": {"one": "z.parquet", "two": ["part-*"]}},
+    ],
+)
+def test_options_choose_the_files_that_load_dataset_chooses(spark, hub, repo_id, options):
+    hub.put_files(repo_id, files_at(CARD_FILES))
+
+    assert_same_splits(spark, repo_id, **options)
+
+
+def test_the_standalone_yaml_replaces_keys_of_the_card(spark, hub, repo_id):
+    standalone = "configs:\n- config_name: only\n  data_files: x.parquet\n"
+    hub.put_files(repo_id, {"README.md": CARD, ".huggingface.yaml": standalone, **files_at(CARD_FILES)})
+
+    assert_same_splits(spark, repo_id)
+
+
+def test_one_config_of_many_lists_only_its_own_folder(spark, hub, repo_id):
+    configs = "".join(f"- config_name: c{n}\n  data_files: data/c{n}/*\n" for n in range(300))
+    hub.put_files(repo_id, {"README.md": f"---\nconfigs:\n{configs}---\n", **files_at(["data/c7/a.parquet"])})
+    hub.traffic.clear()
+
+    assert len(our_rows(spark, repo_id, config="c7")) == 2
+    assert [request.url.split("?")[0].rsplit("/", 1)[1] for request in hub.traffic.select("tree")] == ["data%2Fc7"]
