@@ -1,11 +1,14 @@
 """Configs, splits, files and row order, compared with `load_dataset`."""
 
 import random
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from support.files import store
 from support.official import load
 from support.parquet import parquet_bytes
+from support.reading import failure, read, rows
 
 FOLDERS = ["", "", "data/", "train/", "test/", "a-b/", "a/", "val_2/", "my.dev/", "_x/", ".cache/", "__tmp/", "k=v/"]
 NAMES = ["train", "train2", "my_test", "validation", "dev", "pretrain", "Z", "part-2", "part-10", "é +#%20", "～", "😀"]
@@ -33,8 +36,7 @@ def files_at(paths):
 
 
 def our_rows(spark, path, **options):
-    reader = spark.read.format("huggingface").options(**{name: str(value) for name, value in options.items()})
-    return [row.asDict() for row in reader.load(str(path)).collect()]
+    return rows(read(spark, path, **options))
 
 
 def assert_same_splits(spark, path, config=None, **options):
@@ -54,18 +56,18 @@ def test_splits_inferred_from_random_names_are_those_of_load_dataset(spark, hub,
     rng = random.Random(seed)
     folders = rng.sample(FOLDERS, 4)
     files = files_at(["a.parquet"] + [f"{rng.choice(folders)}{rng.choice(NAMES)}.parquet" for _ in range(8)])
-    if seed % 2:
-        hub.put_files(repo_id, files)
-    else:
-        for path, content in files.items():
-            (tmp_path / path).parent.mkdir(exist_ok=True)
-            (tmp_path / path).write_bytes(content)
 
-    assert_same_splits(spark, repo_id if seed % 2 else tmp_path)
+    assert_same_splits(spark, store("repo" if seed % 2 else "folder", files, hub, repo_id, tmp_path))
 
 
 def test_shard_names_give_the_splits_and_hide_other_files(spark, hub, repo_id):
-    names = ["dev-00000-of-00001", "train-00001-of-00002", "train-00000-of-00002-ab12", "train_x-00000-of-00001", "test"]
+    names = [
+        "dev-00000-of-00001",
+        "train-00001-of-00002",
+        "train-00000-of-00002-ab12",
+        "train_x-00000-of-00001",
+        "test",
+    ]
     hub.put_files(repo_id, files_at(f"data/{name}.parquet" for name in names))
 
     assert_same_splits(spark, repo_id)
@@ -106,4 +108,64 @@ def test_one_config_of_many_lists_only_its_own_folder(spark, hub, repo_id):
     hub.traffic.clear()
 
     assert len(our_rows(spark, repo_id, config="c7")) == 2
-    assert [request.url.split("?")[0].rsplit("/", 1)[1] for request in hub.traffic.select("tree")] == ["data%2Fc7"]
+    assert [request.url.split("?")[0].rsplit("/", 1)[1] for request in hub.traffic.select("tree")] == ["c7"]
+
+
+@pytest.mark.core
+def test_list_splits_shows_every_split_and_what_is_wrong_with_a_broken_one(spark, hub, repo_id):
+    import spark_huggingface
+
+    card = "---\nconfigs:\n- {config_name: text, data_dir: t}\n- {config_name: gone, data_files: gone/*}\n---\n"
+    hub.put_files(repo_id, {"README.md": card, "t/train1.csv": "a\n1\n", "t/train2.csv": "a\n", "t/test.txt": "x"})
+    hub.traffic.clear()
+
+    listed = spark_huggingface.list_splits(repo_id).collect()
+
+    assert [tuple(row)[:5] for row in listed] == [
+        ("text", "train", "csv", 2, 6),
+        ("text", "test", "text", 1, 1),
+        ("gone", "train", None, None, None),
+    ]
+    assert "has no data file" in listed[2].problem
+    assert hub.traffic.requests("tree") == 1
+    assert spark_huggingface.list_splits(repo_id, spark, config="text").where("split = 'test'").count() == 1
+
+
+def convert(hub, repo_id, folders):
+    hub.put_files(repo_id, {"train.h5": b"not decoded"})
+    hub.put_files(repo_id, files_at(f"default/{path}.parquet" for path in folders), revision="refs/convert/parquet")
+
+
+def test_a_format_without_a_decoder_is_read_from_the_hubs_parquet_copy(spark, hub, repo_id):
+    parts = [f"train-part{part}/0000" for part in range(11)]
+    convert(hub, repo_id, [*parts, "train_extra/0000"])
+
+    assert [row["file"] for row in our_rows(spark, repo_id)][::2] == [f"default/{part}.parquet" for part in parts]
+
+
+@pytest.mark.parametrize(
+    ("folders", "reason"),
+    [
+        (["partial-train/0000"], "only a part"),
+        (["train/0000", "train/0002"], "lacks files"),
+        (["train-part1/0000"], "lacks files"),
+        (["test/0000"], "lacks files"),
+    ],
+)
+def test_an_incomplete_parquet_copy_is_refused(spark, hub, repo_id, folders, reason):
+    convert(hub, repo_id, folders)
+
+    message = failure(lambda: read(spark, repo_id))
+
+    assert reason in message and "hdf5" in message and "spark_huggingface.from_dataset" in message
+
+
+def test_a_parquet_copy_that_is_absent_stale_or_of_another_revision_is_refused(spark, hub, repo_id):
+    old = hub.put_files(repo_id, {"train.h5": b"first"})
+    assert "no Parquet copy" in failure(lambda: read(spark, repo_id))
+
+    convert(hub, repo_id, ["train/0000"])
+    assert "only the newest commit" in failure(lambda: read(spark, repo_id, revision=old))
+
+    hub.put_files(repo_id, {"train.h5": b"third"}, date=datetime.now(timezone.utc) + timedelta(minutes=1))
+    assert "older than the data" in failure(lambda: read(spark, repo_id))

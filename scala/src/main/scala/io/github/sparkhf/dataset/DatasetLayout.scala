@@ -24,7 +24,7 @@ final case class Selection(
     dataFiles: Option[JsonNode] = None,
     revision: Option[String] = None
 ) {
-  private[dataset] def namesFiles: Boolean = dataDir.exists(_.nonEmpty) || dataFiles.isDefined
+  def namesFiles: Boolean = dataDir.exists(_.nonEmpty) || dataFiles.isDefined
 }
 
 /**

@@ -71,7 +71,7 @@ private final case class MetadataColumns(mediaColumn: String) {
         val copy = valueCopier(element, storedElement, isMedia, setMedia)
         (draft, from, at, into, index) => {
           val array = from.getArray(at)
-          val elements = new Array[Any](array.numElements)
+          val elements = new Array[Any](array.numElements())
           for (i <- elements.indices if !array.isNullAt(i)) copy(draft, array, i, elements, i)
           into(index) = new GenericArrayData(elements)
         }
