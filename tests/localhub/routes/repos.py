@@ -72,6 +72,15 @@ def repo_settings(hub: LocalHub, request: Request, repo_id: str) -> Response:
     return json_response(body)
 
 
+@route("api", "GET", "/api/datasets")
+def list_datasets(hub: LocalHub, request: Request) -> Response:
+    account = access.caller(request)
+    prefix = f"{request.parameter('author')}/".lower()
+    owned = [repo for key, repo in sorted(hub.repos.items()) if key.startswith(prefix)]
+    seen = [repo for repo in owned if not repo.private or (account and account.name == repo.owner)]
+    return json_response([{"id": repo.id, "private": repo.private} for repo in seen])
+
+
 @route("api", "GET", "/api/datasets/{id}", "/api/datasets/{id}/revision/{revision}")
 def info(hub: LocalHub, request: Request, repo_id: str, revision: str = "main") -> Response:
     repo = access.visible(request, hub.repos.get(repo_id.lower()))

@@ -14,6 +14,7 @@ import org.apache.spark.sql.streaming.OutputMode
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.catalog.DatasetTable
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.Plans
@@ -58,7 +59,7 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
     val known = Option(inferred).filter(_.schema == schema)
     inferred = null
     val path = options.text("path").getOrElse(shortName())
-    new HuggingFaceTable(path, () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema))))
+    new HuggingFaceTable(path, known.nonEmpty, () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema))))
   }
 
   override def createRelation(
@@ -67,7 +68,7 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
       options: Map[String, String],
       data: DataFrame
   ): BaseRelation = {
-    val inputs = Plans.tables(data).collect { case table: HuggingFaceTable => table.dataset }
+    val inputs = Plans.tables(data).collect { case table: DatasetTable => table.dataset }
     SaveCommand.run(data, mode, options, inputs)
     new BaseRelation {
       override def sqlContext: SQLContext = context

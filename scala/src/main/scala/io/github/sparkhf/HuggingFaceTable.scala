@@ -3,33 +3,38 @@ package io.github.sparkhf
 import java.util.EnumSet
 import java.util.{Set => JavaSet}
 
-import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.connector.catalog._
-import org.apache.spark.sql.connector.read.ScanBuilder
-import org.apache.spark.sql.types.StructType
-import org.apache.spark.sql.util.CaseInsensitiveStringMap
+import org.apache.spark.sql.connector.catalog.SupportsWrite
+import org.apache.spark.sql.connector.catalog.TableCapability
+import org.apache.spark.sql.connector.catalog.TableCapability._
+import org.apache.spark.sql.connector.write.LogicalWriteInfo
+import org.apache.spark.sql.connector.write.WriteBuilder
 
+import io.github.sparkhf.catalog.DatasetTable
+import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.Urls
-import io.github.sparkhf.read.scan.HuggingFaceScanBuilder
 import io.github.sparkhf.read.scan.LoadedDataset
-import io.github.sparkhf.read.scan.Provenance
 
-/** A dataset as Spark sees it. It is loaded only when read, since Spark also asks for the table of a write. */
-private[sparkhf] final class HuggingFaceTable(path: String, load: () => LoadedDataset)
-    extends SupportsRead
-    with SupportsMetadataColumns {
+/**
+ * The table of `load` and of a temporary view. It is loaded only when read, since Spark also asks for the table of a
+ * `save`.
+ *
+ * @param isForReading
+ *   whether it is known not to be that
+ */
+private[sparkhf] final class HuggingFaceTable(path: String, isForReading: Boolean, load: () => LoadedDataset)
+    extends DatasetTable
+    with SupportsWrite {
 
-  lazy val dataset: LoadedDataset = load()
+  override lazy val dataset: LoadedDataset = load()
 
   override def name(): String = Urls.withoutQueries(path)
 
-  override def schema(): StructType = dataset.schema
+  // Without BATCH_WRITE, Spark hands a `save` to the provider, which alone is told the save mode. With it, an INSERT
+  // gets as far as a refusal that names the way out.
+  override def capabilities(): JavaSet[TableCapability] =
+    if (isForReading) EnumSet.of(BATCH_READ, MICRO_BATCH_READ, BATCH_WRITE, TRUNCATE)
+    else EnumSet.of(BATCH_READ, MICRO_BATCH_READ)
 
-  // Without BATCH_WRITE, Spark hands a write to the provider, which alone is told the save mode.
-  override def capabilities(): JavaSet[TableCapability] = EnumSet.of(TableCapability.BATCH_READ)
-
-  override def metadataColumns(): Array[MetadataColumn] = if (dataset.offersMetadata) Array(Provenance) else Array.empty
-
-  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder =
-    new HuggingFaceScanBuilder(SparkSession.active, dataset)
+  override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder =
+    throw new HuggingFaceException(s"A view of '${name()}' stays at one commit and cannot be written. ${HuggingFaceCatalog.Advice}")
 }

@@ -54,12 +54,10 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
 
   def resolve(selection: Selection): ResolvedConfig = {
     val name = selection.config.orElse(defaultConfig)
-    def refuse(problem: String): Nothing =
-      throw new HuggingFaceException(
-        s"${snapshot.name} has $problem. Set the option config to one of: ${choices(configNames)}."
-      )
-    for (unknown <- name if !configNames.contains(unknown)) refuse(s"no config '$unknown'")
-    if (name.isEmpty && !selection.namesFiles) refuse("several configs and no single default")
+    def message(problem: String) =
+      s"${snapshot.name} has $problem. Set the option config to one of: ${choices(configNames)}."
+    for (unknown <- name if !configNames.contains(unknown)) throw new NoSuchData(message(s"no config '$unknown'"))
+    if (name.isEmpty && !selection.namesFiles) throw new HuggingFaceException(message("several configs and no single default"))
     build(name, selection)
   }
 

@@ -35,6 +35,12 @@ object Partitions {
   /** The columns that a sealed file is partitioned by. */
   def columns(file: DataFile): Seq[String] = pairs(file).map(_._1)
 
+  /** The columns that all of the files are partitioned by, if they agree. Else none. */
+  def commonColumns(files: Seq[DataFile]): Seq[String] = files.map(columns).distinct match {
+    case Seq(shared) => shared
+    case _ => Nil
+  }
+
   /** The values that every row of a sealed file has. A value too long for a folder's name is left out. */
   def values(file: DataFile): Seq[(String, Option[String])] = pairs(file).collect {
     case (column, Null) => column -> None

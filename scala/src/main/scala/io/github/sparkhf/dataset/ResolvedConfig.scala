@@ -77,22 +77,23 @@ final class ResolvedConfig private[dataset] (
 
   private def resolve(split: String): ResolvedSplit = {
     def refuse(reason: String): Nothing = throw new HuggingFaceException(reason)
+    def lack(reason: String): Nothing = throw new NoSuchData(reason)
     val place = s"${snapshot.name}${if (name == Card.DefaultConfig) "" else s" (config '$name')"}"
     if (patterns.isEmpty)
-      refuse(
+      lack(
         s"$place has no data files${choice.dataDir.fold("")(dir => s" in '$dir'")}. Check the path and the options " +
           "data_dir and revision. Data files end in .parquet, .jsonl, .csv, .txt, .arrow, .tar, .zip or a media extension."
       )
     if (!splitNames.contains(split))
-      refuse(s"$place has no split '$split'. Set the option split to one of: ${choices(splitNames)}.")
+      lack(s"$place has no split '$split'. Set the option split to one of: ${choices(splitNames)}.")
 
     val found = candidates(globs(split))
     val paths = found.map(_.path).toSet
     for (path <- globs(split).flatMap(_.literal) if !paths(path))
-      refuse(s"$place has no file '$path', which data_files names. For the files in a folder, write '$path/*'.")
+      lack(s"$place has no file '$path', which data_files names. For the files in a folder, write '$path/*'.")
     val format = DataFormat.of(found, zipMembers).getOrElse {
       val what = if (found.isEmpty) "no data file" else s"no file of a known format, only ${choices(found.map(_.path))}"
-      refuse(
+      lack(
         s"Split '$split' of $place has $what. Its patterns are ${choices(globs(split).map(_.pattern))}; check them, " +
           "or set the option data_files."
       )

@@ -1,5 +1,6 @@
 package io.github.sparkhf.hub
 
+import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubClient
 
 /** The calls that read a Storage Bucket. */
@@ -14,6 +15,12 @@ final class BucketApi(val client: HubClient, val id: String) {
     val listed = client.pages(client.request("GET", path, s"list bucket '$id'")).flatMap(RemoteFile.fromJson)
     // The Hub matches the prefix as a string, so `out` also finds `out2/`.
     listed.filter(file => folder.isEmpty || file.path.startsWith(folder + "/")).toVector
+  }
+
+  /** A text that should change whenever a file does, if the Hub gives one. */
+  def changeMark(): Option[String] = {
+    val info = client.json(client.request("GET", base, s"open bucket '$id'"))
+    info.text("updatedAt").map(time => s"$time ${info.path("size")} ${info.path("totalFiles")}")
   }
 
   /** Those of the paths that are files. */

@@ -58,6 +58,12 @@ object RepoApi {
 
   final case class Commit(id: String, title: String, message: String, date: Instant)
 
+  /** The ids of the datasets of a user or an organization. */
+  def idsOf(client: HubClient, owner: String): Vector[String] = client
+    .pages(client.request("GET", s"/api/datasets?author=${Urls.segment(owner)}", s"list the datasets of '$owner'"))
+    .flatMap(_.text("id"))
+    .toVector
+
   /** The path under which the repo's files resolve. */
   def resolvePath(id: String, commit: String): String = s"/datasets/$id/resolve/${Urls.segment(commit)}"
 }

@@ -27,7 +27,7 @@ object ReadOptions {
   val Known: Seq[String] =
     "config subset name split data_dir data_files revision token endpoint columns filters features list_splits"
       .split(' ')
-      .toSeq
+      .toSeq ++ StreamOptions.Names
 
   /** Parameters of `load_dataset` that cannot change the rows. */
   val Ignored: Seq[String] =

@@ -53,7 +53,8 @@ object DatasetLoader {
     val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
     val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
     new LoadedDataset(
-      snapshot,
+      source,
+      options,
       config.name,
       kind.name,
       reader,

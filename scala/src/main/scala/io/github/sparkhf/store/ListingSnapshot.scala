@@ -5,11 +5,12 @@ import java.util.concurrent.ConcurrentHashMap
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.hub.Traffic
 
-/** Keeps what a store has answered, so that nothing is listed or looked up twice. */
+/** Keeps what a store has answered, so that nothing is listed, looked up or read twice. */
 private[store] abstract class ListingSnapshot extends Snapshot {
   private val listings = new Cache[String, Vector[DataFile]](Long.MaxValue)
   private val listedFolders = ConcurrentHashMap.newKeySet[String]()
   private val known = new ConcurrentHashMap[String, Option[DataFile]]()
+  private val contents = new Cache[DataFile, Array[Byte]](maxWeight = 16L << 20, _.length.toLong)
 
   protected def fetchListing(folder: String): Vector[DataFile]
 
@@ -30,7 +31,7 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   }
 
   final override def readAll(file: DataFile): Array[Byte] =
-    source.read(file, 0, Math.toIntExact(file.size), new Traffic)
+    contents.get(file)(source.read(file, 0, Math.toIntExact(file.size), new Traffic))
 
   private def listing(folder: String): Vector[DataFile] = listings.get(folder) {
     val files = fetchListing(folder)

@@ -1,6 +1,7 @@
 package io.github.sparkhf.write
 
 import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.hub.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
@@ -16,11 +17,13 @@ import io.github.sparkhf.write.task._
  *
  * @param inputs
  *   the datasets that the rows come from
+ * @param table
+ *   the dataset as a statement of the catalog has just seen it. The rows may come from it
  */
-final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil) {
+final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil, table: Option[Snapshot] = None) {
   private val options = request.options
   private val ownEncoding = SchemaPlan.unbound(request)
-  private val destination = Destination(request)
+  private val destination = Destination(request, table)
   private val start = new DatasetState(destination.before, request)
 
   /** Whether the write has nothing to do: it was done before, or is to be ignored. */
@@ -31,7 +34,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
   /** The columns by which each task's rows must be grouped. Rows that join a partitioned split follow its partitions. */
   val partitionBy: Seq[String] =
     if (request.partitionBy.nonEmpty || !request.keepsRows) request.partitionBy
-    else start.partitionColumns.filter(_.forall(request.schema.names.contains)).getOrElse(Nil)
+    else Some(Partitions.commonColumns(start.ownFiles)).filter(_.forall(request.schema.names.contains)).getOrElse(Nil)
 
   private val partitioner = Partitioner(request.schema, partitionBy)
 
@@ -53,7 +56,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
     // A write without rows still makes its split. A stream's batch without rows matters only if it empties one.
     val mattersIfEmpty =
       if (request.batch.isDefined) !request.keepsRows && start.own.exists(_.hasRows)
-      else !request.keepsRows || start.ownFiles.isEmpty
+      else !request.keepsRows || start.ownFiles.isEmpty || start.ownFiles.exists(request.clears)
     if (!isSettled && (written.nonEmpty || mattersIfEmpty)) {
       val files = if (written.nonEmpty) written else Seq(placeholder())
       destination.publish(files.map(_.stored), plan(files))
@@ -62,7 +65,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
 
   private def plan(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
     val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
-    val addsNothing = request.keepsRows && files.head.rows == 0 && state.ownFiles.nonEmpty
+    val addsNothing = request.keepsRows && files.head.rows == 0 && state.ownFiles.nonEmpty && !state.ownFiles.exists(request.clears)
     if (state.isSettled || addsNothing) None
     else {
       val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
@@ -79,18 +82,18 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
     }
   }
 
-  private def rewritesItsInput: Boolean = request.mode != WriteMode.Append && inputs.exists { input =>
+  private def rewritesItsInput: Boolean = request.mode != WriteMode.Append && (table.nonEmpty || inputs.exists { input =>
     input.snapshot.name == start.snapshot.name && input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
-  }
+  })
 
   private def planner(state: DatasetState) = new ChangePlanner(state, destination.rules, partitionBy)
 
-  /** A split without rows keeps its schema in a file without rows. */
+  /** A split without rows keeps its schema and its partitioning in a file without rows. */
   private def placeholder(): WrittenFile = {
     val upload = uploader.start(new Traffic)
     try {
       val encoded = encoding.open(upload).finish()
-      WrittenFile(upload.finish(), 0, encoded, "")
+      WrittenFile(upload.finish(), 0, encoded, Partitions.folders(partitionBy.map(_ -> None)))
     } finally upload.close()
   }
 }

@@ -13,7 +13,11 @@ import io.github.sparkhf.common.HuggingFaceException
  *   the server's own words
  */
 final class HubError(val status: Int, val code: Option[String], val reason: String, message: String)
-    extends HuggingFaceException(message)
+    extends HuggingFaceException(message) {
+
+  /** Whether the repo or bucket is missing, or hidden from the caller. Without a token, the Hub says so with a 401. */
+  def meansNoRepo(hasToken: Boolean): Boolean = code.fold(status == 404 || status == 401 && !hasToken)(_ == "RepoNotFound")
+}
 
 /** A request that must not be repeated blindly may or may not have taken effect. */
 final class OutcomeUnknown(message: String) extends HuggingFaceException(message)

@@ -44,6 +44,18 @@ object Scalars {
     case BinaryType => (row, i) => UTF8String.fromBytes(row.getBinary(i))
   }
 
+  /** The scalar, or null, as Spark holds a value of the type. */
+  def toSpark(scalar: Any, dataType: DataType): Any = (scalar, dataType) match {
+    case (whole: Long, BooleanType) => whole != 0
+    case (whole: Long, ByteType) => whole.toByte
+    case (whole: Long, ShortType) => whole.toShort
+    case (whole: Long, IntegerType | DateType) => whole.toInt
+    case (number: Double, FloatType) => number.toFloat
+    case (number: JavaDecimal, decimal: DecimalType) => Decimal(number, decimal.precision, decimal.scale)
+    case (bytes: UTF8String, BinaryType) => bytes.getBytes
+    case _ => scalar
+  }
+
   private def decimal(number: Any): JavaDecimal = number match {
     case whole: Long => JavaDecimal.valueOf(whole)
     case other => other.asInstanceOf[JavaDecimal]

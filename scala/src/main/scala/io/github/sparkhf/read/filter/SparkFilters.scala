@@ -68,7 +68,7 @@ object SparkFilters {
     convert(filter, negated = false)
   }
 
-  private def columnPath(name: String): ColumnPath =
+  def columnPath(name: String): ColumnPath =
     NamePart.findAllMatchIn(name).map(part => Option(part.group(1)).fold(part.matched)(_.replace("``", "`"))).toList
 
   private def scalar(value: Any): Option[Any] = PartialFunction.condOpt[Any, Any](value) {

@@ -6,6 +6,7 @@ import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.dataset.features.Features
 import io.github.sparkhf.options.Options
+import io.github.sparkhf.read.filter.Bounds
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 
@@ -70,6 +71,15 @@ trait FormatReader {
 
   /** The size of these columns in memory, for each byte of the files. Too high is safer than too low. */
   def expansion(columns: StructType): Double = 4.0
+
+  /** What is known of the file's columns without a request. */
+  def bounds(file: DataFile): Map[String, Bounds] = Map.empty
+
+  /** The reader for a query that needs only these files, and should touch no other. */
+  def narrowedTo(files: Seq[DataFile]): FormatReader = this
+
+  /** A reader that gives each part as one row of these aggregates, if that may be cheaper than giving its rows. */
+  def summarized(aggregates: Seq[Aggregate]): Option[FormatReader] = None
 
   def decoder(request: ScanRequest): Decoder
 }

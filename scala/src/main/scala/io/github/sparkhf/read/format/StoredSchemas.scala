@@ -31,6 +31,11 @@ final class StoredSchemas(context: FormatContext, schemaOf: DataFile => Option[S
     }
   }
 
+  /** The schema as the features give it, unless files could add to it. */
+  def declared: Option[TargetSchema] = context.features.map(FeatureTypes.schemaOf).collect {
+    case schema if !merges && !Schemas.hasNullType(schema) => target(schema, None)
+  }
+
   /** @param embedded the features that the first file holds, beside its schema `own` */
   def target(own: StructType, embedded: Option[Features]): TargetSchema = {
     val base = context.userSchema.map(Schemas.nullable).getOrElse(fromFiles(own))

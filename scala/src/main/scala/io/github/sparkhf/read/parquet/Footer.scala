@@ -13,6 +13,7 @@ import org.apache.parquet.format.Util
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.read.format.FilePart
 import io.github.sparkhf.read.prefetch.ByteRange
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
@@ -54,6 +55,11 @@ final class Footer private (metadata: FileMetaData, val length: Int, val tail: A
         throw new IOException("a row group does not fit the schema")
       new RowGroup(firstRow, group.getNum_rows, chunks)
     }
+  }
+
+  def groupsIn(part: FilePart): Vector[RowGroup] = rowGroups.filter { group =>
+    val midpoint = math.max(0L, math.min(group.midpoint, part.file.size - 1))
+    part.start <= midpoint && midpoint < part.end
   }
 
   /** Whether `min_value` and `max_value` follow the order of their type. */

@@ -3,17 +3,20 @@ package io.github.sparkhf.read.parquet
 import java.io.IOException
 
 import org.apache.spark.sql.types.LongType
+import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.read.columns.Column
 import io.github.sparkhf.read.columns.TargetSchema
+import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.format._
 import io.github.sparkhf.read.prefetch.ByteRange
 import io.github.sparkhf.read.prefetch.PartInput
 import io.github.sparkhf.read.prefetch.RangeStream
 import io.github.sparkhf.read.prefetch.Slice
+import io.github.sparkhf.store.DataFile
 
 /**
  * Decodes Parquet page by page. Spark's own reader would hold a whole row group before giving a row, and takes one
@@ -35,17 +38,21 @@ private final class ParquetDecoder(
 
   override def lookahead: Int = math.min(super.lookahead.toLong, FooterMemory / (Footer.Inflation * tailBytes)).toInt
 
+  /** A decoder of all rows of other columns. */
+  def reading(columns: StructType): ParquetDecoder =
+    new ParquetDecoder(ScanRequest(columns, Condition.Always, None, false), target, tailBytes, wholeFileBytes, onBadFiles)
+
+  /** Nothing for a bad file that is to be skipped. */
+  def footer(file: DataFile, input: PartInput): Option[Footer] = onBadFiles.guard(file.path) {
+    Footer.read(input.source, file, if (file.size <= wholeFileBytes) file.size else tailBytes, input.traffic)
+  }
+
   override def prepare(part: FilePart, input: PartInput): PreparedPart = {
     val file = part.file
-    val tail = if (file.size <= wholeFileBytes) file.size else tailBytes
-    onBadFiles
-      .guard(file.path)(Footer.read(input.source, file, tail, input.traffic))
+    footer(file, input)
       .fold[BatchedPart](() => Iterator.empty) { footer =>
         val projection = new Projection(footer.schema, request.columns, target, file.path)
-        val own = footer.rowGroups.filter { group =>
-          val midpoint = math.max(0L, math.min(group.midpoint, file.size - 1))
-          part.start <= midpoint && midpoint < part.end
-        }
+        val own = footer.groupsIn(part)
         val needed = request.limit.fold(own)(limit => own.takeWhile(_.firstRow - own.head.firstRow < limit))
         def fetch(range: ByteRange): Slice = {
           val inTail = range.start - (file.size - footer.tail.length)

@@ -6,8 +6,11 @@ import org.apache.parquet.format.ColumnMetaData
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.dataset.features.FeatureJson
 import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.read.columns.TargetSchema
+import io.github.sparkhf.read.filter.Bounds
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.format._
 import io.github.sparkhf.store.DataFile
@@ -16,31 +19,52 @@ object ParquetFormat extends Format {
   override val options: Seq[String] =
     Seq(StoredSchemas.MergeOption, "on_bad_files", "batch_size", "fragment_scan_options")
 
-  override def open(context: FormatContext): FormatReader = new ParquetReader(context)
+  /** Takes the schema from the features and as few footers as will do. */
+  override def open(context: FormatContext): FormatReader = {
+    val footers = new Samples(context)
+    val files = context.splits.flatMap(_.files).toVector
+    val schemas = new StoredSchemas(context, footers.of(_).map(_.schema.sparkType))
+
+    // Our own partitions agree with their card, and a query may need none of the first.
+    val target = schemas.declared.filter(_ => Partitions.sealedFolders(files.head).nonEmpty).getOrElse {
+      val sample = footers.first(files).getOrElse {
+        throw new HuggingFaceException(
+          s"No Parquet file of '${context.snapshot.name}' can be read. Unset on_bad_files to see why."
+        )
+      }
+      val embedded = sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
+      schemas.target(sample.schema.sparkType, embedded)
+    }
+    new ParquetReader(context, footers, target, files)
+  }
 }
 
-/** Takes the schema from the features and as few footers as will do. */
-private final class ParquetReader(context: FormatContext) extends FormatReader {
-  import ParquetReader._
-
-  private val onBadFiles = BadFiles(
+/** The footers that the driver reads. */
+private final class Samples(context: FormatContext) {
+  val onBadFiles: BadFiles = BadFiles(
     context.options.oneOf("on_bad_files", Seq("error", "warn", "skip")).getOrElse("error")
   )
-  private val allFiles = context.splits.flatMap(_.files).toVector
 
-  private val schemas = new StoredSchemas(context, footer(_).map(_.schema.sparkType))
+  private var sample: Option[Footer] = None
 
-  /** The file whose sizes stand for all. */
-  private val sample: Footer = allFiles.iterator.flatMap(footer(_).iterator).find(_ => true).getOrElse {
-    throw new HuggingFaceException(
-      s"No Parquet file of '${context.snapshot.name}' can be read. Unset on_bad_files to see why."
-    )
+  /** A footer whose sizes stand for all: one that was read before, or else that of the first good file. */
+  def first(files: Seq[DataFile]): Option[Footer] = synchronized {
+    if (sample.isEmpty) sample = files.iterator.flatMap(of(_).iterator).find(_ => true)
+    sample
   }
 
-  private val target = schemas.target(
-    sample.schema.sparkType,
-    sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
-  )
+  def of(file: DataFile): Option[Footer] =
+    Damage.reported(file, context.snapshot.name, "parquet") {
+      val tailBytes = math.max(64L << 10, math.min(file.size / 256, 1L << 20))
+      onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
+    }
+}
+
+private final class ParquetReader(context: FormatContext, samples: Samples, target: TargetSchema, files: Seq[DataFile])
+    extends FormatReader {
+  import ParquetReader._
+
+  private lazy val sample = samples.first(files)
 
   override val schema: StructType = target.schema
 
@@ -58,26 +82,29 @@ private final class ParquetReader(context: FormatContext) extends FormatReader {
   override def expansion(columns: StructType): Double =
     relativeSize(columns)(chunk => math.max(chunk.getTotal_uncompressed_size, 8 * chunk.getNum_values))
 
-  override def decoder(request: ScanRequest): Decoder = {
+  override def bounds(file: DataFile): Map[String, Bounds] =
+    PartitionBounds(file, schema, mayCast = target.isUsers || context.options.isPassed("features"))
+
+  override def narrowedTo(files: Seq[DataFile]): FormatReader = new ParquetReader(context, samples, target, files)
+
+  override def summarized(aggregates: Seq[Aggregate]): Option[FormatReader] =
+    if (aggregates.forall(Summaries.mayAnswer)) Some(new Summaries(this, target, aggregates)) else None
+
+  override def decoder(request: ScanRequest): ParquetDecoder = {
     val readsNearlyAll = request.condition == Condition.Always && share(request.columns) > 0.9
-    val tailBytes = sample.length + sample.length / 4 + MinTailBytes
-    new ParquetDecoder(request, target, tailBytes, if (readsNearlyAll) SmallFileBytes else 2 * tailBytes, onBadFiles)
+    val tailBytes = sample.fold(0)(footer => footer.length + footer.length / 4) + MinTailBytes
+    val wholeFileBytes = if (readsNearlyAll) SmallFileBytes else 2 * tailBytes
+    new ParquetDecoder(request, target, tailBytes, wholeFileBytes, samples.onBadFiles)
   }
 
-  private def relativeSize(columns: StructType)(size: ColumnMetaData => Long): Double = {
-    val groups = sample.rowGroups.take(SampledRowGroups)
+  private def relativeSize(columns: StructType)(size: ColumnMetaData => Long): Double = sample.fold(1.0) { footer =>
+    val groups = footer.rowGroups.take(SampledRowGroups)
     val all = groups.flatMap(_.chunks).map(_.getMeta_data.getTotal_compressed_size).sum
-    val read = Try(new Projection(sample.schema, columns, target, "").readers.map(_.leaf.column)).toOption
+    val read = Try(new Projection(footer.schema, columns, target, "").readers.map(_.leaf.column)).toOption
     read
       .filter(_ => all > 0)
       .fold(1.0)(some => groups.flatMap(g => some.map(c => size(g.chunks(c).getMeta_data))).sum.toDouble / all)
   }
-
-  private def footer(file: DataFile): Option[Footer] =
-    Damage.reported(file, context.snapshot.name, "parquet") {
-      val tailBytes = math.max(64L << 10, math.min(file.size / 256, 1L << 20))
-      onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
-    }
 }
 
 private object ParquetReader {

@@ -5,40 +5,60 @@ import java.util.OptionalLong
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.metric.CustomMetric
 import org.apache.spark.sql.connector.read._
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.metrics.TrafficMetrics
+import io.github.sparkhf.read.filter.Bounds
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.filter.SparkFilters
 import io.github.sparkhf.store.DataFile
 
-/** One query's read of a dataset. Equal scans let Spark reuse an exchange. Lives on the driver. */
+/**
+ * One query's read of a dataset. Equal scans let Spark reuse an exchange. Lives on the driver.
+ *
+ * @param toStream
+ *   makes the stream that repeats a scan, given its checkpoint's folder
+ */
 final case class HuggingFaceScan(
     spark: SparkSession,
     dataset: LoadedDataset,
     override val readSchema: StructType,
     filters: Seq[Filter],
     limit: Option[Int]
-) extends Scan
+)(toStream: (HuggingFaceScan, String) => MicroBatchStream) extends Scan
     with Batch
     with SupportsReportStatistics {
 
   private lazy val condition = Condition.join(filters.map(SparkFilters.toCondition(_, readSchema)), _.and(_))
-  private lazy val readers = ScanReaders(dataset, readSchema, condition, limit)
+
+  /** Without the files that cannot hold rows which pass. A slice needs all, to count their rows. */
+  private lazy val needed: LoadedDataset = if (dataset.isSliced) dataset
+  else {
+    val segments = dataset.segments.map(s => s.copy(files = s.files.filter(mayMatch(s.slice.split, _))))
+    dataset.copy(dataset.reader.narrowedTo(segments.flatMap(_.files)), segments = segments)
+  }
+
+  private lazy val readers = ScanReaders(needed, readSchema, condition, limit)
 
   private lazy val partitions: Vector[HuggingFacePartition] = {
-    val partitioner = Partitioner(spark, dataset.reader, dataset.reader.share(readers.request.columns))
-    val pieces = dataset.segments.toVector.flatMap { segment =>
+    val partitioner = Partitioner(spark, needed.reader, needed.reader.share(readers.request.columns))
+    val pieces = needed.segments.toVector.flatMap { segment =>
       val split = segment.slice.split
       if (segment.slice.isWhole)
-        partitioner.cut(segment.files.filter(mayMatch(split, _)).map(split -> _), readers.countsRows)
+        partitioner.cut(segment.files.map(split -> _), readers.countsRows)
       else Slices.pieces(spark, dataset, segment, readers.countsRows).filter(piece => mayMatch(split, piece.part.file))
     }
     partitioner.pack(pieces)
   }
 
+  /** The same read of other files. */
+  def over(other: LoadedDataset): HuggingFaceScan = copy(dataset = other)(toStream)
+
   override def toBatch: Batch = this
+
+  override def toMicroBatchStream(checkpoint: String): MicroBatchStream = toStream(this, checkpoint)
 
   override def planInputPartitions(): Array[InputPartition] = partitions.toArray
 
@@ -53,21 +73,23 @@ final case class HuggingFaceScan(
   override def estimateStatistics(): Statistics = statistics
 
   private lazy val statistics: Statistics = new Statistics {
-    private val stored = dataset.segments.map { segment =>
-      segment.files.filter(mayMatch(segment.slice.split, _)).map(dataset.reader.weight).sum
-    }.sum
+    private val stored = needed.segments.map(_.files.map(needed.reader.weight).sum).sum
 
     override val sizeInBytes: OptionalLong =
-      OptionalLong.of(math.max(1L, (stored * dataset.reader.expansion(readers.request.columns)).toLong))
+      OptionalLong.of(math.max(1L, (stored * needed.reader.expansion(readers.request.columns)).toLong))
 
     override def numRows: OptionalLong = OptionalLong.empty
   }
 
-  private lazy val testsProvenance = dataset.offersMetadata && condition.columns.exists(_.head == Provenance.name)
+  private lazy val allTests = condition.and(dataset.filter)
 
   /** Whether the file may hold rows that pass, as far as can be told without a request. */
-  private def mayMatch(split: String, file: DataFile): Boolean = !testsProvenance ||
-    condition.mayMatch(
-      Provenance.bounds(Provenance.constants(file.path, dataset.config, split, dataset.snapshot.commit))
-    )
+  private def mayMatch(split: String, file: DataFile): Boolean = {
+    lazy val known = dataset.reader.bounds(file)
+    lazy val constants = Provenance.constants(file.path, dataset.config, split, dataset.snapshot.commit)
+    allTests.mayMatch {
+      case List(column) => known.getOrElse(column, Bounds.Unknown)
+      case nested => if (dataset.offersMetadata) Provenance.bounds(constants)(nested) else Bounds.Unknown
+    }
+  }
 }

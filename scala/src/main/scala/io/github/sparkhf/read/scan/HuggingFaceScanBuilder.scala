@@ -1,22 +1,26 @@
 package io.github.sparkhf.read.scan
 
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.connector.expressions.aggregate.Aggregation
 import org.apache.spark.sql.connector.read._
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.filter.SparkFilters
 
-/** Takes a query's columns, filters and limit. Filters and limits only prune, so Spark applies them again. */
-final class HuggingFaceScanBuilder(spark: SparkSession, dataset: LoadedDataset)
+/** Takes a query's columns, filters, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
+final class HuggingFaceScanBuilder(spark: SparkSession, dataset: LoadedDataset, toStream: (HuggingFaceScan, String) => MicroBatchStream)
     extends SupportsPushDownRequiredColumns
     with SupportsPushDownFilters
-    with SupportsPushDownLimit {
+    with SupportsPushDownLimit
+    with SupportsPushDownAggregates {
 
   private var columns = dataset.schema
   private var filters = Seq.empty[Filter]
   private var limit: Option[Int] = None
+  private var summary: Option[LoadedDataset] = None
 
   override def pruneColumns(required: StructType): Unit = {
     val (provenance, data) = required.partition(field => dataset.offersMetadata && field.name == Provenance.name)
@@ -42,5 +46,12 @@ final class HuggingFaceScanBuilder(spark: SparkSession, dataset: LoadedDataset)
     true
   }
 
-  override def build(): Scan = HuggingFaceScan(spark, dataset, columns, filters, limit)
+  // Spark offers aggregates only in queries without a filter, and combines the results of the parts itself.
+  override def pushAggregation(aggregation: Aggregation): Boolean = {
+    summary = Aggregates.summarize(dataset, aggregation)
+    summary.nonEmpty
+  }
+
+  override def build(): Scan =
+    HuggingFaceScan(spark, summary.getOrElse(dataset), summary.fold(columns)(_.schema), filters, limit)(toStream)
 }

@@ -5,6 +5,8 @@ import scala.collection.concurrent.TrieMap
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.options.ReadOptions
+import io.github.sparkhf.read.Source
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.format.FormatReader
 import io.github.sparkhf.store.DataFile
@@ -22,7 +24,8 @@ final case class Segment(slice: SplitSlice, files: Vector[DataFile])
  *   the option `filters`, on any of the reader's columns
  */
 final class LoadedDataset(
-    val snapshot: Snapshot,
+    val source: Source,
+    val options: ReadOptions,
     val config: String,
     val format: String,
     val reader: FormatReader,
@@ -34,10 +37,14 @@ final class LoadedDataset(
   /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */
   private[scan] val slicedPieces = TrieMap.empty[(Segment, Boolean), Vector[Piece]]
 
+  def snapshot: Snapshot = source.snapshot
+
+  def copy(reader: FormatReader = reader, schema: StructType = schema, segments: Seq[Segment] = segments): LoadedDataset =
+    new LoadedDataset(source, options, config, format, reader, schema, filter, segments)
+
   def isSliced: Boolean = segments.exists(!_.slice.isWhole)
 
-  /** A dataset's own column of that name hides ours. */
-  def offersMetadata: Boolean = !schema.fieldNames.exists(_.equalsIgnoreCase(Provenance.name))
+  def offersMetadata: Boolean = !Provenance.isHiddenBy(schema)
 
   override def toString: String = {
     val place = snapshot.name + snapshot.commit.fold("")("@" + _.take(12))

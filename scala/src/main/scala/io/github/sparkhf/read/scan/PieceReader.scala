@@ -10,6 +10,7 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric
 import org.apache.spark.sql.connector.read.PartitionReader
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.compat.InputFile
 import io.github.sparkhf.hub.Traffic
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.read.format.Damage
@@ -63,6 +64,7 @@ private final class PieceReader[A](
       pending.prepared.whenComplete((_, _) => pending.input.close())
     }
     items = null
+    InputFile.unset()
   }
 
   private def openNext(): Boolean = {
@@ -73,7 +75,9 @@ private final class PieceReader[A](
     }
     while (upcoming.hasNext && begun.size <= math.min(lookahead, decoder.lookahead)) begun += prepare(upcoming.next())
     begun.headOption.exists { head =>
-      if (head.piece.part.start == 0) files += 1
+      val part = head.piece.part
+      if (part.start == 0) files += 1
+      InputFile.set(part.file.path, part.start, part.end - part.start)
       items = decode(head.piece, Background.await(head.prepared))
       true
     }

@@ -22,6 +22,9 @@ object Provenance extends MetadataColumn {
 
   override def comment: String = "Where the row comes from"
 
+  /** A dataset's own column of that name hides ours. */
+  def isHiddenBy(schema: StructType): Boolean = schema.fieldNames.exists(_.equalsIgnoreCase(name))
+
   /** The fields that all rows of a file share. `revision` is null outside repos. */
   def constants(path: String, config: String, split: String, commit: Option[String]): Map[String, UTF8String] =
     Map("file_path" -> path, "config" -> config, "split" -> split, "revision" -> commit.orNull).map {

@@ -25,7 +25,7 @@ private object WriteTag {
 
   def kindOf(mode: WriteMode): Char = mode match {
     case WriteMode.Append => Appends
-    case WriteMode.OverwritePartitions => ReplacesPartitions
+    case WriteMode.OverwritePartitions | _: WriteMode.OverwriteFolders => ReplacesPartitions
     case _ => ReplacesAll
   }
 

@@ -7,6 +7,7 @@ import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Location
+import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.Change
 import io.github.sparkhf.write.plan.StoreRules
@@ -37,11 +38,17 @@ private[write] trait Destination {
 }
 
 private[write] object Destination {
-  def apply(request: WriteRequest): Destination = {
+
+  /** @param known spares opening the dataset again, if it is the head of the default branch as this writer sees it */
+  def apply(request: WriteRequest, known: Option[Snapshot]): Destination = {
     val client = new HubClient(request.options.access)
     request.options.location match {
       case Location.Bucket(id, path) => new BucketDestination(new BucketApi(client, id), path, request)
-      case other => new RepoDestination(client, other.asInstanceOf[Location.Repo].id, request.options)
+      case other =>
+        val head = known.collect {
+          case repo: RepoSnapshot if request.options.revision.isEmpty && repo.api.client.access == client.access => repo
+        }
+        new RepoDestination(client, other.asInstanceOf[Location.Repo].id, request.options, head)
     }
   }
 

@@ -19,13 +19,13 @@ import io.github.sparkhf.write.plan.KnownFiles
 import io.github.sparkhf.write.plan.StoreRules
 
 /** A branch of a dataset repo. A new branch starts from the default one, and is made only when there is a commit for it. */
-private final class RepoDestination(client: HubClient, id: String, options: WriteOptions) extends Destination {
+private final class RepoDestination(client: HubClient, id: String, options: WriteOptions, head: Option[RepoSnapshot]) extends Destination {
   import RepoDestination._
 
   private val branch = options.revision.getOrElse(DefaultBranch)
   private var isNewBranch = false
   private var start: Option[RepoSnapshot] =
-    try Some(pin())
+    try head.orElse(Some(pin()))
     catch { case error: HubError if error.status == 404 && error.code.forall(_ == "RepoNotFound") => None }
 
   override val rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder)

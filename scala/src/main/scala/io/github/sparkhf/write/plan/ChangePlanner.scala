@@ -19,7 +19,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   private val options = request.options
 
   // Only a sealed file is known to hold no rows of the partitions that are replaced.
-  if (request.mode == WriteMode.OverwritePartitions && partitionBy.nonEmpty)
+  if (request.replacesPartitions && partitionBy.nonEmpty)
     for (file <- state.ownFiles.find(file => !isPlaceholder(file) && Partitions.columns(file) != partitionBy))
       throw new HuggingFaceException(
         s"Cannot replace single partitions of the ${state.label}: '${file.path}' was not written partitioned by " +
@@ -57,7 +57,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     val replacesAll = !request.keepsRows || request.mode == WriteMode.OverwritePartitions && partitionBy.isEmpty
     val written = files.map(_.partition).toSet
     val (dropped, kept) = state.ownFiles.partition { file =>
-      replacesAll || isPlaceholder(file) ||
+      replacesAll || isPlaceholder(file) || request.clears(file) ||
       request.mode == WriteMode.OverwritePartitions && Partitions.sealedFolders(file).exists(written)
     }
     // An earlier write with this data_dir may have left files that the card no longer names.

@@ -8,7 +8,6 @@ import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
-import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.dataset.features.Features
 import io.github.sparkhf.store.DataFile
@@ -77,10 +76,6 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       .flatMap(_.split('/'))
       .filterNot(Set("", "."))
       .mkString("/")
-
-  /** The columns that all of the split's files are partitioned by, if they agree. */
-  lazy val partitionColumns: Option[Seq[String]] =
-    Some(ownFiles.filterNot(FileNames.isPlaceholder).map(Partitions.columns).distinct).collect { case Seq(one) => one }
 
   def isData(file: DataFile): Boolean = DataFormat.isData(file.name, anyCase = false)
 

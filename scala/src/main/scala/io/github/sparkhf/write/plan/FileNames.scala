@@ -4,7 +4,7 @@ import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.store.DataFile
 
 /** The names of data files: `train-00002-of-00004[-mark...].parquet`. `datasets` infers splits from that form. */
-private[write] object FileNames {
+private[sparkhf] object FileNames {
   val MaxNumber = 99999
 
   /** Marks the file that holds the schema of a split without rows. */

@@ -3,7 +3,9 @@ package io.github.sparkhf.write.plan
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.store.DataFile
 
 /** What becomes of the rows that a split already has. */
 sealed trait WriteMode extends Product with Serializable
@@ -14,6 +16,9 @@ object WriteMode {
 
   /** Replaces the partitions that the new rows fall in. */
   case object OverwritePartitions extends WriteMode
+
+  /** Replaces the partitions whose folders include all of these, such as `lang=zh`, whatever the new rows are. */
+  final case class OverwriteFolders(folders: Set[String]) extends WriteMode
 
   /** Fails if the split has rows. */
   case object ErrorIfExists extends WriteMode
@@ -47,7 +52,15 @@ final case class WriteRequest(
   }
 
   /** Whether some of the split's rows may stay. */
-  def keepsRows: Boolean = mode == WriteMode.Append || mode == WriteMode.OverwritePartitions
+  def keepsRows: Boolean = mode == WriteMode.Append || replacesPartitions
+
+  def replacesPartitions: Boolean = mode == WriteMode.OverwritePartitions || mode.isInstanceOf[WriteMode.OverwriteFolders]
+
+  /** Whether the write removes the file even if it has no rows for its partition. */
+  def clears(file: DataFile): Boolean = mode match {
+    case WriteMode.OverwriteFolders(folders) => Partitions.sealedFolders(file).exists(f => folders.subsetOf(f.split('/').toSet))
+    case _ => false
+  }
 
   def needsEmptySplit: Boolean = !keepsRows && mode != WriteMode.Overwrite
 

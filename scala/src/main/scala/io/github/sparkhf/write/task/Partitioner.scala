@@ -58,7 +58,7 @@ object Partitioner {
     field -> schema.fieldIndex(name)
   })
 
-  private def text(dataType: DataType, value: Any): String = (dataType, value) match {
+  private[write] def text(dataType: DataType, value: Any): String = (dataType, value) match {
     case (DateType, days: Int) => LocalDate.ofEpochDay(days.toLong).toString
     case (TimestampType | SparkTypes.timestampNtz, micros: Long) =>
       Instant.ofEpochSecond(micros / 1000000, micros % 1000000 * 1000).toString

@@ -1,0 +1,85 @@
+package io.github.sparkhf.catalog
+
+import java.time.Instant
+
+import org.apache.spark.sql.SparkSession
+
+import io.github.sparkhf.common.Cache
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.NoSuchData
+import io.github.sparkhf.dataset.ResolvedConfig
+import io.github.sparkhf.hub.HubAccess
+import io.github.sparkhf.hub.RepoApi
+import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.options.Options
+import io.github.sparkhf.options.ReadOptions
+import io.github.sparkhf.read.DatasetLoader
+import io.github.sparkhf.read.Source
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.store.RepoSnapshot
+
+/** A dataset at one moment, seen from a table's name. It is read no further than a statement needs. */
+private[sparkhf] final class OpenDataset(val name: TableName, val source: Source, options: ReadOptions, val isHistoric: Boolean) {
+  lazy val loaded: LoadedDataset = DatasetLoader.load(source, options, None)
+
+  lazy val layout: DatasetLayout = DatasetLayout.forReading(source.snapshot, source.selection, _ => Nil)
+
+  lazy val config: ResolvedConfig = layout.resolve(source.selection)
+
+  def hasSplit: Boolean = config.files(source.split).nonEmpty
+}
+
+/** Finds the catalog's datasets on the Hub. Every lookup asks for the current commit; what a commit holds is kept. */
+private[sparkhf] final class Datasets(options: CatalogOptions) {
+  private val snapshots = new Cache[(HubAccess, String, String), RepoSnapshot](Datasets.RememberedCommits)
+
+  def open(name: TableName, version: Option[String] = None, time: Option[Instant] = None): OpenDataset = {
+    val read = new ReadOptions(Options(options.forReading ++ name.options ++ version.map("revision" -> _)))
+    val source = Source.open(SparkSession.active, read)
+    val snapshot = source.snapshot match {
+      case head: RepoSnapshot =>
+        val repo = time.fold(head)(asOf(head, _))
+        snapshots.get((repo.api.client.access, repo.name, repo.commitId))(repo)
+      case other if time.isEmpty => other
+      case other => throw new HuggingFaceException(s"${other.name} has no history. Only a dataset repo has.")
+    }
+    new OpenDataset(name, source.copy(snapshot = snapshot), read, version.nonEmpty || time.nonEmpty)
+  }
+
+  /** A write lists the whole dataset. Done first, that answers every other question about its files. */
+  def openForWriting(name: TableName): OpenDataset = {
+    val dataset = open(name)
+    dataset.source.snapshot.list("")
+    dataset
+  }
+
+  /** The names of an owner's datasets. */
+  def of(owner: String): Seq[String] =
+    RepoApi.idsOf(new HubClient(access), owner).map(_.split('/').last)
+
+  /** The result, or why there is no such dataset, config or split. Any other failure is thrown. */
+  def ifPresent[A](find: => A): Either[HuggingFaceException, A] =
+    try Right(find)
+    catch {
+      case absent: NoSuchData => Left(absent)
+      case error: HubError if error.meansNoRepo(access.token.nonEmpty) => Left(error)
+    }
+
+  private def access: HubAccess = Options(options.forReading).access
+
+  private def asOf(head: RepoSnapshot, time: Instant): RepoSnapshot = {
+    var earliest = Option.empty[Instant]
+    val found = head.api.commits(head.commitId).find { commit => earliest = Some(commit.date); !commit.date.isAfter(time) }
+    found.map(commit => new RepoSnapshot(head.api, commit.id)).getOrElse {
+      throw new HuggingFaceException(
+        s"${head.name} has no commit at or before $time. Its history starts at ${earliest.mkString}."
+      )
+    }
+  }
+}
+
+private object Datasets {
+  private val RememberedCommits = 8L
+}

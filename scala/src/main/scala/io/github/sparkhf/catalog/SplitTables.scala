@@ -1,0 +1,119 @@
+package io.github.sparkhf.catalog
+
+import java.util.EnumSet
+import java.util.{Map => JavaMap}
+import java.util.{Set => JavaSet}
+
+import org.apache.spark.sql.connector.catalog.TableCapability._
+import org.apache.spark.sql.connector.catalog._
+import org.apache.spark.sql.connector.expressions.Expressions
+import org.apache.spark.sql.connector.expressions.Transform
+import org.apache.spark.sql.connector.read.ScanBuilder
+import org.apache.spark.sql.connector.write.LogicalWriteInfo
+import org.apache.spark.sql.connector.write.WriteBuilder
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.util.CaseInsensitiveStringMap
+
+import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.options.StreamOptions
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.write.plan.WriteMode
+
+/**
+ * A split that exists, at one commit.
+ *
+ * @param isTarget
+ *   whether a statement is about to write to it, which needs no look into its files if the card has its features
+ */
+private[sparkhf] final class SplitTable(
+    override val name: String,
+    private val open: OpenDataset,
+    options: CatalogOptions,
+    isTarget: Boolean
+) extends DatasetTable
+    with SupportsWrite
+    with TruncatableTable {
+
+  override def dataset: LoadedDataset = open.loaded
+
+  override val schema: StructType =
+    (if (isTarget) open.config.features else None).fold(dataset.schema)(FeatureTypes.schemaOf)
+
+  private val config = if (isTarget) open.config.name else dataset.config
+
+  private lazy val partitionBy: Seq[String] = {
+    val files = if (isTarget) open.config.files(open.source.split) else dataset.segments.flatMap(_.files)
+    Some(Partitions.commonColumns(files)).filter(_.forall(schema.names.contains)).getOrElse(Nil)
+  }
+
+  private def target = SplitTarget(open.name, Some(config), partitionBy, options.forWriting, Some(open.source.snapshot))
+
+  override def capabilities(): JavaSet[TableCapability] =
+    EnumSet.of(BATCH_READ, MICRO_BATCH_READ, BATCH_WRITE, TRUNCATE, OVERWRITE_DYNAMIC, OVERWRITE_BY_FILTER)
+
+  override def partitioning(): Array[Transform] =
+    partitionBy.map(column => Expressions.identity(s"`${column.replace("`", "``")}`")).toArray
+
+  override def properties(): JavaMap[String, String] = {
+    val known = new java.util.TreeMap[String, String]()
+    known.put(TableCatalog.PROP_PROVIDER, "huggingface")
+    known.put("config", config)
+    known.put("split", open.source.split)
+    open.source.snapshot.commit.foreach(known.put("revision", _))
+    known
+  }
+
+  // By now the commit and the schema are settled, so another option would be ignored.
+  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
+    val known = StreamOptions.Names ++ Seq("versionAsOf", "timestampAsOf").filter(_ => open.isHistoric)
+    for (option <- Collections.fromJava(options.keySet).find(key => !known.exists(_.equalsIgnoreCase(key))))
+      throw new HuggingFaceException(
+        s"The table $name takes no option '$option'. Use its name and VERSION AS OF to choose what is read, or " +
+          "read it with format(\"huggingface\"), which takes every option."
+      )
+    super.newScanBuilder(options)
+  }
+
+  override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = target.builder(info, WriteMode.Append)
+
+  override def truncateTable(): Boolean = {
+    target.publishEmpty(schema, WriteMode.Overwrite)
+    true
+  }
+
+  /** Lets Spark find the table in its cache for as long as the commit is the latest. */
+  override def equals(other: Any): Boolean = other match {
+    case table: SplitTable => table.identity == identity
+    case _ => false
+  }
+
+  override def hashCode: Int = identity.hashCode
+
+  private def identity = (open.name, open.source.snapshot.commit.getOrElse(open))
+}
+
+/** A split that a statement creates or replaces. Nothing shows on the Hub before the one commit of its write. */
+private[sparkhf] final class StagedSplit(
+    override val name: String,
+    override val schema: StructType,
+    target: SplitTarget,
+    mode: WriteMode
+) extends StagedTable
+    with SupportsWrite {
+
+  private var hasQuery = false
+
+  override def capabilities(): JavaSet[TableCapability] = EnumSet.of(BATCH_WRITE, TRUNCATE)
+
+  override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = {
+    hasQuery = true
+    target.builder(info, mode)
+  }
+
+  override def commitStagedChanges(): Unit = if (!hasQuery) target.publishEmpty(schema, mode)
+
+  override def abortStagedChanges(): Unit = ()
+}

@@ -1,0 +1,18 @@
+package io.github.sparkhf.options
+
+/** The options of `readStream`, beyond those of every read. */
+final class StreamOptions(options: Options) {
+  val maxFilesPerTrigger: Option[Int] = options.positiveLong("maxFilesPerTrigger").map(math.min(_, Int.MaxValue).toInt)
+
+  /** Whether to read a rewritten file again, and not to stop. */
+  val ignoreChanges: Boolean = options.flag("ignoreChanges").contains(true)
+
+  val ignoreDeletes: Boolean = options.flag("ignoreDeletes").contains(true) || ignoreChanges
+
+  /** Spark's default trigger asks every 10 ms, which would spend the user's quota of requests within a minute. */
+  val minPollIntervalMs: Long = options.positiveLong("minPollIntervalMs").getOrElse(2000L)
+}
+
+object StreamOptions {
+  val Names: Seq[String] = Seq("maxFilesPerTrigger", "ignoreChanges", "ignoreDeletes", "minPollIntervalMs")
+}

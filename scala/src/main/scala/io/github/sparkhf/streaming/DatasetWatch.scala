@@ -1,0 +1,92 @@
+package io.github.sparkhf.streaming
+
+import java.util.concurrent.TimeUnit
+
+import org.apache.hadoop.fs.Path
+import org.apache.spark.sql.SparkSession
+
+import io.github.sparkhf.dataset.NoSuchData
+import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.read.DatasetLoader
+import io.github.sparkhf.read.Source
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.store._
+import io.github.sparkhf.write.plan.FileNames
+
+/** What a stream can read at one moment. There is no dataset while its split is missing. */
+private final class State(val snapshot: Snapshot, val dataset: Option[LoadedDataset]) {
+
+  // The file that holds the schema of an empty split goes when rows come, which is no loss.
+  private val files: Vector[(Entry, DataFile)] = for {
+    segment <- dataset.toVector.flatMap(_.segments)
+    file <- segment.files if !FileNames.isPlaceholder(file)
+  } yield Entry(segment.slice.split, file.path, file.version) -> file
+
+  private lazy val byEntry = files.toMap
+  private lazy val byContent = files.map { case (entry, file) => entry.content -> file }.toMap
+
+  def entries: Vector[Entry] = files.map(_._1)
+
+  def file(entry: Entry): Option[DataFile] = byEntry.get(entry).orElse(byContent.get(entry.content))
+}
+
+/** Follows a dataset from the state in which it was loaded. Later states are read with the schema of the first. */
+private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
+  import DatasetWatch._
+
+  private val initial = new State(first.snapshot, Some(first))
+  private var latest = initial
+  private var bucketMark: Option[String] = None
+  private var listedAt: Option[Long] = None
+
+  /** The state now; the same object as before if nothing changed, and then at the cost of one request. */
+  def poll(): State = {
+    val changed = latest.snapshot match {
+      case repo: RepoSnapshot =>
+        val head = repo.api.head(first.source.selection.revision).commit
+        Some(head).filter(_ != repo.commitId).map(new RepoSnapshot(repo.api, _))
+      case bucket: BucketSnapshot => if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
+      case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Source.hadoopConf(spark)))
+    }
+    for (snapshot <- changed) latest = load(snapshot)
+    latest
+  }
+
+  /** The state at a commit. Where there is none, or it has left the history, the latest has to do. */
+  def at(commit: Option[String]): State = latest.snapshot match {
+    case repo: RepoSnapshot if commit.exists(_ != repo.commitId) =>
+      try load(new RepoSnapshot(repo.api, repo.api.head(commit).commit))
+      catch { case error: HubError if error.code.contains("RevisionNotFound") => latest }
+    case _ => latest
+  }
+
+  /** A listing of several pages is spared while the bucket says that it is unchanged. That is only a hint. */
+  private def isQuiet(bucket: BucketSnapshot): Boolean = listedAt.exists { time =>
+    bucket.list("").size >= FilesPerPage && {
+      val before = bucketMark
+      bucketMark = bucket.api.changeMark()
+      bucketMark.nonEmpty && bucketMark == before && System.nanoTime() - time < TrustedNanos
+    }
+  }
+
+  private def ifChanged(snapshot: Snapshot): Option[Snapshot] = {
+    val isFirst = listedAt.isEmpty
+    listedAt = Some(System.nanoTime())
+    val files = snapshot.list("")
+    Some(snapshot).filter(_ => isFirst || files.toSet != latest.snapshot.list("").toSet)
+  }
+
+  private def load(snapshot: Snapshot): State = {
+    val selection = first.source.selection
+    // Another config may become the default.
+    val pinned = if (selection.namesFiles) selection else selection.copy(config = Some(first.config))
+    val source = Source(snapshot, pinned, first.source.split)
+    try new State(snapshot, Some(DatasetLoader.load(source, first.options, Some(first.reader.schema))))
+    catch { case _: NoSuchData => new State(snapshot, None) }
+  }
+}
+
+private object DatasetWatch {
+  private val FilesPerPage = 1000
+  private val TrustedNanos = TimeUnit.MINUTES.toNanos(1)
+}

@@ -1,0 +1,137 @@
+package io.github.sparkhf.streaming
+
+import java.util.concurrent.TimeUnit
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.connector.read.InputPartition
+import org.apache.spark.sql.connector.read.PartitionReader
+import org.apache.spark.sql.connector.read.PartitionReaderFactory
+import org.apache.spark.sql.connector.read.streaming._
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.options.StreamOptions
+import io.github.sparkhf.read.Source
+import io.github.sparkhf.read.scan.HuggingFaceScan
+import io.github.sparkhf.read.scan.Segment
+
+/** Gives the files that a dataset has, then those that it gains. Each batch is the scan, narrowed to its files. */
+final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, checkpoint: String)
+    extends MicroBatchStream
+    with SupportsTriggerAvailableNow {
+
+  private val name = scan.dataset.snapshot.name
+  private val watch = new DatasetWatch(scan.spark, scan.dataset)
+  private val log = new ListingLog(checkpoint, Source.hadoopConf(scan.spark))
+
+  private var followsChanges = true
+  private var compared: Option[State] = None
+  private var newest: Option[(StreamOffset, Listing)] = None
+  private var nextPollAt = System.nanoTime()
+
+  if (scan.dataset.isSliced)
+    throw new HuggingFaceException("A stream reads whole splits, since a slice moves as rows come. Leave the slice out.")
+
+  override def initialOffset(): Offset = StreamOffset.Start
+
+  override def deserializeOffset(json: String): Offset = StreamOffset.parse(json)
+
+  override def getDefaultReadLimit: ReadLimit = options.maxFilesPerTrigger.fold(ReadLimit.allAvailable)(ReadLimit.maxFiles)
+
+  override def prepareForTriggerAvailableNow(): Unit = followsChanges = false
+
+  override def latestOffset(): Offset = throw new IllegalStateException("Spark must say where the batch starts")
+
+  override def latestOffset(start: Offset, limit: ReadLimit): Offset = {
+    val from = start.asInstanceOf[StreamOffset]
+    val known = newest.getOrElse(from -> log.load(from))
+    val isExhausted = from.filesIn(known._1) == known._2.added.size
+    val polls = compared.isEmpty || followsChanges && isExhausted
+    val (offset, listing) = if (polls) poll(from, known) else known
+    newest = Some(offset -> listing)
+
+    val done = from.filesIn(offset)
+    val count = limit match {
+      case most: ReadMaxFiles => math.min(most.maxFiles, listing.added.size - done)
+      case _ => listing.added.size - done
+    }
+    if (count > 0) {
+      log.save(offset, listing)
+      offset.copy(files = done + count)
+    } else {
+      nextPollAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.minPollIntervalMs)
+      from
+    }
+  }
+
+  override def planInputPartitions(start: Offset, end: Offset): Array[InputPartition] = {
+    val to = end.asInstanceOf[StreamOffset]
+    val entries = log.load(to).added.slice(start.asInstanceOf[StreamOffset].filesIn(to), to.files)
+    val state = watch.at(to.commit)
+    val files = entries.flatMap { entry =>
+      val file = state.file(entry)
+      if (file.isEmpty) refuseLoss(entry, state, "before its batch was done")
+      file.map(entry.split -> _)
+    }
+    state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
+      val segments = files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
+      val batch = scan.over(dataset.copy(segments = segments))
+      batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
+    }
+  }
+
+  override def createReaderFactory(): PartitionReaderFactory = BatchReaders
+
+  override def commit(end: Offset): Unit = log.purge(end.asInstanceOf[StreamOffset])
+
+  override def stop(): Unit = ()
+
+  override def toString: String = s"HuggingFaceStream[$name]"
+
+  /** Waits for its turn and does not skip it, so that "nothing new" is always true. */
+  private def poll(from: StreamOffset, known: (StreamOffset, Listing)): (StreamOffset, Listing) = {
+    TimeUnit.NANOSECONDS.sleep(nextPollAt - System.nanoTime())
+    val state = watch.poll()
+    val isSame = compared.contains(state)
+    compared = Some(state)
+    if (isSame) known
+    else {
+      val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
+      lazy val present = state.entries.map(_.path).toSet
+      if (!options.ignoreChanges)
+        for (entry <- lost.find(e => present(e.path)).orElse(lost.headOption)) refuseLoss(entry, state, "after it was read")
+      StreamOffset(from.listing + 1, listing.digest, state.snapshot.commit, 0) -> listing
+    }
+  }
+
+  private def refuseLoss(entry: Entry, state: State, when: String): Unit = if (!options.ignoreChanges) {
+    val isRewritten = state.entries.exists(_.path == entry.path)
+    val (fate, wayOut) =
+      if (isRewritten) ("rewritten", "ignoreChanges=true to go on and read rewritten files again")
+      else ("deleted", "ignoreDeletes=true to go on past deleted files, or ignoreChanges=true to pass rewritten ones too")
+    if (isRewritten || !options.ignoreDeletes)
+      throw new HuggingFaceException(
+        s"File '${entry.path}' of '$name' was $fate $when${state.snapshot.commit.fold("")(c => s" (as of commit $c)")}, " +
+          s"and a stream can only add rows. Set the option $wayOut, or start with a new checkpoint."
+      )
+  }
+}
+
+/** Each batch may come from another commit, so its partitions bring their own readers. */
+private final case class BatchPartition(partition: InputPartition, readers: PartitionReaderFactory)
+    extends InputPartition
+
+private object BatchReaders extends PartitionReaderFactory {
+  override def supportColumnarReads(partition: InputPartition): Boolean = using(partition)(_.supportColumnarReads(_))
+
+  override def createReader(partition: InputPartition): PartitionReader[InternalRow] = using(partition)(_.createReader(_))
+
+  override def createColumnarReader(partition: InputPartition): PartitionReader[ColumnarBatch] =
+    using(partition)(_.createColumnarReader(_))
+
+  private def using[A](partition: InputPartition)(use: (PartitionReaderFactory, InputPartition) => A): A = {
+    val batch = partition.asInstanceOf[BatchPartition]
+    use(batch.readers, batch.partition)
+  }
+}

@@ -1,0 +1,66 @@
+package io.github.sparkhf.streaming
+
+import scala.util.Try
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.spark.sql.connector.read.streaming.Offset
+
+import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+
+/**
+ * How far a stream has come: through the first `files` of those that a [[Listing]] adds. Its size does not depend on
+ * the dataset's.
+ *
+ * @param listing
+ *   counts the listings that had something to read; 0 is the start
+ * @param digest
+ *   of the listing's content
+ * @param commit
+ *   the one that was listed, for a repo
+ */
+private final case class StreamOffset(listing: Long, digest: String, commit: Option[String], files: Int)
+    extends Offset {
+
+  override def json: String = Json
+    .obj("version" -> StreamOffset.Version, "listing" -> listing, "digest" -> digest, "commit" -> commit, "files" -> files)
+    .toString
+
+  /** How many of the files that `other`'s listing adds lie before this offset. */
+  def filesIn(other: StreamOffset): Int = if (listing == other.listing && digest == other.digest) files else 0
+}
+
+private object StreamOffset {
+
+  /** Covers the listings too. */
+  val Version: Int = 1
+
+  val Start: StreamOffset = StreamOffset(0, Listing.Empty.digest, None, 0)
+
+  private val MaxLength = 1000
+
+  def parse(text: String): StreamOffset = {
+    def refuse(problem: String): Nothing =
+      throw new HuggingFaceException(s"The stream's checkpoint holds the offset '${text.take(200)}', $problem.")
+    def damaged: Nothing =
+      refuse("which is damaged or belongs to another source. Restore the checkpoint, or start with a new one")
+
+    val json = Some(text).filter(_.length <= MaxLength).flatMap(t => Try(Json.parse(t)).toOption).getOrElse(damaged)
+    def number(name: String, most: Long): Long = json
+      .field(name)
+      .filter(node => node.isIntegralNumber && node.canConvertToLong && node.asLong >= 0 && node.asLong <= most)
+      .fold(damaged: Long)(_.asLong)
+    def hex(node: JsonNode): String = if (node.isTextual && node.asText.matches("[0-9a-f]{16,64}")) node.asText else damaged
+
+    val version = number("version", Long.MaxValue)
+    if (version != Version)
+      refuse(s"which has version $version, and this connector knows version $Version. Upgrade spark-huggingface")
+    StreamOffset(
+      number("listing", Long.MaxValue),
+      hex(json.path("digest")),
+      json.field("commit").map(hex),
+      number("files", Int.MaxValue).toInt
+    )
+  }
+}
