@@ -45,7 +45,11 @@ val compiling = Seq(
   // Copies of an interface's default methods would link to what older Spark versions lack.
   scalacOptions += "-Xmixin-force-forwarders:false",
   // Spark 3 still runs on Java 8. The jar for Spark 4 must load there too, to say that it is the wrong one.
-  scalacOptions ++= Seq("-release", "8")
+  // It cannot be held to Java 8's library, since some of Spark 4's API classes are records.
+  scalacOptions ++= (
+    if (scalaBinaryVersion.value == "2.12") Seq("-release", "8")
+    else Seq("-target:8", "-Wconf:msg=-target is deprecated:s")
+  )
 )
 
 lazy val root = (project in file("."))

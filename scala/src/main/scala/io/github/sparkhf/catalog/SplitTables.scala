@@ -92,7 +92,7 @@ private[sparkhf] final class SplitTable(
 
   override def hashCode: Int = identity.hashCode
 
-  private def identity = (open.name, open.source.snapshot.commit.getOrElse(open))
+  private def identity = (open.name, open.source.snapshot.commit.toRight(open))
 }
 
 /** A split that a statement creates or replaces. Nothing shows on the Hub before the one commit of its write. */

@@ -25,7 +25,7 @@ final class HubWriteBuilder(options: Map[String, String], info: LogicalWriteInfo
     val partitionBy = WriteOptions(options).partitionBy
     def folder(filter: Filter, value: Any): String = SparkFilters.columnPath(filter.references.head) match {
       case List(column) if partitionBy.contains(column) =>
-        val text = Option(value).map(v => Partitioner.text(info.schema(column).dataType, Rows.internalValue(v)))
+        val text = Option(value).map(v => Partitioner.text(info.schema.apply(column).dataType, Rows.internalValue(v)))
         Partitions.folders(Seq(column -> text))
       case _ => refuse(filter)
     }
