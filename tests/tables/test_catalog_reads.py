@@ -104,11 +104,11 @@ def test_a_query_costs_no_more_requests_than_load_and_sees_each_new_commit(sql, 
     assert sql(f"SELECT * FROM {table}") == [(7,)]
 
 
-def test_a_cached_table_serves_until_the_next_commit(sql, hub, repo_id, table):
+def test_a_cached_table_serves_until_it_is_written(sql, hub, repo_id, table):
     put(hub, repo_id, [1])
     sql(f"CACHE TABLE {table}")
     assert "InMemory" in sql(f"EXPLAIN SELECT * FROM {table}")[0][0]
-    put(hub, repo_id, [2])
+    sql(f"INSERT OVERWRITE {table} VALUES (2)")
     assert sql(f"SELECT * FROM {table}") == [(2,)]
     sql("CLEAR CACHE")
 

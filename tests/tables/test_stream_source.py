@@ -172,7 +172,16 @@ def test_a_stream_knows_where_its_rows_come_from(spark, hub, repo_id, tmp_path):
     hub.put_files(repo_id, files(1))
     frame = stream(spark, repo_id)
     assert drain(frame.selectExpr("input_file_name() AS id"), tmp_path / "a") == [["data/train-1.parquet"]]
-    assert drain(frame.selectExpr("_metadata.revision AS id"), tmp_path / "b") == [[hub.head(repo_id)]]
+    if spark.version >= "3.5":
+        origin = frame.selectExpr("concat_ws(' ', id, _metadata.revision, _metadata.row_index) AS id")
+        assert drain(origin, tmp_path / "b") == [[f"1 {hub.head(repo_id)} 0"]]
+
+
+def test_a_stream_without_metadata_reads_columnar_batches(spark, hub, repo_id, tmp_path):
+    hub.put_files(repo_id, files(1))
+    query = stream(spark, repo_id).writeStream.format("noop").option("checkpointLocation", str(tmp_path)).start()
+    query.processAllAvailable()
+    assert "ColumnarToRow" in query._jsq.explainInternal(False)
 
 
 def test_a_slice_is_refused(spark, hub, repo_id, tmp_path):

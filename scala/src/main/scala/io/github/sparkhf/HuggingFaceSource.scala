@@ -7,6 +7,7 @@ import org.apache.spark.sql.SQLContext
 import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog.Table
+import org.apache.spark.sql.connector.catalog.TableCatalog
 import org.apache.spark.sql.connector.catalog.TableProvider
 import org.apache.spark.sql.connector.expressions.Transform
 import org.apache.spark.sql.sources._
@@ -16,6 +17,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.catalog.DatasetTable
 import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.compat.SupportedVersions
@@ -34,7 +36,7 @@ import io.github.sparkhf.write.StreamSink
  * df.filter("label = 1").write.format("huggingface").save("username/imdb-positive")
  * }}}
  */
-final class HuggingFaceSource extends TableProvider with DataSourceRegister with WritesAnyType with StreamSinkProvider {
+final class HuggingFaceSource extends TableProvider with DataSourceRegister with WritesAnyType with StreamSinkProvider with RelationProvider {
 
   // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
   private var inferred: LoadedDataset = _
@@ -44,8 +46,7 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
   override def supportsExternalMetadata(): Boolean = true
 
   override def inferSchema(options: CaseInsensitiveStringMap): StructType = {
-    SupportedVersions.check()
-    inferred = DatasetLoader.load(SparkSession.active, Options(Collections.fromJava(options)), None)
+    inferred = DatasetLoader.load(SparkSession.active, checked(options), None)
     inferred.schema
   }
 
@@ -54,8 +55,7 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
       partitioning: Array[Transform],
       properties: JavaMap[String, String]
   ): Table = {
-    SupportedVersions.check()
-    val options = Options(Collections.fromJava(properties))
+    val options = checked(properties)
     val known = Option(inferred).filter(_.schema == schema)
     inferred = null
     val path = options.text("path").getOrElse(shortName())
@@ -77,10 +77,23 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
     }
   }
 
+  /** Spark 3 asks for this only to read a table of its own catalog. */
+  override def createRelation(context: SQLContext, options: Map[String, String]): BaseRelation = refuseSessionTable()
+
   override def createSink(
       context: SQLContext,
       options: Map[String, String],
       partitionBy: Seq[String],
       mode: OutputMode
   ): BatchSink = new StreamSink(options, partitionBy, mode)
+
+  private def checked(values: JavaMap[String, String]): Options = {
+    SupportedVersions.check()
+    val options = Options(Collections.fromJava(values))
+    if (options.isPassed(TableCatalog.PROP_PROVIDER)) refuseSessionTable() else options
+  }
+
+  // Spark would take the dataset's name for a folder in its warehouse, and store any token in the metastore.
+  private def refuseSessionTable(): Nothing =
+    throw new HuggingFaceException(s"Spark's own catalog cannot hold a table USING huggingface. ${HuggingFaceCatalog.Advice}")
 }

@@ -17,6 +17,8 @@ import io.github.sparkhf.streaming.HuggingFaceStream
 /** A dataset as Spark reads it, in a batch or as a stream, whether it came from `load` or from the catalog. */
 abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns {
 
+  private val owner = SparkSession.getActiveSession
+
   def dataset: LoadedDataset
 
   override def schema(): StructType = dataset.schema
@@ -26,6 +28,6 @@ abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns {
 
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
     val streamOptions = new StreamOptions(Options(Collections.fromJava(options)))
-    new HuggingFaceScanBuilder(SparkSession.active, dataset, new HuggingFaceStream(_, streamOptions, _))
+    new HuggingFaceScanBuilder(SparkSession.active, dataset, new HuggingFaceStream(_, streamOptions, _, owner))
   }
 }

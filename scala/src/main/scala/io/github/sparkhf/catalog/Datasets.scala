@@ -24,7 +24,7 @@ import io.github.sparkhf.store.RepoSnapshot
 private[sparkhf] final class OpenDataset(val name: TableName, val source: Source, options: ReadOptions, val isHistoric: Boolean) {
   lazy val loaded: LoadedDataset = DatasetLoader.load(source, options, None)
 
-  lazy val layout: DatasetLayout = DatasetLayout.forReading(source.snapshot, source.selection, _ => Nil)
+  lazy val layout: DatasetLayout = source.layout
 
   lazy val config: ResolvedConfig = layout.resolve(source.selection)
 

@@ -1,6 +1,10 @@
 package io.github.sparkhf.compat
 
+import scala.util.Try
+
 import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.connector.catalog.Table
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
@@ -10,4 +14,14 @@ object Plans {
   /** The tables that the query reads. */
   def tables(query: DataFrame): Seq[Table] =
     query.queryExecution.analyzed.collectWithSubqueries { case relation: DataSourceV2Relation => relation.table }
+
+  /** Whether the streaming query of this thread takes the column from a source. Yes, if no session is found to run it. */
+  def streamMayRead(sessions: Seq[SparkSession], column: String): Boolean = {
+    def call(target: AnyRef, method: String): AnyRef = target.getClass.getMethod(method).invoke(target)
+    val id = sessions.head.sparkContext.getLocalProperty("sql.streaming.queryId")
+    sessions.flatMap(_.streams.active).find(_.id.toString == id).forall { query =>
+      Try(call(call(query, "streamingQuery"), "analyzedPlan").asInstanceOf[LogicalPlan]).toOption
+        .forall(_.collectLeaves().exists(leaf => leaf.isStreaming && leaf.output.exists(_.name == column)))
+    }
+  }
 }

@@ -53,14 +53,14 @@ object DatasetLoader {
     val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
     val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
     new LoadedDataset(
-      source,
-      options,
+      snapshot,
       config.name,
       kind.name,
       reader,
       chosenColumns(reader.schema, merged),
       filter.getOrElse(Condition.Always),
-      slices.map(slice => Segment(slice, files(slice.split)))
+      slices.map(slice => Segment(slice, files(slice.split))),
+      Some(source -> options).filter(_ => snapshot eq source.snapshot)
     )
   }
 

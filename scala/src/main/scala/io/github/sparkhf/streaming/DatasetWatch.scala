@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
+import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
@@ -34,8 +35,14 @@ private final class State(val snapshot: Snapshot, val dataset: Option[LoadedData
 private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   import DatasetWatch._
 
-  private val initial = new State(first.snapshot, Some(first))
-  private var latest = initial
+  private val (source, options) = first.request.filterNot(_ => first.isSliced).getOrElse {
+    throw new HuggingFaceException(
+      "A stream reads whole splits from a dataset's own files, not a slice, a list of splits or the Hub's Parquet " +
+        s"copy. Read ${first.snapshot.name} with spark.read."
+    )
+  }
+
+  private var latest = new State(first.snapshot, Some(first))
   private var bucketMark: Option[String] = None
   private var listedAt: Option[Long] = None
 
@@ -43,7 +50,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   def poll(): State = {
     val changed = latest.snapshot match {
       case repo: RepoSnapshot =>
-        val head = repo.api.head(first.source.selection.revision).commit
+        val head = repo.api.head(source.selection.revision).commit
         Some(head).filter(_ != repo.commitId).map(new RepoSnapshot(repo.api, _))
       case bucket: BucketSnapshot => if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
       case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Source.hadoopConf(spark)))
@@ -77,11 +84,10 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   }
 
   private def load(snapshot: Snapshot): State = {
-    val selection = first.source.selection
+    val selection = source.selection
     // Another config may become the default.
     val pinned = if (selection.namesFiles) selection else selection.copy(config = Some(first.config))
-    val source = Source(snapshot, pinned, first.source.split)
-    try new State(snapshot, Some(DatasetLoader.load(source, first.options, Some(first.reader.schema))))
+    try new State(snapshot, Some(DatasetLoader.load(Source(snapshot, pinned, source.split), options, Some(first.reader.schema))))
     catch { case _: NoSuchData => new State(snapshot, None) }
   }
 }

@@ -2,22 +2,29 @@ package io.github.sparkhf.streaming
 
 import java.util.concurrent.TimeUnit
 
-import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.read.InputPartition
-import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.connector.read.PartitionReaderFactory
 import org.apache.spark.sql.connector.read.streaming._
-import org.apache.spark.sql.vectorized.ColumnarBatch
+import org.apache.spark.sql.types.StructField
+import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.dataset.SplitSlice
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.Source
 import io.github.sparkhf.read.scan.HuggingFaceScan
+import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.read.scan.Segment
 
-/** Gives the files that a dataset has, then those that it gains. Each batch is the scan, narrowed to its files. */
-final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, checkpoint: String)
+/**
+ * Gives the files that a dataset has, then those that it gains. Each batch is the scan, narrowed to its files.
+ *
+ * @param owner
+ *   the session that loaded the dataset. The stream runs in a clone of it
+ */
+final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, checkpoint: String, owner: Option[SparkSession])
     extends MicroBatchStream
     with SupportsTriggerAvailableNow {
 
@@ -30,8 +37,12 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
   private var newest: Option[(StreamOffset, Listing)] = None
   private var nextPollAt = System.nanoTime()
 
-  if (scan.dataset.isSliced)
-    throw new HuggingFaceException("A stream reads whole splits, since a slice moves as rows come. Leave the slice out.")
+  // Spark does not tell a stream's scan which columns it wants. It expects `_metadata` after all others, if at all.
+  private val addsMetadata = scan.dataset.offersMetadata && !Provenance.isHiddenBy(scan.readSchema) &&
+    Plans.streamMayRead(scan.spark +: owner.toSeq, Provenance.name)
+
+  private val columns =
+    if (addsMetadata) StructType(StructField(Provenance.name, Provenance.dataType) +: scan.readSchema) else scan.readSchema
 
   override def initialOffset(): Offset = StreamOffset.Start
 
@@ -76,12 +87,12 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
     }
     state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
       val segments = files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
-      val batch = scan.over(dataset.copy(segments = segments))
+      val batch = scan.over(dataset.copy(segments = segments), columns)
       batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
     }
   }
 
-  override def createReaderFactory(): PartitionReaderFactory = BatchReaders
+  override def createReaderFactory(): PartitionReaderFactory = new BatchReaders(Some(columns).filter(_ => addsMetadata))
 
   override def commit(end: Offset): Unit = log.purge(end.asInstanceOf[StreamOffset])
 
@@ -115,23 +126,5 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
         s"File '${entry.path}' of '$name' was $fate $when${state.snapshot.commit.fold("")(c => s" (as of commit $c)")}, " +
           s"and a stream can only add rows. Set the option $wayOut, or start with a new checkpoint."
       )
-  }
-}
-
-/** Each batch may come from another commit, so its partitions bring their own readers. */
-private final case class BatchPartition(partition: InputPartition, readers: PartitionReaderFactory)
-    extends InputPartition
-
-private object BatchReaders extends PartitionReaderFactory {
-  override def supportColumnarReads(partition: InputPartition): Boolean = using(partition)(_.supportColumnarReads(_))
-
-  override def createReader(partition: InputPartition): PartitionReader[InternalRow] = using(partition)(_.createReader(_))
-
-  override def createColumnarReader(partition: InputPartition): PartitionReader[ColumnarBatch] =
-    using(partition)(_.createColumnarReader(_))
-
-  private def using[A](partition: InputPartition)(use: (PartitionReaderFactory, InputPartition) => A): A = {
-    val batch = partition.asInstanceOf[BatchPartition]
-    use(batch.readers, batch.partition)
   }
 }

@@ -54,7 +54,7 @@ final case class HuggingFaceScan(
   }
 
   /** The same read of other files. */
-  def over(other: LoadedDataset): HuggingFaceScan = copy(dataset = other)(toStream)
+  def over(other: LoadedDataset, columns: StructType): HuggingFaceScan = copy(dataset = other, readSchema = columns)(toStream)
 
   override def toBatch: Batch = this
 

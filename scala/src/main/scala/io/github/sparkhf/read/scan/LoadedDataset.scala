@@ -22,25 +22,25 @@ final case class Segment(slice: SplitSlice, files: Vector[DataFile])
  *   the columns that the option `columns` leaves of the reader's
  * @param filter
  *   the option `filters`, on any of the reader's columns
+ * @param request
+ *   what was loaded, if the files are the dataset's own, so that a stream can load it again
  */
 final class LoadedDataset(
-    val source: Source,
-    val options: ReadOptions,
+    val snapshot: Snapshot,
     val config: String,
     val format: String,
     val reader: FormatReader,
     val schema: StructType,
     val filter: Condition,
-    val segments: Seq[Segment]
+    val segments: Seq[Segment],
+    val request: Option[(Source, ReadOptions)] = None
 ) {
 
   /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */
   private[scan] val slicedPieces = TrieMap.empty[(Segment, Boolean), Vector[Piece]]
 
-  def snapshot: Snapshot = source.snapshot
-
   def copy(reader: FormatReader = reader, schema: StructType = schema, segments: Seq[Segment] = segments): LoadedDataset =
-    new LoadedDataset(source, options, config, format, reader, schema, filter, segments)
+    new LoadedDataset(snapshot, config, format, reader, schema, filter, segments, request)
 
   def isSliced: Boolean = segments.exists(!_.slice.isWhole)
 
