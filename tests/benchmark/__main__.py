@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--engines", nargs="+", default=["*"], metavar="NAME", help="by name or glob (default: all)")
     add("--scale", type=float, default=1, help="multiplies the size of the data (default: %(default)s)")
     add("--repeats", type=int, default=5, help="the most timed runs of a job (default: %(default)s)")
-    add("--budget", type=float, default=3, help="stop repeating a job after these seconds (default: %(default)s)")
+    add("--budget", type=float, default=3, help="seconds after which 3 runs of a job are enough (default: %(default)s)")
     add("--latency", type=float, default=30, help="ms a request, and twice that a connection (default: %(default)s)")
     add("--bandwidth", type=float, default=100, help="MB/s a connection (default: %(default)s)")
     add("--memory", default="2g", help="the JVM's heap (default: %(default)s)")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import statistics
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -20,9 +21,12 @@ from localhub.content import Content, Span
 from localhub.environment import point_clients_at
 from localhub.xet.xorbs import InvalidUpload
 
-# Past this, a warm-up run stands as the measurement: warming cannot matter much.
-TOO_SLOW_TO_REPEAT_SECONDS = 15
-OUR_LEAST_RUNS = 3
+# Past this, a peer's first run stands as its measurement: warming cannot matter much.
+TOO_SLOW_TO_REPEAT_SECONDS = 60
+# A few quick jobs do not warm a JVM, so they are run again, up to these limits.
+WARM_UP_SECONDS = 20
+MOST_EXTRA_WARM_UPS = 2
+LEAST_RUNS = 3
 UNLIMITED = 10**9
 
 
@@ -42,6 +46,8 @@ class Run:
     rationed_requests: int
     downloaded_bytes: int
     uploaded_bytes: int
+    # The Hub shares the engine's cores, which the real one would not.
+    hub_cpu_seconds: float
 
 
 @dataclass
@@ -52,7 +58,7 @@ class Measurement:
     error: str | None = None
 
     def median(self, quantity: str) -> float:
-        return statistics.median(getattr(run, quantity) for run in self.runs)
+        return statistics.median_low(getattr(run, quantity) for run in self.runs)
 
 
 def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measurement]:
@@ -66,27 +72,39 @@ def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measuremen
         log = plan.output / f"{engine.name}.log"
         with closing(Worker(engine, plan.spark_settings, Path(folder), log)) as worker:
             bench = _Bench(hub, worker, plan)
-            for job in jobs:
-                measurements[job.name].warm_up = bench.run(job, measurements[job.name], check=True)
+            _warm_up(bench, jobs, measurements)
             for job in jobs:
                 measurement = measurements[job.name]
-                _repeat(bench, job, measurement, plan, OUR_LEAST_RUNS if engine.is_ours else 1)
+                _repeat(bench, job, measurement, plan, engine)
                 times = " ".join(f"{run.seconds:.2f}" for run in measurement.runs)
                 outcome = f"failed, see {log}: {measurement.error[:200]}" if measurement.error else times
                 print(f"{engine.name:11} {job.name:22} {outcome}", flush=True)
     return measurements
 
 
-def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan, least_runs: int) -> None:
+def _warm_up(bench: _Bench, jobs: list[Job], measurements: dict[str, Measurement]) -> None:
+    for job in jobs:
+        measurements[job.name].warm_up = bench.run(job, measurements[job.name], check=True)
+    seconds = sum(each.warm_up.seconds for each in measurements.values() if each.warm_up)
+    for job in jobs * MOST_EXTRA_WARM_UPS:
+        if seconds < WARM_UP_SECONDS and (run := bench.run(job, measurements[job.name], check=False)):
+            seconds += run.seconds
+
+
+def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan, engine: Engine) -> None:
     runs = measurement.runs
-    if measurement.warm_up and measurement.warm_up.seconds > TOO_SLOW_TO_REPEAT_SECONDS and least_runs == 1:
+    if not engine.is_ours and measurement.warm_up and measurement.warm_up.seconds > TOO_SLOW_TO_REPEAT_SECONDS:
         runs.append(measurement.warm_up)
         return
-    while not measurement.error and len(runs) < plan.repeats:
-        if len(runs) >= least_runs and sum(run.seconds for run in runs) > plan.budget_seconds:
+    while len(runs) < plan.repeats:
+        spent = sum(run.seconds for run in runs)
+        is_slow_peer = not engine.is_ours and spent > LEAST_RUNS * plan.budget_seconds
+        if is_slow_peer or (len(runs) >= LEAST_RUNS and spent > plan.budget_seconds):
             return
-        if run := bench.run(job, measurement, check=False):
-            runs.append(run)
+        run = bench.run(job, measurement, check=False)
+        if run is None:
+            return
+        runs.append(run)
 
 
 class _Bench:
@@ -96,6 +114,9 @@ class _Bench:
         self._seeds: Iterator[int] = itertools.count()
 
     def run(self, job: Job, measurement: Measurement, *, check: bool) -> Run | None:
+        """Gives nothing if the job fails, or has failed before."""
+        if measurement.error:
+            return None
         hub, number = self._hub, next(self._numbers)
         folder = job.data.folder(self._plan.scale, next(self._seeds) if job.fresh_data else 0)
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
@@ -105,10 +126,12 @@ class _Bench:
             if job.prepare:
                 job.prepare(hub, trial)
             hub.traffic.clear()
+            cpu_before = time.process_time()
             try:
                 seconds, result = self._worker.run(job, trial, check=check)
+                hub_cpu = time.process_time() - cpu_before
                 downloaded = hub.traffic.downloaded("cdn", "resolve_cache")
-                run = Run(seconds, hub.traffic.rationed_requests(), downloaded, hub.traffic.uploaded())
+                run = Run(seconds, hub.traffic.rationed_requests(), downloaded, hub.traffic.uploaded(), hub_cpu)
                 hub.xet.finish_checks()
                 measurement.results.append({**(result or {}), **(job.outcome(hub, trial) if job.outcome else {})})
                 return run

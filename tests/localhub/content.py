@@ -71,12 +71,18 @@ class Disk:
         self._folder = folder
         self._names = itertools.count()
 
-    def keep(self, source: bytes | bytearray | Path) -> Piece:
-        if not isinstance(source, Path) and len(source) <= KEPT_IN_MEMORY_BYTES:
-            return bytes(source)
-        target = self._folder / str(next(self._names))
+    def keep(self, source: Piece | Path) -> Piece:
         if isinstance(source, Path):
-            shutil.copyfile(source, target)
-        else:
-            target.write_bytes(source)
-        return Span(str(target), 0, os.path.getsize(target))
+            target = str(shutil.copyfile(source, self._new_path()))
+            return Span(target, 0, os.path.getsize(target))
+        if isinstance(source, Span) or len(source) <= KEPT_IN_MEMORY_BYTES:
+            return source
+        return self.spool([source])
+
+    def spool(self, blocks: Iterable[bytes | memoryview]) -> Span:
+        with self._new_path().open("wb") as file:
+            file.writelines(blocks)
+            return Span(file.name, 0, file.tell())
+
+    def _new_path(self) -> Path:
+        return self._folder / str(next(self._names))

@@ -222,7 +222,7 @@ class LocalHub:
 
     def _serve(self, origin: str, peer: socket.socket) -> None:
         self.traffic.connections += 1
-        Connection(peer, origin, lambda: self.link, partial(dispatch, self)).serve()
+        Connection(peer, origin, self.disk, lambda: self.link, partial(dispatch, self)).serve()
 
 
 def _owner_of(id: str) -> str:

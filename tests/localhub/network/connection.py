@@ -7,17 +7,18 @@ import select
 import socket
 import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from localhub.content import Content, Span
+from localhub.content import Content, Disk, Piece, Span
 from localhub.network.faults import Effect
 from localhub.network.link import Link, Pacer
 from localhub.network.messages import Request, Response
 from localhub.network.traffic import Exchange
 
 LONGEST_LINE = 64 * 1024
+SPOOLED_ABOVE_BYTES = 1024 * 1024
 SENT_WITH_HEADERS_BYTES = 16 * 1024
 
 
@@ -34,10 +35,12 @@ class Connection:
         self,
         peer: socket.socket,
         origin: str,
+        disk: Disk,
         link: Callable[[], Link],
         answer: Callable[[Request], Answer],
     ) -> None:
         self._peer, self._origin, self._link, self._answer = peer, origin, link, answer
+        self._disk = disk
         self._input = peer.makefile("rb")
 
     def serve(self) -> None:
@@ -62,33 +65,35 @@ class Connection:
             headers[name.lower()] = value.strip()
         if headers.get("expect", "").lower() == "100-continue":
             self._peer.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
-        pacer = Pacer(self._link().bytes_per_second)
-        if headers.get("transfer-encoding") == "chunked":
-            body = self._read_chunks(pacer)
-        else:
-            body = self._read_exactly(int(headers.get("content-length", 0)), pacer)
-        return Request(self._origin, words[0], words[1], headers, body)
+        return Request(self._origin, words[0], words[1], headers, self._read_body(headers))
 
     def _read_line(self) -> str:
         return self._input.readline(LONGEST_LINE).decode("latin-1").rstrip("\r\n")
 
-    def _read_chunks(self, pacer: Pacer) -> bytearray:
-        body = bytearray()
+    def _read_body(self, headers: dict[str, str]) -> Piece:
+        pacer = Pacer(self._link().bytes_per_second)
+        if headers.get("transfer-encoding") == "chunked":
+            return b"".join(map(bytes, self._read_chunks(pacer)))
+        size = int(headers.get("content-length", 0))
+        if size > SPOOLED_ABOVE_BYTES and self._origin != "hub":
+            return self._disk.spool(self._read_blocks(size, pacer))
+        return b"".join(map(bytes, self._read_blocks(size, pacer)))
+
+    def _read_chunks(self, pacer: Pacer) -> Iterator[memoryview]:
         while size := int(self._read_line().partition(";")[0], 16):
-            body += self._read_exactly(size, pacer)
+            yield from self._read_blocks(size, pacer)
             self._read_line()
         self._read_line()
-        return body
 
-    def _read_exactly(self, size: int, pacer: Pacer) -> bytearray:
-        body = bytearray(size)
-        with memoryview(body) as view:
-            for start in range(0, size, pacer.step):
-                wanted = min(pacer.step, size - start)
-                if self._input.readinto(view[start : start + wanted]) < wanted:
-                    raise ConnectionResetError("The request's body ended early")
-                pacer.wait_for(wanted)
-        return body
+    def _read_blocks(self, size: int, pacer: Pacer) -> Iterator[memoryview]:
+        """Each block lasts only until the next is read."""
+        buffer = memoryview(bytearray(min(size, pacer.step)))
+        for start in range(0, size, pacer.step):
+            block = buffer[: size - start]
+            if self._input.readinto(block) < len(block):
+                raise ConnectionResetError("The request's body ended early")
+            yield block
+            pacer.wait_for(len(block))
 
     def _write(self, request: Request, response: Response, answer: Answer) -> bool:
         """Tells whether the connection can carry another request."""

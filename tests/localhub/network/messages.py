@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qs, quote, urlencode
 
-from localhub.content import Content
+from localhub.content import Content, Piece
 
 
 @dataclass
@@ -20,7 +20,8 @@ class Request:
     target: str
     # Names are in lower case.
     headers: dict[str, str]
-    body: bytes | bytearray = b""
+    # A large upload to the CAS or the object store lies on disk.
+    body: Piece = b""
     # Set by faults: whether to send a whole file, and how many operations of a bucket batch fail.
     ignore_range: bool = False
     failing_operations: int = 0
@@ -55,7 +56,7 @@ class Request:
         if not self.body:
             return {}
         self.require_type(media_type)
-        return json.loads(self.body)
+        return json.loads(bytes(self.body))
 
     def json_lines(self) -> list[Any]:
         self.require_type("application/x-ndjson")

@@ -80,7 +80,7 @@ def shard(hub: LocalHub, request: Request, version: str) -> Response:
     storage = hub.xet_tokens.check(request, write=True)
     try:
         needs_sha256 = isinstance(storage, Repo) and storage.storage_version == 1
-        for blob in hub.xet.add_shard(request.body, needs_sha256=needs_sha256):
+        for blob in hub.xet.add_shard(bytes(request.body), needs_sha256=needs_sha256):
             storage.hold(blob)
         events = [{"type": "committing", "stage": "syncing"}, {"type": "result"}]
     except InvalidUpload as error:

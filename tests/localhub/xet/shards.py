@@ -46,7 +46,7 @@ class XorbEntry:
     chunks: list[tuple[bytes, int, int]]
 
 
-def parse_upload(data: bytes | bytearray) -> tuple[list[FileEntry], list[XorbEntry]]:
+def parse_upload(data: bytes) -> tuple[list[FileEntry], list[XorbEntry]]:
     if not HEADER.size < len(data) <= LARGEST_SHARD_BYTES or len(data) % RECORD.size:
         raise InvalidUpload("A shard is made of 48-byte records, and has at most 64 MiB")
     if HEADER.unpack_from(data) != (TAG, 2, 0):

@@ -33,7 +33,7 @@ class XetStore:
         self._check(xorb.check)
         return self.xorbs.setdefault(hash, xorb) is xorb
 
-    def add_shard(self, data: bytes | bytearray, *, needs_sha256: bool) -> list[Blob]:
+    def add_shard(self, data: bytes, *, needs_sha256: bool) -> list[Blob]:
         files, xorbs = shards.parse_upload(data)
         for hash in [term.xorb for file in files for term in file.terms] + [xorb.hash for xorb in xorbs]:
             if hash not in self.xorbs:

@@ -85,7 +85,7 @@ def _unpack(serialized: Piece, disk: Disk) -> list[Chunk]:
             unpacked += data
         chunks.append(Chunk(hashes.chunk_node(data), serialized[body:stop], start, stop))
         start = stop
-    kept = disk.keep(unpacked)
+    kept = disk.keep(bytes(unpacked))
     for index, offset in places:
         chunks[index] = chunks[index]._replace(data=kept[offset : offset + chunks[index].node[1]])
     return chunks
