@@ -99,12 +99,8 @@ private[xet] object Blake3 {
       while (block < blocks) {
         val blockLength = math.min(BlockSize, length - block * BlockSize)
         load(start + block * BlockSize, blockLength)
-        System.arraycopy(Constants, 0, state, 8, 4)
-        state(12) = counter
-        state(13) = 0
-        state(14) = blockLength
-        state(15) = flags(leaves, block, blocks) | (if (block == blocks - 1) lastFlags else 0)
-        compressBlock(state, words)
+        val blockFlags = flags(leaves, block, blocks) | (if (block == blocks - 1) lastFlags else 0)
+        compressBlock(state, words, counter, blockLength, blockFlags)
         block += 1
       }
       for (word <- 0 until 8) output.putInt(target + 4 * word, state(word))
@@ -127,7 +123,12 @@ private[xet] object Blake3 {
   def flags(leaf: Boolean, block: Int, blocks: Int): Int =
     if (leaf) Keyed | (if (block == 0) LeafStart else 0) | (if (block == blocks - 1) LeafEnd else 0) else Keyed | Parent
 
-  private def compressBlock(state: Array[Int], words: Array[Int]): Unit = {
+  private def compressBlock(state: Array[Int], words: Array[Int], counter: Int, length: Int, flags: Int): Unit = {
+    System.arraycopy(Constants, 0, state, 8, 4)
+    state(12) = counter
+    state(13) = 0
+    state(14) = length
+    state(15) = flags
     val order = Schedule
     var at = 0
     while (at < order.length) {
