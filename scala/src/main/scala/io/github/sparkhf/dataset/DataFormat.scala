@@ -86,7 +86,7 @@ object DataFormat {
     }
 
   /** Whether a file of this name can be read as the format. An archive may hold anything. */
-  private[dataset] def fits(format: DataFormat, name: String): Boolean =
+  def fits(format: DataFormat, name: String): Boolean =
     HarborFileNames(name) && format.name == "harbor" ||
       suffixes(name).map(lower).exists(suffix => suffix == Zip || ByExtension.get(suffix).exists(_.name == format.name))
 

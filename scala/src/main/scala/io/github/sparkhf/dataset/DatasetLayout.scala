@@ -98,7 +98,7 @@ object DatasetLayout {
   /** Like `data_files`, for splits without rows: under `data_files` one would keep `datasets` from loading the others. */
   val EmptySplitsKey = "empty_splits"
 
-  private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", "features", EmptySplitsKey)
+  private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", EmptySplitsKey)
 
   /** Reads the card and picks the config to read. */
   def resolve(

@@ -1,15 +1,25 @@
 package io.github.sparkhf.read
 
 import io.github.sparkhf.read.arrow.ArrowFormat
+import io.github.sparkhf.read.csv.CsvFormat
 import io.github.sparkhf.read.format.Format
+import io.github.sparkhf.read.json.JsonFormat
 import io.github.sparkhf.read.media.MediaFolderFormat
 import io.github.sparkhf.read.parquet.ParquetFormat
+import io.github.sparkhf.read.text.ConllFormat
+import io.github.sparkhf.read.text.TextFormat
+import io.github.sparkhf.read.text.XmlFormat
 
 /** The formats, under the names that `datasets` has for them. */
 object Formats {
   private val byName: Map[String, Format] = Map[String, Format](
     "parquet" -> ParquetFormat,
-    "arrow" -> ArrowFormat
+    "arrow" -> ArrowFormat,
+    "json" -> JsonFormat,
+    "csv" -> CsvFormat,
+    "text" -> TextFormat,
+    "xml" -> XmlFormat,
+    "conll" -> ConllFormat
   ) ++ MediaFolderFormat.all(name => apply(name))
 
   def canDecode(name: String): Boolean = byName.contains(name)

@@ -107,8 +107,8 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
 object PartInput {
 
   /** An input for the driver, to sample files while a dataset loads. */
-  def using[A](source: FileSource)(read: PartInput => A): A = {
-    val prefetcher = new Prefetcher(source, new Traffic, cautious = true)
+  def using[A](source: FileSource, cautious: Boolean = true)(read: PartInput => A): A = {
+    val prefetcher = new Prefetcher(source, new Traffic, cautious)
     val input = prefetcher.nextInput()
     try read(input)
     finally {

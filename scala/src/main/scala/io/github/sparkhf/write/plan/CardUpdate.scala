@@ -73,7 +73,7 @@ private[plan] final class CardUpdate(
       val staleOptions =
         if (state.binding.nonEmpty) Nil
         else if (state.ownFiles.forall(FileNames.isParquet)) DatasetState.RowOptions
-        else state.config.toSeq.flatMap(_.options.keys).diff(Seq("description", "version"))
+        else state.config.toSeq.flatMap(_.options.keys).diff(Seq("description", "version", "features"))
       staleOptions.foreach(entry.remove(_: String))
       val needsFeatures = if (entry.has("features")) !keepsFeatures else sizes.isEmpty
       if (needsFeatures) entry.set[JsonNode]("features", FeatureYaml.write(features))
