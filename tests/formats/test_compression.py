@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 import zstandard
 
-from support.formats import assert_same, folder, lines, zipped
+from support.files import json_lines, write_folder, zip_bytes
+from support.formats import assert_same
 from support.reading import column, failure, read
 
 CODECS = {
@@ -20,7 +21,7 @@ CODECS = {
 
 
 def numbered(start, stop):
-    return lines(*({"id": id} for id in range(start, stop))).encode()
+    return json_lines(*({"id": id} for id in range(start, stop))).encode()
 
 
 @pytest.mark.core
@@ -34,19 +35,19 @@ def test_every_codec_is_read_to_its_last_member(spark, hub, bucket_id):
 
 @pytest.mark.parametrize("name", ["a.csv.gz", "a.tsv.bz2", "a.txt.xz"])
 def test_compressed_files_read_as_in_datasets(spark, tmp_path, name):
-    assert_same(spark, folder(tmp_path, {name: CODECS[name.split(".")[-1]](b"a\tb\n1\tx\n")}))
+    assert_same(spark, write_folder(tmp_path, {name: CODECS[name.split(".")[-1]](b"a\tb,c\n1\tx,2\n")}))
 
 
 @pytest.mark.parametrize("name", CODECS)
 def test_a_file_that_was_cut_short_fails(spark, tmp_path, name):
-    path = folder(tmp_path, {f"a.txt.{name}": CODECS[name](numbered(0, 9000))[:-20]})
+    path = write_folder(tmp_path, {f"a.txt.{name}": CODECS[name](numbered(0, 9000))[:-20]})
     assert f"'a.txt.{name}'" in failure(read(spark, path).count)
 
 
 def test_zip_members_come_in_the_order_of_datasets(spark, tmp_path):
     names = ["z.csv", "sub/b.csv", "a.csv", "sub-2/a.csv", "sub/deep/a.csv", "sub/z.csv", "__MACOSX/a.csv", ".a.csv"]
     members = {name: f"name\n{name}\n" for name in names}
-    assert_same(spark, folder(tmp_path, {"data.zip": zipped(members)}))
+    assert_same(spark, write_folder(tmp_path, {"data.zip": zip_bytes(members)}))
 
 
 def test_zips_of_every_method_are_read_without_their_notes(spark, hub, repo_id, monkeypatch):
@@ -57,23 +58,25 @@ def test_zips_of_every_method_are_read_without_their_notes(spark, hub, repo_id, 
         "c.jsonl.gz": gzip.compress(numbered(2, 4)),
     }
     methods = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
-    files = {f"{method}.zip": zipped(members, method) for method in methods}
+    files = {f"{method}.zip": zip_bytes(members, method) for method in methods}
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)
-    hub.put_files(repo_id, files | {"zip64.zip": zipped(members)})
+    hub.put_files(repo_id, files | {"zip64.zip": zip_bytes(members)})
     assert column(read(spark, repo_id)) == [0, 1, 2, 3] * 5
 
 
 def test_a_bad_member_is_named(spark, tmp_path):
-    changed = zipped({"a.txt": "hello"}, zipfile.ZIP_STORED).replace(b"hello", b"jello")
-    assert "'a.txt' fails its checksum" in failure(read(spark, folder(tmp_path / "crc", {"a.zip": changed})).collect)
-    broken = folder(tmp_path / "json", {"a.zip": zipped({"in/b.json": "{}\n{]"})})
+    changed = zip_bytes({"a.txt": "hello"}, zipfile.ZIP_STORED).replace(b"hello", b"jello")
+    assert "'a.txt' fails its checksum" in failure(
+        read(spark, write_folder(tmp_path / "crc", {"a.zip": changed})).collect
+    )
+    broken = write_folder(tmp_path / "json", {"a.zip": zip_bytes({"in/b.json": "{}\n{]"})})
     assert "Member 'in/b.json' of file 'a.zip'" in failure(lambda: read(spark, broken))
 
 
 def test_expansion_and_row_length_are_limited(spark, tmp_path):
     many_lines = zstandard.compress((b"x" * 1023 + b"\n") * 2**14) * 10_000
-    assert "1000 times its size" in failure(read(spark, folder(tmp_path / "a", {"a.txt.zst": many_lines})).count)
+    assert "1000 times its size" in failure(read(spark, write_folder(tmp_path / "a", {"a.txt.zst": many_lines})).count)
     endless = zstandard.compress(b"x" * 2**24) * 10
-    assert "limit of 128 MiB" in failure(read(spark, folder(tmp_path / "b", {"a.txt.zst": endless})).count)
-    string = folder(tmp_path / "c", {"a.json.zst": zstandard.compress(b'{"a": "') + endless})
+    assert "limit of 128 MiB" in failure(read(spark, write_folder(tmp_path / "b", {"a.txt.zst": endless})).count)
+    string = write_folder(tmp_path / "c", {"a.json.zst": zstandard.compress(b'{"a": "') + endless})
     assert "limit of 128 MiB" in failure(lambda: read(spark, string))

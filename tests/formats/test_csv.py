@@ -6,7 +6,8 @@ from decimal import Decimal
 import pytest
 from datasets import ClassLabel, Features, Value
 
-from support.formats import assert_same, card, config_card, folder, table
+from support.files import write_folder
+from support.formats import assert_same, card, config_card, table
 from support.reading import failure, read
 
 PLAIN = "a,b,c\n1,x,0.5\n2,y,1.5\n3,z,2.5\n"
@@ -29,7 +30,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_reads_as_in_datasets(spark, tmp_path, name):
-    assert_same(spark, folder(tmp_path, {"data.csv": FILES[name]}))
+    assert_same(spark, write_folder(tmp_path, {"data.csv": FILES[name]}))
 
 
 @pytest.mark.core
@@ -77,7 +78,7 @@ OPTIONS = [
 
 @pytest.mark.parametrize(("content", "options"), OPTIONS, ids=["+".join(options) for _, options in OPTIONS])
 def test_options_work_as_in_datasets(spark, tmp_path, content, options):
-    assert_same(spark, folder(tmp_path, {"data.csv": content}), **options)
+    assert_same(spark, write_folder(tmp_path, {"data.csv": content}), **options)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_options_work_as_in_datasets(spark, tmp_path, content, options):
     ids=["aliases", "no header", "dataset_info"],
 )
 def test_options_and_features_come_from_the_card(spark, tmp_path, readme):
-    assert_same(spark, folder(tmp_path, {"data.csv": "1|2\n3|1\n", "README.md": readme}))
+    assert_same(spark, write_folder(tmp_path, {"data.csv": "1|2\n3|1\n", "README.md": readme}))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -116,13 +117,13 @@ def test_random_fields_come_back_as_they_were_written(spark, tmp_path, seed):
     written = [(text(), generator.getrandbits(63) - 2**62, real(), text()) for _ in range(3000)]
     out = io.StringIO()
     csv.writer(out, quoting=seed).writerows([("a", "b", "c", "d"), *written])
-    assert table(read(spark, folder(tmp_path, {"a.csv": out.getvalue()})))[1] == written
+    assert table(read(spark, write_folder(tmp_path, {"a.csv": out.getvalue()})))[1] == written
 
 
 @pytest.mark.core
 def test_codes_words_and_ids_are_kept(spark, tmp_path):
     text = "zip,country,only,id,huge\n00501,NA,NA,1234567890123456789,99999999999999999999999\n10001,None,,,1\n"
-    assert table(read(spark, folder(tmp_path, {"a.csv": text}))) == (
+    assert table(read(spark, write_folder(tmp_path, {"a.csv": text}))) == (
         ["zip:string", "country:string", "only:string", "id:bigint", "huge:decimal(38,0)"],
         [("00501", "NA", "NA", 1234567890123456789, Decimal(10**23 - 1)), ("10001", "None", None, None, Decimal(1))],
     )
@@ -143,33 +144,33 @@ def test_codes_words_and_ids_are_kept(spark, tmp_path):
     ids=["semicolons", "decimal commas", "tabs", "bars", "sep line", "trailing commas", "title", "padded title"],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(spark, tmp_path, content):
-    assert table(read(spark, folder(tmp_path, {"a.csv": content}))) == (
+    assert table(read(spark, write_folder(tmp_path, {"a.csv": content}))) == (
         ["a:bigint", "b:string", "c:double"],
         [(1, "x", 0.5), (2, "y", 1.5), (3, "z", 2.5)],
     )
 
 
 def test_a_comma_that_may_group_thousands_stays_text(spark, tmp_path):
-    assert table(read(spark, folder(tmp_path, {"a.csv": "a;b\n1,500;x\n"})))[1] == [("1,500", "x")]
+    assert table(read(spark, write_folder(tmp_path, {"a.csv": "a;b\n1,500;x\n"})))[1] == [("1,500", "x")]
 
 
 def test_files_may_be_empty_or_differ_in_columns_and_types(spark, tmp_path):
     files = {"a.csv": "", "b.csv": "n,zip\n", "c.csv": "n,zip\n1,10001\n", "d.csv": "new,zip,n\nx,00501,0.5\n"}
-    assert table(read(spark, folder(tmp_path, files))) == (
+    assert table(read(spark, write_folder(tmp_path, files))) == (
         ["n:double", "zip:string", "new:string"],
         [(1.0, "10001", None), (0.5, "00501", "x")],
     )
 
 
 def test_aliases_work_as_read_options(spark, tmp_path):
-    df = read(spark, folder(tmp_path, {"a.tsv": "1:2\n"}), delimiter=":", column_names="['x', 'y']")
+    df = read(spark, write_folder(tmp_path, {"a.tsv": "1:2\n"}), delimiter=":", column_names="['x', 'y']")
     assert table(df) == (["x:bigint", "y:bigint"], [(1, 2)])
 
 
 def test_the_users_schema_is_matched_by_name_or_stands_in_for_the_header(spark, tmp_path):
     reader = spark.read.format("huggingface").schema("C decimal(3,1), a string")
-    assert table(reader.load(str(folder(tmp_path / "named", {"a.csv": PLAIN}))))[1][0] == (Decimal("0.5"), "1")
-    bare = str(folder(tmp_path / "bare", {"a.csv": "1.5,x\n"}))
+    assert table(reader.load(str(write_folder(tmp_path / "named", {"a.csv": PLAIN}))))[1][0] == (Decimal("0.5"), "1")
+    bare = str(write_folder(tmp_path / "bare", {"a.csv": "1.5,x\n"}))
     assert "header=None" in failure(lambda: reader.load(bare).collect())
     assert table(reader.option("header", False).load(bare))[1] == [(Decimal("1.5"), "x")]
 
@@ -192,5 +193,5 @@ def test_the_users_schema_is_matched_by_name_or_stands_in_for_the_header(spark, 
     ids=lambda value: value[-1] if isinstance(value, list) else "",
 )
 def test_bad_input_fails_with_the_cause(spark, tmp_path, content, options, expected):
-    message = failure(lambda: read(spark, folder(tmp_path, {"bad.csv": content}), **options).collect())
+    message = failure(lambda: read(spark, write_folder(tmp_path, {"bad.csv": content}), **options).collect())
     assert all(part in message for part in expected), message

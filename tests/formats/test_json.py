@@ -6,7 +6,8 @@ from decimal import Decimal
 import pytest
 from datasets import ClassLabel, Features, Image, Json, List, Value
 
-from support.formats import assert_same, card, config_card, folder, lines, table
+from support.files import json_lines, write_folder
+from support.formats import assert_same, card, config_card, table
 from support.reading import failure, read, rows
 
 CHAT = [
@@ -21,8 +22,8 @@ TIMES = [
 ]
 
 SHAPES = {
-    "lines": lines(*CHAT),
-    "lines as Windows saves them": "\ufeff" + lines(*CHAT).replace("\n", "\r\n\r\n").strip(),
+    "lines": json_lines(*CHAT) + '{"é": "é😀"}',
+    "lines as Windows saves them": "\ufeff" + json_lines(*CHAT).replace("\n", "\r\n\r\n").strip(),
     "list": json.dumps(CHAT, indent=2),
     "list of strings": '["a", null, "b"]',
     "list of lists": "[[1, 2], [3]]",
@@ -31,24 +32,26 @@ SHAPES = {
     "one object": json.dumps({"version": 1, "data": [{"a": 1}, {"b": "x"}]}, indent=1),
     "indented objects": json.dumps({"a": {"x": 1}}, indent=1) + json.dumps({"a": {"y": 2}}, indent=1),
     "objects on one line": '{"a":1}{"a":2} {}',
-    "times": lines({str(index): time for index, time in enumerate(TIMES)} | {"in": [{"list": "2020-01-02"}]}),
-    "times among text": lines({"a": "2020-01-02"}, {"a": "soon"}),
+    "times": json_lines({str(index): time for index, time in enumerate(TIMES)} | {"in": [{"list": "2020-01-02"}]}),
+    "times among text": json_lines({"a": "2020-01-02"}, {"a": "soon"}),
     "numbers": '{"a": 1e3, "b": -0, "c": 9223372036854775807, "d": 1.0, "e": [1, 2.5], "f": "007"}',
-    "mixed types": lines({"a": 1, "b": [1], "c": {"d": True}}, {"a": "x", "b": [{"e": 1}], "c": {"d": 2}}),
-    "optional keys": lines({"m": [{"role": "a"}, {"role": "b", "tool": {"x": [1]}}], "empty": {}}),
-    "late Json column": lines({"a": 1}, {"b": 2, "c": {"x": 1}}, {"c": {"y": 1}}),
-    "odd names": lines({"": 1, "a.b": 2, "a b": {"`": 3}, "Text": "x", "text": "y", "名": 4}),
+    "mixed types": json_lines({"a": 1, "b": [1], "c": {"d": True}}, {"a": "x", "b": [{"e": 1}], "c": {"d": 2}}),
+    "optional keys": json_lines({"m": [{"role": "a"}, {"role": "b", "tool": {"x": [1]}}], "empty": {}}),
+    "late Json column": json_lines({"a": 1}, {"b": 2, "c": {"x": 1}}, {"c": {"y": 1}}),
+    "odd names": json_lines({"": 1, "a.b": 2, "a b": {"`": 3}, "Text": "x", "text": "y", "名": 4}),
 }
 
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_a_file_reads_as_in_datasets(spark, tmp_path, name):
-    assert_same(spark, folder(tmp_path, {"data.json": SHAPES[name]}))
+    assert_same(spark, write_folder(tmp_path, {"data.json": SHAPES[name]}))
 
 
 @pytest.mark.core
 def test_a_repo_reads_as_in_datasets(spark, hub, repo_id):
-    hub.put_files(repo_id, {"train/a.jsonl": lines(*CHAT), "train/b.jsonl": lines(CHAT[1]), "test/a.jsonl": '{"id":7}'})
+    hub.put_files(
+        repo_id, {"train/a.jsonl": json_lines(*CHAT), "train/b.jsonl": json_lines(CHAT[1]), "test/a.jsonl": '{"id":7}'}
+    )
     assert_same(spark, repo_id)
     assert_same(spark, repo_id, split="test")
 
@@ -56,7 +59,9 @@ def test_a_repo_reads_as_in_datasets(spark, hub, repo_id):
 def test_later_files_are_cast_to_the_types_of_the_first(spark, tmp_path):
     first = {"whole": 1, "text": "a", "digits": 1, "struct": {"a": 1, "b": 2}, "real": 0.5}
     second = {"real": 2, "whole": 3.0, "text": 4, "digits": "5", "struct": {"b": 3}}
-    assert_same(spark, folder(tmp_path, {"a.jsonl": lines(first), "b.jsonl": lines(second), "c.jsonl": ""}))
+    assert_same(
+        spark, write_folder(tmp_path, {"a.jsonl": json_lines(first), "b.jsonl": json_lines(second), "c.jsonl": ""})
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,16 +76,16 @@ def test_later_files_are_cast_to_the_types_of_the_first(spark, tmp_path):
 )
 def test_field_names_the_key_that_holds_the_rows(spark, tmp_path, data):
     document = json.dumps({"before": {"data": []}, "data": data, "after": [1]})
-    assert_same(spark, folder(tmp_path, {"a.json": document}), field="data")
+    assert_same(spark, write_folder(tmp_path, {"a.json": document}), field="data")
 
 
 def test_options_come_from_the_card(spark, tmp_path):
     files = {"a.json": '{"rows": [{"a": "é"}]}'.encode("latin-1")}
-    assert_same(spark, folder(tmp_path, files | {"README.md": config_card(field="rows", encoding="latin-1")}))
+    assert_same(spark, write_folder(tmp_path, files | {"README.md": config_card(field="rows", encoding="latin-1")}))
 
 
 def test_without_use_json_optional_keys_make_a_struct(spark, tmp_path):
-    path = folder(tmp_path, {"a.jsonl": lines({"a": {"x": 1}}, {"a": {"y": 2}})})
+    path = write_folder(tmp_path, {"a.jsonl": json_lines({"a": {"x": 1}}, {"a": {"y": 2}})})
     assert_same(spark, path, on_mixed_types=None, chunksize=100_000, parse_agent_traces=False)
 
 
@@ -104,7 +109,7 @@ def test_declared_features_are_cast_to(spark, tmp_path):
         "struct": ({"b": Value("int16"), "a": labels}, {"a": "neg", "b": 1}),
     }
     features = Features({name: feature for name, (feature, _) in columns.items()} | {"absent": Value("bool")})
-    path = folder(tmp_path, {"a.jsonl": lines({name: value for name, (_, value) in columns.items()})})
+    path = write_folder(tmp_path, {"a.jsonl": json_lines({name: value for name, (_, value) in columns.items()})})
     assert_same(spark, path, features=features)
 
 
@@ -127,28 +132,30 @@ def test_random_documents_read_as_in_datasets(spark, tmp_path, seed):
     generator = random.Random(seed)
     columns = {f"c{index}": random_value(generator, 0) for index in range(12)}
     documents = [{name: make() for name, make in columns.items()} for _ in range(12)]
-    assert_same(spark, folder(tmp_path, {"a.json": json.dumps(documents) if seed % 2 else lines(*documents)}))
+    assert_same(
+        spark, write_folder(tmp_path, {"a.json": json.dumps(documents) if seed % 2 else json_lines(*documents)})
+    )
 
 
 def test_values_stay_as_the_file_has_them(spark, tmp_path):
     text = '[{"real": 0.12345678901234567, "mixed": "42", "id": 18446744073709551615}, {"mixed": 1.50, "id": 1}]'
-    assert table(read(spark, folder(tmp_path, {"a.json": text}))) == (
+    assert table(read(spark, write_folder(tmp_path, {"a.json": text}))) == (
         ["real:double", "mixed:string", "id:decimal(20,0)"],
         [(0.12345678901234567, '"42"', Decimal(18446744073709551615)), (None, "1.50", Decimal(1))],
     )
 
 
 def test_nan_is_a_number_among_numbers_and_null_elsewhere(spark, tmp_path):
-    path = folder(tmp_path, {"a.jsonl": '{"a": NaN, "b": NaN}\n{"a": -Infinity, "b": "x"}'})
+    path = write_folder(tmp_path, {"a.jsonl": '{"a": NaN, "b": NaN}\n{"a": -Infinity, "b": "x"}'})
     assert rows(read(spark, path)) == [{"a": "NaN", "b": None}, {"a": float("-inf"), "b": "x"}]
 
 
 def test_a_small_dataset_takes_in_late_columns_and_wider_types(spark, tmp_path):
     files = {
-        "a.jsonl": lines({"a": 1, "b": None, "c": {"x": 1}, "d": "2020-01-02"}),
-        "b.jsonl": lines({"a": 1.5, "b": "x", "c": {"y": 2}, "d": "never", "e": True}),
+        "a.jsonl": json_lines({"a": 1, "b": None, "c": {"x": 1}, "d": "2020-01-02"}),
+        "b.jsonl": json_lines({"a": 1.5, "b": "x", "c": {"y": 2}, "d": "never", "e": True}),
     }
-    assert table(read(spark, folder(tmp_path, files))) == (
+    assert table(read(spark, write_folder(tmp_path, files))) == (
         ["a:double", "b:string", "c:struct<x:bigint,y:bigint>", "d:string", "e:boolean"],
         [(1.0, None, (1, None), "2020-01-02", None), (1.5, "x", (None, 2), "never", True)],
     )
@@ -156,21 +163,25 @@ def test_a_small_dataset_takes_in_late_columns_and_wider_types(spark, tmp_path):
 
 def test_columns_that_the_card_lacks_are_added(spark, tmp_path):
     readme = card(dataset_info={"features": [{"name": "when", "dtype": "string"}]})
-    path = folder(tmp_path, {"a.jsonl": lines({"extra": 1, "when": "2020-01-02T03:04:05Z"}), "README.md": readme})
+    path = write_folder(
+        tmp_path, {"a.jsonl": json_lines({"extra": 1, "when": "2020-01-02T03:04:05Z"}), "README.md": readme}
+    )
     assert table(read(spark, path)) == (["when:string", "extra:bigint"], [("2020-01-02T03:04:05Z", 1)])
 
 
 def test_the_users_schema_is_honoured(spark, tmp_path):
     row = {"other": [1], "n": "2", "m": {"k": 1}, "s": {"a": 1, "b": 2}, "d": 1.25, "t": "2020-01-02T03:04:05.5Z"}
     schema = "n int, m map<string,int>, s struct<b:string>, d decimal(5,2), t timestamp, absent string"
-    df = spark.read.format("huggingface").schema(schema).load(str(folder(tmp_path, {"a.jsonl": lines(row)})))
+    df = spark.read.format("huggingface").schema(schema).load(str(write_folder(tmp_path, {"a.jsonl": json_lines(row)})))
     when = datetime.fromtimestamp(1577934245.5)
     assert table(df)[1] == [(2, {"k": 1}, ("2",), Decimal("1.25"), when, None)]
 
 
 def test_what_is_too_deep_or_keyed_by_data_is_json_text(spark, tmp_path):
     deep = "[" * 500 + "]" * 500
-    path = folder(tmp_path, {"a.jsonl": "".join(f'{{"deep": {deep}, "map": {{"k{n}": 1}}}}\n' for n in range(1100))})
+    path = write_folder(
+        tmp_path, {"a.jsonl": "".join(f'{{"deep": {deep}, "map": {{"k{n}": 1}}}}\n' for n in range(1100))}
+    )
     df = read(spark, path)
     assert df.schema["deep"].dataType.simpleString() == "array<" * 64 + "string" + ">" * 64
     assert df.select("map").tail(1)[0][0] == '{"k1099":1}'
@@ -194,5 +205,5 @@ def test_what_is_too_deep_or_keyed_by_data_is_json_text(spark, tmp_path):
     ids=lambda value: value[-1] if isinstance(value, list) else "",
 )
 def test_bad_json_fails_with_file_and_position(spark, tmp_path, content, options, expected):
-    message = failure(lambda: read(spark, folder(tmp_path, {"bad.jsonl": content}), **options).collect())
+    message = failure(lambda: read(spark, write_folder(tmp_path, {"bad.jsonl": content}), **options).collect())
     assert all(part in message for part in ["'bad.jsonl'", *expected]), message

@@ -8,7 +8,8 @@ import random
 
 import pytest
 
-from support.formats import folder, lines, table
+from support.files import json_lines, write_folder
+from support.formats import table
 from support.reading import column, failure, read
 
 
@@ -39,7 +40,7 @@ def as_objects(rows):
 
 
 LAYOUTS = {
-    "lines.jsonl": (lambda rows: lines(*as_objects(rows)), True),
+    "lines.jsonl": (lambda rows: json_lines(*as_objects(rows)), True),
     "indented.json": (lambda rows: "\r\n".join(json.dumps(row, indent=0) for row in as_objects(rows)), True),
     "quoted.csv": (as_csv, True),
     "list.json": (lambda rows: "[\n" + ",\n".join(map(json.dumps, as_objects(rows))) + "\n]", False),
@@ -52,14 +53,14 @@ def test_each_row_is_in_exactly_one_part(spark, tmp_path, part_bytes, name):
     write, is_split = LAYOUTS[name]
     rows = tricky_rows(2000)
     part_bytes(40_000)
-    df = read(spark, folder(tmp_path, {name: write(rows)}))
+    df = read(spark, write_folder(tmp_path, {name: write(rows)}))
     assert table(df)[1] == rows
     assert (filled_partitions(df) > 2) == is_split
 
 
 def test_text_is_split_and_slices_and_row_numbers_still_hold(spark, tmp_path, part_bytes):
     texts = [f"line {number}" for number in range(1000)]
-    path = folder(tmp_path, {"a.txt": "\r\n".join(texts)})
+    path = write_folder(tmp_path, {"a.txt": "\r\n".join(texts)})
     part_bytes(2000)
     assert filled_partitions(read(spark, path)) > 2
     assert column(read(spark, path), "text") == texts
@@ -71,14 +72,14 @@ def test_a_csv_without_quotes_is_split_and_a_late_quoted_line_break_is_safe(spar
     rows = [(id, "x" * 1000) for id in range(5000)]
     rows[2500] = (2500, "0,fake\n" * 100_000)
     part_bytes(1_000_000)
-    df = read(spark, folder(tmp_path, {"a.csv": as_csv(rows)}))
+    df = read(spark, write_folder(tmp_path, {"a.csv": as_csv(rows)}))
     assert table(df.selectExpr("id", "length(text)"))[1] == [(id, len(text)) for id, text in rows]
     assert filled_partitions(df) > 2
 
 
 def test_a_huge_late_quoted_value_is_never_misread(spark, tmp_path, part_bytes):
     rows = [(id, "x" * 1000) for id in range(300)] + [(300, "0,fake\n" * 500_000)]
-    path = folder(tmp_path, {"a.csv": as_csv(rows)})
+    path = write_folder(tmp_path, {"a.csv": as_csv(rows)})
     part_bytes(1_000_000)
     assert "multiLine=true" in failure(read(spark, path).count)
     assert column(read(spark, path, multiLine=True)) == list(range(301))
@@ -88,7 +89,7 @@ def large(suffix, odd_row_at, odd):
     """24 MB, with one row unlike the rest."""
     rows = [{"id": id, "text": "x" * 2000} for id in range(12_000)]
     rows[odd_row_at] |= odd
-    return lines(*rows) if suffix == "jsonl" else as_csv(row.values() for row in rows)
+    return json_lines(*rows) if suffix == "jsonl" else as_csv(row.values() for row in rows)
 
 
 def test_load_reads_a_sample_that_includes_the_tail(spark, hub, repo_id):
@@ -110,7 +111,7 @@ def test_load_reads_a_sample_that_includes_the_tail(spark, hub, repo_id):
     ],
 )
 def test_what_the_sample_missed_fails_and_merge_schema_reads_it(spark, tmp_path, suffix, odd, named):
-    path = folder(tmp_path, {f"a.{suffix}": large(suffix, 9000, odd)})
+    path = write_folder(tmp_path, {f"a.{suffix}": large(suffix, 9000, odd)})
     message = failure(lambda: column(read(spark, path)))
     assert all(part in message for part in (f"'a.{suffix}'", named, "mergeSchema=true")), message
     [(name, value)] = odd.items()

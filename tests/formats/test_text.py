@@ -1,7 +1,8 @@
 import pytest
 from datasets import ClassLabel, Features, List, Value
 
-from support.formats import assert_same, folder, table
+from support.files import write_folder
+from support.formats import assert_same, table
 from support.reading import column, failure, read
 
 TEXTS = {
@@ -25,26 +26,26 @@ SENTENCES = "-DOCSTART- -X- O\n\nEU  NNP\tB-ORG extra\nrejects VBZ O\n \n\n# NN 
     ids=str,
 )
 def test_text_reads_as_in_datasets(spark, tmp_path, options):
-    assert_same(spark, folder(tmp_path, TEXTS), **options)
+    assert_same(spark, write_folder(tmp_path, TEXTS), **options)
 
 
 def test_a_byte_order_mark_is_not_text(spark, tmp_path):
-    assert column(read(spark, folder(tmp_path, {"a.txt": "\ufeffone\ntwo"})), "text") == ["one", "two"]
+    assert column(read(spark, write_folder(tmp_path, {"a.txt": "\ufeffone\ntwo"})), "text") == ["one", "two"]
 
 
 def test_bytes_that_are_not_text_fail_unless_told_otherwise(spark, tmp_path):
-    path = folder(tmp_path, {"a.txt": b"fine\n" * 50_000 + b"caf\xe9\n"})
+    path = write_folder(tmp_path, {"a.txt": b"fine\n" * 50_000 + b"caf\xe9\n"})
     assert "line 50001: the text is not valid UTF-8" in failure(read(spark, path).collect)
     assert read(spark, path, encoding_errors="ignore").tail(1)[0].text == "caf"
 
 
 def test_the_users_schema_names_and_types_the_column(spark, tmp_path):
-    df = spark.read.format("huggingface").schema("n int").load(str(folder(tmp_path, {"a.txt": "1\n2\n"})))
+    df = spark.read.format("huggingface").schema("n int").load(str(write_folder(tmp_path, {"a.txt": "1\n2\n"})))
     assert table(df) == (["n:int"], [(1,), (2,)])
 
 
 def test_xml_is_a_row_for_each_file(spark, tmp_path):
-    path = folder(tmp_path, {"a.xml": "<a>\r\n</a>\n", "b.xml": "<b/>"})
+    path = write_folder(tmp_path, {"a.xml": "<a>\r\n</a>\n", "b.xml": "<b/>"})
     assert table(read(spark, path)) == (["xml:string"], [("<a>\n</a>\n",), ("<b/>",)])
 
 
@@ -66,4 +67,4 @@ def test_xml_is_a_row_for_each_file(spark, tmp_path):
     ids=["tokens", "columns", "conllu", "labels"],
 )
 def test_conll_reads_as_in_datasets(spark, tmp_path, name, content, options):
-    assert_same(spark, folder(tmp_path, {name: content}), **options)
+    assert_same(spark, write_folder(tmp_path, {name: content}), **options)

@@ -1,8 +1,6 @@
 """Small datasets in text formats, read by `datasets` and by the connector."""
 
-import io
 import json
-import zipfile
 
 import datasets
 import pyarrow as pa
@@ -12,31 +10,12 @@ from support.official import load
 from support.reading import comparable, read
 
 
-def lines(*rows):
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", method) as writer:
-        for name, content in members.items():
-            writer.writestr(name, content)
-    return archive.getvalue()
-
-
 def card(**keys):
     return f"---\n{yaml.safe_dump(keys)}---\n"
 
 
 def config_card(**options):
     return card(configs=[{"config_name": "default", "data_files": "*.*", **options}])
-
-
-def folder(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return root
 
 
 def table(df):
