@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from spark_huggingface import _settings
 from spark_huggingface._jars import jar_for
+
+T = TypeVar("T")
 
 _LOGIN_SOURCE = "io.github.sparkhf.options.ClientLoginSource"
 
 
 def add_to_session(spark: Any) -> None:
     """Sends this process's login to the server, after the jar if the server has none."""
+    with_jar(spark, lambda: _send_login(spark))
+
+
+def with_jar(spark: Any, action: Callable[[], T]) -> T:
+    """Runs an action that loads one of the connector's sources; again after sending the jar, if the server has none."""
     from pyspark.errors import PySparkException
 
     try:
-        _send_login(spark)
+        return action()
     except PySparkException as error:
         if "DATA_SOURCE_NOT_FOUND" not in str(error):
             raise
         spark.addArtifact(str(jar_for(spark.version)))
-        _send_login(spark)
+        return action()
 
 
 def _send_login(spark: Any) -> None:

@@ -7,6 +7,7 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.Pinned
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScanBuilder
@@ -15,13 +16,15 @@ import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.streaming.HuggingFaceStream
 
 /** A dataset as Spark reads it, in a batch or as a stream, whether it came from `load` or from the catalog. */
-abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns {
+abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns with Pinned {
 
   private val owner = SparkSession.getActiveSession
 
   def dataset: LoadedDataset
 
   override def schema(): StructType = dataset.schema
+
+  override def fingerprint: Option[Seq[String]] = dataset.fingerprint()
 
   override def metadataColumns(): Array[MetadataColumn] =
     if (Provenance.isHiddenBy(schema())) Array.empty else Array(Provenance)

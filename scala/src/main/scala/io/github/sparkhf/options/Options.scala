@@ -48,6 +48,10 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
       )
     }
 
+  /** Every name and value, in a fixed order. */
+  def withoutToken: Seq[String] =
+    ((passed.keySet ++ defaults.keySet) - "token").toSeq.sorted.map(name => s"$name=${text(name)}")
+
   def access: HubAccess = HubAccess.resolve(text("endpoint"), text("token"), ClientSettings.environment)
 
   /**

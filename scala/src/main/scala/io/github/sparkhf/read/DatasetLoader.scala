@@ -52,6 +52,9 @@ object DatasetLoader {
 
     val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
     val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
+    def fingerprint = Seq(snapshot.name, snapshot.commit.toString, config.name, source.split, reader.schema.json) ++
+      merged.withoutToken ++
+      splits.flatMap(split => split.name +: (split.files ++ split.metadataFiles ++ files(split.name)).map(_.toString))
     new LoadedDataset(
       snapshot,
       config.name,
@@ -60,7 +63,8 @@ object DatasetLoader {
       chosenColumns(reader.schema, merged),
       filter.getOrElse(Condition.Always),
       slices.map(slice => Segment(slice, files(slice.split))),
-      Some(source -> options).filter(_ => snapshot eq source.snapshot)
+      Some(source -> options).filter(_ => snapshot eq source.snapshot),
+      () => Some(fingerprint)
     )
   }
 

@@ -24,6 +24,8 @@ final case class Segment(slice: SplitSlice, files: Vector[DataFile])
  *   the option `filters`, on any of the reader's columns
  * @param request
  *   what was loaded, if the files are the dataset's own, so that a stream can load it again
+ * @param fingerprint
+ *   all that decides the rows, if that is known
  */
 final class LoadedDataset(
     val snapshot: Snapshot,
@@ -33,7 +35,8 @@ final class LoadedDataset(
     val schema: StructType,
     val filter: Condition,
     val segments: Seq[Segment],
-    val request: Option[(Source, ReadOptions)] = None
+    val request: Option[(Source, ReadOptions)] = None,
+    val fingerprint: () => Option[Seq[String]] = () => None
 ) {
 
   /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */

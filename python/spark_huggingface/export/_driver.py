@@ -1,0 +1,72 @@
+"""Calls to the connector in Spark's driver, which work alike on classic and Spark Connect sessions."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+from spark_huggingface import _connect
+from spark_huggingface._registration import register
+
+PACKAGE = "io.github.sparkhf.handover"
+
+_MISMATCH = re.compile(r"FeatureMismatch[:)] (Column .*)")
+
+
+def is_connect(spark: Any) -> bool:
+    return "_jsparkSession" not in vars(spark)
+
+
+def prepare(spark: Any, *, needs_login: bool = False) -> None:
+    """A Spark Connect server gets the user's login only if it has a use for it."""
+    if needs_login or not is_connect(spark):
+        register(spark)
+
+
+def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
+    """Runs a call of the JVM's `HandoverCalls`."""
+
+    def ask() -> Any:
+        reader = spark.read.format(f"{PACKAGE}.HandoverCalls")
+        return reader.option("call", json.dumps({"name": name, **arguments})).load().schema
+
+    schema = _connect.with_jar(spark, ask) if is_connect(spark) else ask()
+    answer: dict[str, Any] = json.loads(schema[0].metadata["json"])
+    if "refusal" in answer:
+        raise ValueError(answer["refusal"])
+    if "failure" in answer:
+        raise OSError(answer["failure"])
+    return answer
+
+
+def read(spark: Any, handover: str, file: str, offset: int, length: int) -> bytes:
+    """Part of a file that this process cannot see."""
+    reader = spark.read.format(f"{PACKAGE}.HandoverBytes")
+    content: bytes = reader.options(id=handover, file=file, offset=offset, length=length).load().collect()[0][0]
+    return content
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def as_view(df: Any) -> str:
+    """Gives the DataFrame a name by which a call can find it. The call drops the view."""
+    name = f"huggingface_{new_id()}"
+    df.createTempView(name)
+    return name
+
+
+@contextlib.contextmanager
+def plain_mismatches() -> Iterator[None]:
+    """Spares the user the JVM's stack when a job failed because a value did not fit its feature."""
+    try:
+        yield
+    except Exception as error:
+        if mismatch := _MISMATCH.search(str(error)):
+            raise ValueError(mismatch[1]) from None
+        raise

@@ -1,0 +1,42 @@
+"""Settles the features of an export."""
+
+from __future__ import annotations
+
+import base64
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from datasets import Features
+from pyspark.sql.types import StructType
+
+from spark_huggingface.export import _driver
+
+
+def features_of(df: Any, given: Mapping[str, Any] | None) -> Features:
+    """A `Features` describes every column. Another mapping changes only those that it names."""
+    if df.isStreaming:
+        raise ValueError("A streaming DataFrame has no end to export. Export each batch in foreachBatch.")
+    schema = df.schema
+    if repeated := [name for name, count in Counter(schema.names).items() if count > 1]:
+        raise ValueError(f"The DataFrame has more than one column '{repeated[0]}'. Rename or drop one.")
+    chosen = {} if given is None else given
+    if unknown := [name for name in chosen if name not in schema.names]:
+        raise ValueError(f"features has the column '{unknown[0]}', but the DataFrame has only {schema.names}.")
+
+    others = StructType([field for field in schema if field.name not in chosen])
+    if isinstance(given, Features):
+        if others:
+            raise ValueError(
+                f"features lacks the DataFrame's column '{others.names[0]}'. Add it, drop the column, or pass a plain "
+                "dict to change only some columns."
+            )
+        return given.copy()
+    inferred = Features.from_dict(_driver.call(df.sparkSession, "features_of", schema=others.json())["features"])
+    return Features({name: chosen[name] if name in chosen else inferred[name] for name in schema.names})
+
+
+def encoding_of(features: Features) -> dict[str, Any]:
+    """The arguments from which the JVM makes its `ArrowEncoding`."""
+    header = features.arrow_schema.serialize().to_pybytes()
+    return {"features": features.to_dict(), "header": base64.b64encode(header).decode()}

@@ -1,0 +1,37 @@
+package io.github.sparkhf.compat
+
+import java.nio.file.Path
+import java.nio.file.Paths
+
+import scala.concurrent.Await
+import scala.concurrent.duration.Duration
+
+import org.apache.spark.SparkFiles
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.InternalRow
+
+object Sessions {
+
+  /** With adaptive execution, this runs the query's shuffles. */
+  def rows(data: DataFrame): RDD[InternalRow] = data.queryExecution.toRdd
+
+  /** The public `dropTempView` would also uncache the view's DataFrame. */
+  def dropView(spark: SparkSession, name: String): Unit = spark.sessionState.catalog.dropTempView(name)
+
+  /** A folder on the driver that Spark removes when it stops. */
+  def scratchFolder: Path = Paths.get(SparkFiles.getRootDirectory())
+}
+
+/** Starts a job on one partition. It takes its group, pool and jars from the calling thread. */
+final class PartitionJob(rows: RDD[InternalRow], partition: Int, task: Iterator[InternalRow] => String) {
+  @volatile private var answer: String = _
+
+  private val action =
+    rows.sparkContext.submitJob(rows, task, Seq(partition), (_: Int, text: String) => answer = text, answer)
+
+  def result(): String = Await.result(action, Duration.Inf)
+
+  def cancel(): Unit = if (!action.isCompleted) action.cancel()
+}
