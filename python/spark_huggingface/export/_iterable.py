@@ -45,6 +45,8 @@ def to_iterable_dataset(
 class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
     """Some of a feed's shards, in some order. The kinds that `datasets` offers could resume only by reading again."""
 
+    _sleep_on_threads_shutdown = False
+
     def __init__(self, feed: SharedFeed, features: datasets.Features, chosen: Sequence[int] | None = None) -> None:
         super().__init__()
         self._feed, self._features, self._chosen = feed, features, chosen
