@@ -78,6 +78,7 @@ ENGINES = {
         Engine("peer-2.0", "pyspark_huggingface 2.0.0", _spark_with_peer, "2.0.0"),
         Engine("download", "snapshot_download, then Spark", _spark),
         Engine("upload", "Spark, then upload the folder", _spark),
+        Engine("from-spark", "from_spark", _spark),
         Engine("polars", "Polars over HTTP", lambda settings: None),
         Engine("local", "Spark on local disk", _spark),
     )

@@ -32,6 +32,8 @@ class Timed(NamedTuple):
 
     seconds: float
     result: Result | None
+    # Peak bytes held for a tenth of the data, and for all of it.
+    memory: tuple[int, int] | None = None
 
 
 # Runs in the engine's process, on what its `start` returned: for most, a SparkSession.

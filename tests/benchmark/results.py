@@ -60,7 +60,7 @@ def _describe_engine(measurement: Measurement) -> dict[str, Any]:
     if measurement.error:
         return {"error": measurement.error}
     medians = {field.name: measurement.median(field.name) for field in fields(Run)}
-    return {**medians, "runs": [run.seconds for run in measurement.runs]}
+    return {**medians, "runs": [run.seconds for run in measurement.runs], "memory": measurement.memory}
 
 
 def _within(engines: list[dict[str, Any]], quantity: str, limit: float | None) -> bool | None:

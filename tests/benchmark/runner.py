@@ -55,6 +55,7 @@ class Measurement:
     warm_up: Run | None = None
     runs: list[Run] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
+    memory: tuple[int, int] | None = None
     error: str | None = None
 
     def median(self, quantity: str) -> float:
@@ -128,11 +129,12 @@ class _Bench:
             hub.traffic.clear()
             cpu_before = time.process_time()
             try:
-                seconds, result = self._worker.run(job, trial, check=check)
+                seconds, result, memory = self._worker.run(job, trial, check=check)
                 hub_cpu = time.process_time() - cpu_before
                 downloaded = hub.traffic.downloaded("cdn", "resolve_cache")
                 run = Run(seconds, hub.traffic.rationed_requests(), downloaded, hub.traffic.uploaded(), hub_cpu)
                 hub.xet.finish_checks()
+                measurement.memory = memory
                 measurement.results.append({**(result or {}), **(job.outcome(hub, trial) if job.outcome else {})})
                 return run
             except (StepFailed, InvalidUpload, RuntimeError) as error:

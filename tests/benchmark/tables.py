@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from benchmark.engines import ENGINES
+from benchmark.targets import FLAT_GROWTH
 
 Entry = dict[str, Any]
 
@@ -24,6 +25,11 @@ def markdown(results: Entry) -> str:
             "Rationed requests (API calls and resolves) / MB moved:",
             _table(jobs, _traffic, "Target, MB", _bytes_target),
         ]
+        if weighed := [job for job in jobs if any(engine.get("memory") for engine in job["engines"].values())]:
+            parts += [
+                "Peak MB held by the driver and its Python, for a tenth of the rows / for all:",
+                _table(weighed, lambda engine: " / ".join(map(_megabytes, engine["memory"])), "Target", _memory_target),
+            ]
         parts += [f"**Results differ** in {job['title']}: {text}" for job in jobs for text in job["disagreements"]]
     return "\n\n".join(parts) + "\n"
 
@@ -53,6 +59,12 @@ def _time_target(job: Entry) -> str:
 
 def _bytes_target(job: Entry) -> str:
     return "" if job["lean_enough"] is None else _verdict(_megabytes(job["allowed_bytes"]), job["lean_enough"])
+
+
+def _memory_target(job: Entry) -> str:
+    if not (memory := job["engines"].get("ours", {}).get("memory")):
+        return ""
+    return _verdict(_megabytes(memory[0] * FLAT_GROWTH), memory[1] <= memory[0] * FLAT_GROWTH)
 
 
 def _verdict(limit: str, met: bool) -> str:

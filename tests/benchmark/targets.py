@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping
 # None when an engine that it needs did not run.
 Target = Callable[[Mapping[str, float]], float | None]
 
+# Memory counts as flat if ten times the data takes no more than this factor.
+FLAT_GROWTH = 1.25
+
 SPARK_PEERS = ("peer", "peer-tuned", "peer-2.0", "download", "upload")
 
 

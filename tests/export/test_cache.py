@@ -164,7 +164,9 @@ def test_a_query_that_may_give_other_rows_is_computed_again(spark, sql):
 def test_user_code_is_run_again(spark, tmp_path):
     file = tmp_path / "value"
     from_udf = spark.range(0, 1, 1, 1).select(F.udf(lambda: file.read_text())().alias("id"))
-    from_rdd = spark.createDataFrame(spark.sparkContext.parallelize([0], 1).map(lambda _: (file.read_text(),)), "id string")
+    from_rdd = spark.createDataFrame(
+        spark.sparkContext.parallelize([0], 1).map(lambda _: (file.read_text(),)), "id string"
+    )
     for value in "ab":
         file.write_text(value)
         assert ids(from_udf) == ids(from_rdd) == [value]

@@ -119,7 +119,12 @@ def test_audio_is_made_of_samples(spark):
 
 def test_features_in_the_metadata_apply_by_themselves(spark, repo_id):
     features = Features(
-        image=Image(), label=LABELS, small=Value("uint8"), grid=Array2D((1, 2), "int16"), at=PARIS, boxes=[{"k": LABELS}]
+        image=Image(),
+        label=LABELS,
+        small=Value("uint8"),
+        grid=Array2D((1, 2), "int16"),
+        at=PARIS,
+        boxes=[{"k": LABELS}],
     )
     row = {"label": 1, "small": 200, "grid": [[1, 2]], "at": dt.datetime(2024, 1, 1), "boxes": [{"k": 0}]}
     push(repo_id, [{"image": PIL.Image.new("RGB", (2, 2), "red"), **row}], features=features)

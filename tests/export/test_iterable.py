@@ -89,7 +89,9 @@ def test_maps_formats_and_batches_work(numbers):
     assert ids(datasets.concatenate_datasets([numbers, numbers])) == list(range(120)) * 2
 
 
-@pytest.mark.parametrize(("kind", "taken"), [(None, 1), (None, 30), (None, 47), (None, 120), ("numpy", 30), ("numpy", 47)])
+@pytest.mark.parametrize(
+    ("kind", "taken"), [(None, 1), (None, 30), (None, 47), (None, 120), ("numpy", 30), ("numpy", 47)]
+)
 def test_a_state_resumes_a_new_dataset_at_the_next_row(spark, kind, taken):
     first, second = (to_iterable_dataset(spark.range(0, 120, 1, 4)).with_format(kind) for _ in range(2))
     head = ids(itertools.islice(first, taken))

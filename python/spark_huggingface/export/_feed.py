@@ -44,7 +44,7 @@ class Feed:
         return int(self._call("count_shards")["shards"])
 
     def pieces(self, shards: Sequence[int], skipped_rows: int) -> Iterator[Piece]:
-        """Spark computes the next shard while one is read. Of the first, pieces before the last skipped row are left out."""
+        """Spark computes the next shard while one is read. The first starts with the piece of its last skipped row."""
         tickets: dict[int, str] = {}
         try:
             for position in range(len(shards)):

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+import exports
 from pyspark.sql import SparkSession
 from steps import read, round_trip
 
@@ -25,3 +26,5 @@ offer_executor("read")
 print("ids:", [row.id for row in rows.collect()])
 offer_executor("write")
 round_trip(spark, source, target)
+
+exports.on_cluster(spark, rows)

@@ -17,12 +17,15 @@ spark = connect()
 round_trip(spark, source, target)
 print("as the client:", failure_of(lambda: read(spark, foreign).count()))
 
+import exports  # noqa: E402
+
 import spark_huggingface  # noqa: E402
 
 sql = connect()
 spark_huggingface.register(sql)
 sql.sql(f"CREATE TEMPORARY VIEW rows USING huggingface OPTIONS (path '{source}')")
 print("rows in SQL:", sql.sql("SELECT count(*) FROM rows").first()[0])
+exports.on_connect(connect(), source)
 
 token = os.environ.pop("HF_TOKEN")
 anonymous = connect()

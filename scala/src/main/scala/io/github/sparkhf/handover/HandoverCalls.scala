@@ -57,7 +57,7 @@ final class HandoverCalls extends RelationProvider {
       case "features_of" =>
         val schema = DataType.fromJson(text("schema")).asInstanceOf[StructType]
         Json.obj("features" -> FeatureJson.write(FeatureTypes.featuresOf(schema)))
-      case "schema_of" => Json.obj("schema" -> FeatureTypes.schemaOf(features).json)
+      case "check_features" => done(FeatureTypes.schemaOf(features))
       case "open_export" =>
         def cache = new ExportCache(CacheStore(spark, call.text("cache_dir").getOrElse(defaultCache(text("home")))))
         val format = call.get("features").toString + text("header")

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.US_ASCII
 
 import org.apache.arrow.flatbuf
+import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -22,6 +23,15 @@ object ArrowFormat extends Format {
   override val options: Seq[String] = Seq(StoredSchemas.MergeOption)
 
   override def open(context: FormatContext): FormatReader = new ArrowReader(context)
+
+  /** Some columns of a stream in memory, whose features gave the schema. A row is valid until the next is taken. */
+  def rows(stream: Array[Byte], schema: StructType, columns: StructType): Iterator[InternalRow] = {
+    val in = new ByteArrayInputStream(stream)
+    val contents = new Contents(BatchReader.readSchema(in), hasFooter = false, Seq(in))
+    val decoder = new ArrowDecoder(columns, TargetSchema(schema, isDeclared = true, isUsers = false), false, false)
+    val part: BatchedPart = () => decoder.decode(contents, "the dataset")
+    part.rows()
+  }
 }
 
 private final class ArrowReader(context: FormatContext) extends FormatReader {
@@ -127,12 +137,12 @@ private final class ArrowDecoder(columns: StructType, target: TargetSchema, expe
     val indexed = if (expectsFooter) Contents.fromFooter(part, input)(open) else None
     val whole = if (indexed.isEmpty && part.start == 0) open(Seq(ByteRange(0, part.file.size))).headOption else None
     val prepared: BatchedPart = () =>
-      indexed.orElse(whole.map(Contents.read(part, input, _)(open))).iterator.flatMap(decode(_, part.file))
+      indexed.orElse(whole.map(Contents.read(part, input, _)(open))).iterator.flatMap(decode(_, part.file.path))
     prepared
   }
 
-  private def decode(contents: Contents, file: DataFile): Iterator[ColumnarBatch] = {
-    val fillers = new Fillers(contents.schema, columns, target, file.path)
+  def decode(contents: Contents, fileName: String): Iterator[ColumnarBatch] = {
+    val fillers = new Fillers(contents.schema, columns, target, fileName)
     val result = new ColumnarBatch(fillers.all.map(_.column).toArray[ColumnVector])
     contents.batches(fillers.wanted).flatMap { batch =>
       val rows = Math.toIntExact(batch.rows)
