@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from benchmark import chart, tables
 from benchmark.data import CACHE
@@ -55,35 +56,38 @@ def chosen(patterns: list[str], *names: str) -> bool:
     return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
 
+def save(measurements: dict[str, dict[str, Measurement]], plan: Plan) -> dict[str, Any]:
+    results: dict[str, Any] = {"setup": describe_setup(plan), "families": {}}
+    for name, family in all_families().items():
+        jobs = [describe_job(job, measurements[job.name], plan) for job in family.JOBS if job.name in measurements]
+        if jobs:
+            results["families"][name] = {"title": family.TITLE, "jobs": jobs}
+    (plan.output / "results.json").write_text(json.dumps(results, indent=1))
+    (plan.output / "results.md").write_text(tables.markdown(results))
+    return results
+
+
 def main() -> None:
-    arguments, families = parse_arguments(), all_families()
+    arguments = parse_arguments()
     plan = plan_from(arguments)
-    jobs = [
-        (name, job) for name, each in families.items() for job in each.JOBS if chosen(arguments.jobs, name, job.name)
-    ]
     plan.output.mkdir(parents=True, exist_ok=True)
+    jobs = [job for name, each in all_families().items() for job in each.JOBS if chosen(arguments.jobs, name, job.name)]
 
     measurements: dict[str, dict[str, Measurement]] = defaultdict(dict)
+    results = None
     for name, engine in ENGINES.items():
-        own_jobs = [job for _, job in jobs if name in job.steps]
+        own_jobs = [job for job in jobs if name in job.steps]
         if own_jobs and chosen(arguments.engines, name):
             for job_name, measurement in measure(engine, own_jobs, plan).items():
                 measurements[job_name][name] = measurement
-    if not measurements:
+            # After each engine, so that an interrupted run keeps what it has.
+            results = save(measurements, plan)
+    if results is None:
         sys.exit("No job runs on those engines. See --help for their names.")
 
-    results = {"setup": describe_setup(plan), "families": {}}
-    for name, job in jobs:
-        if job.name in measurements:
-            family = results["families"].setdefault(name, {"title": families[name].TITLE, "jobs": []})
-            family["jobs"].append(describe_job(job, measurements[job.name], plan))
-    report = tables.markdown(results)
-    (plan.output / "results.json").write_text(json.dumps(results, indent=1))
-    (plan.output / "results.md").write_text(report)
-    print(f"\n{report}\nResults, charts and logs are in {plan.output}")
     for name, family in results["families"].items():
         chart.draw(family, plan.output / f"{name}.svg")
-
+    print(f"\n{tables.markdown(results)}\nResults, charts and logs are in {plan.output}")
     described = [job for family in results["families"].values() for job in family["jobs"]]
     if any(job["disagreements"] or any("error" in each for each in job["engines"].values()) for job in described):
         sys.exit("An engine failed, or engines gave different results.")
