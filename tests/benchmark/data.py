@@ -28,6 +28,7 @@ class Data:
     # For formats other than Parquet: the end of each file's name, and what writes a table there.
     suffix: str = ".parquet"
     write: Callable[[pa.Table, Path], object] | None = None
+    pattern: str = "data/train-*"
 
     def folder(self, scale: float, seed: int = 0) -> Path:
         files = max(1, round(self.files * scale)) if self.scales_by_files else self.files
@@ -59,7 +60,7 @@ class Data:
                 shard.to_parquet(path, batch_size=self.row_group_rows)
 
         card = DatasetCardData(
-            configs=[{"config_name": "default", "data_files": [{"split": "train", "path": "data/train-*"}]}]
+            configs=[{"config_name": "default", "data_files": [{"split": "train", "path": self.pattern}]}]
         )
         if not self.write:
             info = datasets.DatasetInfo(
@@ -73,4 +74,4 @@ class Data:
 
 
 def data_files(folder: Path) -> list[Path]:
-    return sorted((folder / "data").iterdir())
+    return sorted(path for path in (folder / "data").rglob("*") if path.is_file())

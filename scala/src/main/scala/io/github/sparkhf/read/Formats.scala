@@ -2,6 +2,7 @@ package io.github.sparkhf.read
 
 import io.github.sparkhf.read.arrow.ArrowFormat
 import io.github.sparkhf.read.csv.CsvFormat
+import io.github.sparkhf.read.webdataset.WebDatasetFormat
 import io.github.sparkhf.read.format.Format
 import io.github.sparkhf.read.json.JsonFormat
 import io.github.sparkhf.read.media.MediaFolderFormat
@@ -19,7 +20,8 @@ object Formats {
     "csv" -> CsvFormat,
     "text" -> TextFormat,
     "xml" -> XmlFormat,
-    "conll" -> ConllFormat
+    "conll" -> ConllFormat,
+    "webdataset" -> WebDatasetFormat
   ) ++ MediaFolderFormat.all(name => apply(name))
 
   def canDecode(name: String): Boolean = byName.contains(name)
