@@ -3,9 +3,9 @@
 import json
 import random
 import zipfile
-from pathlib import Path
 
 import datasets
+import fsspec
 import pytest
 
 from support.files import STORES, json_lines, store, write_folder, zip_bytes
@@ -24,7 +24,7 @@ def contents(value):
     if isinstance(value, list):
         return [contents(item) for item in value]
     if isinstance(value, dict) and set(value) == {"bytes", "path"}:
-        return value["bytes"] or Path(value["path"]).read_bytes()
+        return value["bytes"] or fsspec.open(value["path"]).open().read()
     return {key: contents(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
@@ -37,7 +37,8 @@ PICTURES = media("a.png", "sub/b b.png", "unlisted.png")
 CAPTIONS = "text,file_name,score\nsecond,sub/b b.png,2\nfirst,./a.png,1\n"
 NESTED = json_lines({"turns": [{"role": "user", "file_name": "a.png"}], "side": {"mask_file_name": "sub/b b.png"}})
 DECLARED = """---
-dataset_info:
+configs:
+- config_name: default
   features:
   - {name: image, dtype: image}
   - {name: label, dtype: {class_label: {names: [dog, cat, ant]}}}
@@ -47,6 +48,7 @@ dataset_info:
 SHAPES = {
     "classes": (CLASSES, {}),
     "declared classes": ({**CLASSES, "README.md": DECLARED}, {}),
+    "described classes": ({**CLASSES, "README.md": DECLARED.replace("configs", "dataset_info")}, {}),
     "dropped labels": (CLASSES, {"drop_labels": True}),
     "forced labels": (media("x/a.png", "x/b.png"), {"drop_labels": False}),
     "flat": ({**media("b.png", "a.gif"), "notes.txt": "stray"}, {}),

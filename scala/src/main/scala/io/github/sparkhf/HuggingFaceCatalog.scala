@@ -73,13 +73,28 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
     staged
   }
 
-  override def stageCreate(table: Identifier, schema: StructType, by: Array[Transform], clauses: Properties): StagedTable =
+  override def stageCreate(
+      table: Identifier,
+      schema: StructType,
+      by: Array[Transform],
+      clauses: Properties
+  ): StagedTable =
     stage(table, schema, by, clauses, WriteMode.Create)
 
-  override def stageReplace(table: Identifier, schema: StructType, by: Array[Transform], clauses: Properties): StagedTable =
+  override def stageReplace(
+      table: Identifier,
+      schema: StructType,
+      by: Array[Transform],
+      clauses: Properties
+  ): StagedTable =
     if (tableExists(table)) stageCreateOrReplace(table, schema, by, clauses) else throw CatalogErrors.noSuchTable(table)
 
-  override def stageCreateOrReplace(table: Identifier, schema: StructType, by: Array[Transform], clauses: Properties): StagedTable =
+  override def stageCreateOrReplace(
+      table: Identifier,
+      schema: StructType,
+      by: Array[Transform],
+      clauses: Properties
+  ): StagedTable =
     stage(table, schema, by, clauses, WriteMode.Overwrite)
 
   override def alterTable(table: Identifier, changes: TableChange*): Table =
@@ -115,7 +130,13 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   private def existing(table: Identifier): Option[OpenDataset] =
     datasets.ifPresent(Some(datasets.openForWriting(TableName.of(table))).filter(_.hasSplit)).getOrElse(None)
 
-  private def stage(table: Identifier, schema: StructType, by: Array[Transform], clauses: Properties, mode: WriteMode) = {
+  private def stage(
+      table: Identifier,
+      schema: StructType,
+      by: Array[Transform],
+      clauses: Properties,
+      mode: WriteMode
+  ) = {
     val name = TableName.of(table)
     val chosen = options.forWriting ++ SplitTarget.optionsIn(Collections.fromJava(clauses))
     val columns = SplitTarget.columnsOf(by.toSeq)

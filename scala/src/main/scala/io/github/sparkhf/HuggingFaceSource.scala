@@ -36,7 +36,12 @@ import io.github.sparkhf.write.StreamSink
  * df.filter("label = 1").write.format("huggingface").save("username/imdb-positive")
  * }}}
  */
-final class HuggingFaceSource extends TableProvider with DataSourceRegister with WritesAnyType with StreamSinkProvider with RelationProvider {
+final class HuggingFaceSource
+    extends TableProvider
+    with DataSourceRegister
+    with WritesAnyType
+    with StreamSinkProvider
+    with RelationProvider {
 
   // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
   private var inferred: LoadedDataset = _
@@ -59,7 +64,11 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
     val known = Option(inferred).filter(_.schema == schema)
     inferred = null
     val path = options.text("path").getOrElse(shortName())
-    new HuggingFaceTable(path, known.nonEmpty, () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema))))
+    new HuggingFaceTable(
+      path,
+      known.nonEmpty,
+      () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema)))
+    )
   }
 
   override def createRelation(
@@ -95,5 +104,7 @@ final class HuggingFaceSource extends TableProvider with DataSourceRegister with
 
   // Spark would take the dataset's name for a folder in its warehouse, and store any token in the metastore.
   private def refuseSessionTable(): Nothing =
-    throw new HuggingFaceException(s"Spark's own catalog cannot hold a table USING huggingface. ${HuggingFaceCatalog.Advice}")
+    throw new HuggingFaceException(
+      s"Spark's own catalog cannot hold a table USING huggingface. ${HuggingFaceCatalog.Advice}"
+    )
 }

@@ -36,5 +36,7 @@ private[sparkhf] final class HuggingFaceTable(path: String, isForReading: Boolea
     else EnumSet.of(BATCH_READ, MICRO_BATCH_READ)
 
   override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder =
-    throw new HuggingFaceException(s"A view of '${name()}' stays at one commit and cannot be written. ${HuggingFaceCatalog.Advice}")
+    throw new HuggingFaceException(
+      s"A view of '${name()}' stays at one commit and cannot be written. ${HuggingFaceCatalog.Advice}"
+    )
 }

@@ -21,7 +21,12 @@ import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.RepoSnapshot
 
 /** A dataset at one moment, seen from a table's name. It is read no further than a statement needs. */
-private[sparkhf] final class OpenDataset(val name: TableName, val source: Source, options: ReadOptions, val isHistoric: Boolean) {
+private[sparkhf] final class OpenDataset(
+    val name: TableName,
+    val source: Source,
+    options: ReadOptions,
+    val isHistoric: Boolean
+) {
   lazy val loaded: LoadedDataset = DatasetLoader.load(source, options, None)
 
   lazy val layout: DatasetLayout = source.layout
@@ -71,7 +76,8 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
 
   private def asOf(head: RepoSnapshot, time: Instant): RepoSnapshot = {
     var earliest = Option.empty[Instant]
-    val found = head.api.commits(head.commitId).find { commit => earliest = Some(commit.date); !commit.date.isAfter(time) }
+    val found =
+      head.api.commits(head.commitId).find { commit => earliest = Some(commit.date); !commit.date.isAfter(time) }
     found.map(commit => new RepoSnapshot(head.api, commit.id)).getOrElse {
       throw new HuggingFaceException(
         s"${head.name} has no commit at or before $time. Its history starts at ${earliest.mkString}."

@@ -35,7 +35,9 @@ private[sparkhf] object TableName {
     val isPath = parts.head.contains('/')
     val (dataset, rest) = parts.splitAt(if (isPath) 1 else 2)
     if (rest.size > 2 || rest.contains("") || !isPath && !dataset.forall(_.matches("[\\w.-]+")))
-      throw new NoSuchData(s"'${parts.mkString(".")}' is not a table's name. Use owner.name or owner.name.config.split.")
+      throw new NoSuchData(
+        s"'${parts.mkString(".")}' is not a table's name. Use owner.name or owner.name.config.split."
+      )
     val scheme = if (isPath && parts.head.matches("(?s)(buckets|datasets)/.*/.*")) "hf://" else "hf://datasets/"
     TableName(scheme + dataset.mkString("/"), rest.headOption, rest.lift(1))
   }

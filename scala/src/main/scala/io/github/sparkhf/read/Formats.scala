@@ -2,7 +2,6 @@ package io.github.sparkhf.read
 
 import io.github.sparkhf.read.arrow.ArrowFormat
 import io.github.sparkhf.read.csv.CsvFormat
-import io.github.sparkhf.read.webdataset.WebDatasetFormat
 import io.github.sparkhf.read.format.Format
 import io.github.sparkhf.read.json.JsonFormat
 import io.github.sparkhf.read.media.MediaFolderFormat
@@ -10,6 +9,7 @@ import io.github.sparkhf.read.parquet.ParquetFormat
 import io.github.sparkhf.read.text.ConllFormat
 import io.github.sparkhf.read.text.TextFormat
 import io.github.sparkhf.read.text.XmlFormat
+import io.github.sparkhf.read.webdataset.WebDatasetFormat
 
 /** The formats, under the names that `datasets` has for them. */
 object Formats {

@@ -52,7 +52,8 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
       case repo: RepoSnapshot =>
         val head = repo.api.head(source.selection.revision).commit
         Some(head).filter(_ != repo.commitId).map(new RepoSnapshot(repo.api, _))
-      case bucket: BucketSnapshot => if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
+      case bucket: BucketSnapshot =>
+        if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
       case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Source.hadoopConf(spark)))
     }
     for (snapshot <- changed) latest = load(snapshot)
@@ -87,7 +88,11 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     val selection = source.selection
     // Another config may become the default.
     val pinned = if (selection.namesFiles) selection else selection.copy(config = Some(first.config))
-    try new State(snapshot, Some(DatasetLoader.load(Source(snapshot, pinned, source.split), options, Some(first.reader.schema))))
+    try
+      new State(
+        snapshot,
+        Some(DatasetLoader.load(Source(snapshot, pinned, source.split), options, Some(first.reader.schema)))
+      )
     catch { case _: NoSuchData => new State(snapshot, None) }
   }
 }

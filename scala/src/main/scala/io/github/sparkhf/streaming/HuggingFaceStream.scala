@@ -24,8 +24,12 @@ import io.github.sparkhf.read.scan.Segment
  * @param owner
  *   the session that loaded the dataset. The stream runs in a clone of it
  */
-final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, checkpoint: String, owner: Option[SparkSession])
-    extends MicroBatchStream
+final class HuggingFaceStream(
+    scan: HuggingFaceScan,
+    options: StreamOptions,
+    checkpoint: String,
+    owner: Option[SparkSession]
+) extends MicroBatchStream
     with SupportsTriggerAvailableNow {
 
   private val name = scan.dataset.snapshot.name
@@ -42,13 +46,15 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
     Plans.streamMayRead(scan.spark +: owner.toSeq, Provenance.name)
 
   private val columns =
-    if (addsMetadata) StructType(StructField(Provenance.name, Provenance.dataType) +: scan.readSchema) else scan.readSchema
+    if (addsMetadata) StructType(StructField(Provenance.name, Provenance.dataType) +: scan.readSchema)
+    else scan.readSchema
 
   override def initialOffset(): Offset = StreamOffset.Start
 
   override def deserializeOffset(json: String): Offset = StreamOffset.parse(json)
 
-  override def getDefaultReadLimit: ReadLimit = options.maxFilesPerTrigger.fold(ReadLimit.allAvailable)(ReadLimit.maxFiles)
+  override def getDefaultReadLimit: ReadLimit =
+    options.maxFilesPerTrigger.fold(ReadLimit.allAvailable)(ReadLimit.maxFiles)
 
   override def prepareForTriggerAvailableNow(): Unit = followsChanges = false
 
@@ -86,7 +92,8 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
       file.map(entry.split -> _)
     }
     state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
-      val segments = files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
+      val segments =
+        files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
       val batch = scan.over(dataset.copy(segments = segments), columns)
       batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
     }
@@ -111,7 +118,8 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
       val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
       lazy val present = state.entries.map(_.path).toSet
       if (!options.ignoreChanges)
-        for (entry <- lost.find(e => present(e.path)).orElse(lost.headOption)) refuseLoss(entry, state, "after it was read")
+        for (entry <- lost.find(e => present(e.path)).orElse(lost.headOption))
+          refuseLoss(entry, state, "after it was read")
       StreamOffset(from.listing + 1, listing.digest, state.snapshot.commit, 0) -> listing
     }
   }
@@ -120,7 +128,8 @@ final class HuggingFaceStream(scan: HuggingFaceScan, options: StreamOptions, che
     val isRewritten = state.entries.exists(_.path == entry.path)
     val (fate, wayOut) =
       if (isRewritten) ("rewritten", "ignoreChanges=true to go on and read rewritten files again")
-      else ("deleted", "ignoreDeletes=true to go on past deleted files, or ignoreChanges=true to pass rewritten ones too")
+      else
+        ("deleted", "ignoreDeletes=true to go on past deleted files, or ignoreChanges=true to pass rewritten ones too")
     if (isRewritten || !options.ignoreDeletes)
       throw new HuggingFaceException(
         s"File '${entry.path}' of '$name' was $fate $when${state.snapshot.commit.fold("")(c => s" (as of commit $c)")}, " +

@@ -17,7 +17,9 @@ private final case class Listing(read: Vector[Entry], added: Vector[Entry]) {
 
   lazy val bytes: Array[Byte] = {
     def rows(entries: Vector[Entry]) = entries.map(entry => Seq(entry.split, entry.path, entry.version))
-    Json.mapper.writeValueAsBytes(Json.obj("version" -> StreamOffset.Version, "read" -> rows(read), "added" -> rows(added)))
+    Json.mapper.writeValueAsBytes(
+      Json.obj("version" -> StreamOffset.Version, "read" -> rows(read), "added" -> rows(added))
+    )
   }
 
   lazy val digest: String = Listing.digestOf(bytes)
@@ -44,7 +46,8 @@ private object Listing {
 
   def parse(bytes: Array[Byte]): Listing = {
     val json = Json.mapper.readTree(bytes)
-    def entries(key: String) = json.get(key).items.map(row => Entry(row.get(0).asText, row.get(1).asText, row.get(2).asText))
+    def entries(key: String) =
+      json.get(key).items.map(row => Entry(row.get(0).asText, row.get(1).asText, row.get(2).asText))
     Listing(entries("read"), entries("added"))
   }
 

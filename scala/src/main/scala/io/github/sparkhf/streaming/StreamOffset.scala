@@ -24,7 +24,13 @@ private final case class StreamOffset(listing: Long, digest: String, commit: Opt
     extends Offset {
 
   override def json: String = Json
-    .obj("version" -> StreamOffset.Version, "listing" -> listing, "digest" -> digest, "commit" -> commit, "files" -> files)
+    .obj(
+      "version" -> StreamOffset.Version,
+      "listing" -> listing,
+      "digest" -> digest,
+      "commit" -> commit,
+      "files" -> files
+    )
     .toString
 
   /** How many of the files that `other`'s listing adds lie before this offset. */
@@ -51,7 +57,8 @@ private object StreamOffset {
       .field(name)
       .filter(node => node.isIntegralNumber && node.canConvertToLong && node.asLong >= 0 && node.asLong <= most)
       .fold(damaged: Long)(_.asLong)
-    def hex(node: JsonNode): String = if (node.isTextual && node.asText.matches("[0-9a-f]{16,64}")) node.asText else damaged
+    def hex(node: JsonNode): String =
+      if (node.isTextual && node.asText.matches("[0-9a-f]{16,64}")) node.asText else damaged
 
     val version = number("version", Long.MaxValue)
     if (version != Version)

@@ -14,8 +14,12 @@ import io.github.sparkhf.write.plan.WriteRequest
 import io.github.sparkhf.write.task.Partitioner
 
 /** Builds writes to the split that the options name. Building changes nothing on the Hub. */
-final class HubWriteBuilder(options: Map[String, String], info: LogicalWriteInfo, mode: WriteMode, table: Option[Snapshot])
-    extends SupportsOverwrite
+final class HubWriteBuilder(
+    options: Map[String, String],
+    info: LogicalWriteInfo,
+    mode: WriteMode,
+    table: Option[Snapshot]
+) extends SupportsOverwrite
     with SupportsDynamicOverwrite {
 
   override def truncate(): WriteBuilder = new HubWriteBuilder(options, info, WriteMode.Overwrite, table)

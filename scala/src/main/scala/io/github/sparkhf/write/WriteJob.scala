@@ -65,7 +65,8 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
 
   private def plan(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
     val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
-    val addsNothing = request.keepsRows && files.head.rows == 0 && state.ownFiles.nonEmpty && !state.ownFiles.exists(request.clears)
+    val addsNothing =
+      request.keepsRows && files.head.rows == 0 && state.ownFiles.nonEmpty && !state.ownFiles.exists(request.clears)
     if (state.isSettled || addsNothing) None
     else {
       val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
@@ -82,9 +83,10 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
     }
   }
 
-  private def rewritesItsInput: Boolean = request.mode != WriteMode.Append && (table.nonEmpty || inputs.exists { input =>
-    input.snapshot.name == start.snapshot.name && input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
-  })
+  private def rewritesItsInput: Boolean =
+    request.mode != WriteMode.Append && (table.nonEmpty || inputs.exists { input =>
+      input.snapshot.name == start.snapshot.name && input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
+    })
 
   private def planner(state: DatasetState) = new ChangePlanner(state, destination.rules, partitionBy)
 

@@ -27,14 +27,18 @@ class CheckpointSuite extends munit.FunSuite {
 
   test("a mangled offset is refused, or is one that could have been written") {
     val random = new Random(2)
-    val junk = Vector("", "\"", "-", "1e9", ".5", "9" * 30, "null", "[", "{", "}", ",", ":", "../", "\\", "é", "[" * 5000)
+    val junk =
+      Vector("", "\"", "-", "1e9", ".5", "9" * 30, "null", "[", "{", "}", ",", ":", "../", "\\", "é", "[" * 5000)
     val refusals = (1 to 20000).count { _ =>
       val text = (0 to random.nextInt(3)).foldLeft(offset(random).json) { (text, _) =>
         text.patch(random.nextInt(text.length + 1), junk(random.nextInt(junk.size)), random.nextInt(12))
       }
       try {
         val parsed = StreamOffset.parse(text)
-        assert(parsed.listing >= 0 && parsed.files >= 0 && (parsed.digest + parsed.commit.mkString).matches("\\w+"), text)
+        assert(
+          parsed.listing >= 0 && parsed.files >= 0 && (parsed.digest + parsed.commit.mkString).matches("\\w+"),
+          text
+        )
         false
       } catch { case _: HuggingFaceException => true }
     }

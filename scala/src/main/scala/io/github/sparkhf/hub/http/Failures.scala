@@ -16,7 +16,8 @@ final class HubError(val status: Int, val code: Option[String], val reason: Stri
     extends HuggingFaceException(message) {
 
   /** Whether the repo or bucket is missing, or hidden from the caller. Without a token, the Hub says so with a 401. */
-  def meansNoRepo(hasToken: Boolean): Boolean = code.fold(status == 404 || status == 401 && !hasToken)(_ == "RepoNotFound")
+  def meansNoRepo(hasToken: Boolean): Boolean =
+    code.fold(status == 404 || status == 401 && !hasToken)(_ == "RepoNotFound")
 }
 
 /** A request that must not be repeated blindly may or may not have taken effect. */

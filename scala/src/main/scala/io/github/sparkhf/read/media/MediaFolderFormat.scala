@@ -20,6 +20,7 @@ import io.github.sparkhf.read.archive.Zip
 import io.github.sparkhf.read.columns.Schemas
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.format._
+import io.github.sparkhf.read.text.TextSchema
 import io.github.sparkhf.store.DataFile
 
 /**
@@ -73,7 +74,9 @@ private final class MediaFolderReader(
     own.get(name).orElse(Try(new Inventory(snapshot, context.config.split(name), metadataNames)).toOption)
   }
 
-  private val declared = context.userSchema.map(Schemas.nullable).orElse(context.features.map(FeatureTypes.schemaOf))
+  // As in `datasets`, the folders outrank `dataset_info`, which may be stale.
+  private val chosenFeatures = context.features.filter(_ => TextSchema.choosesFeatures(context))
+  private val declared = context.userSchema.map(Schemas.nullable).orElse(chosenFeatures.map(FeatureTypes.schemaOf))
   private val columns = MetadataColumns(column)
 
   private val metadata: Option[(MetadataFiles, FormatReader)] = {
@@ -92,11 +95,10 @@ private final class MediaFolderReader(
 
   override val schema: StructType = {
     val base = declared.orElse(metadata.map(found => columns.present(found._2.schema, feature))).getOrElse {
-      def names = all.flatMap(_.media).flatMap(_.label).distinct.sorted(Glob.codePointOrder)
-      val label = if (hasLabels(all)) Seq(LabelColumn -> Feature.ClassLabel(names)) else Nil
+      val label = if (hasLabels(all)) Seq(LabelColumn -> Feature.ClassLabel(folderNames)) else Nil
       FeatureTypes.schemaOf(Features((column -> feature) +: label))
     }
-    val unnamed = Features(Seq(column -> feature)) +: context.features.toSeq
+    val unnamed = Features(Seq(column -> feature)) +: chosenFeatures.toSeq
     if (context.userSchema.isEmpty) base else unnamed.foldLeft(base)(FeatureTypes.annotate)
   }
 
@@ -159,8 +161,12 @@ private final class MediaFolderReader(
     val labels =
       schema.find(_.name == LabelColumn).filter(_ => metadata.isEmpty && !dropLabels.contains(true)).map { field =>
         val names = FeatureTypes.featureOf(field).collect { case Feature.ClassLabel(found) => found }
-        def inferred = all.flatMap(_.media).flatMap(_.label).distinct.sorted(Glob.codePointOrder)
-        Labels(field.dataType, names.getOrElse(inferred), if (declared.isEmpty) labelledSplits else namedSplits(names))
+
+        Labels(
+          field.dataType,
+          names.getOrElse(folderNames),
+          if (declared.isEmpty) labelledSplits else namedSplits(names)
+        )
       }
     new MediaFolderDecoder(request, formatName, column, labels, described)
   }
@@ -181,6 +187,8 @@ private final class MediaFolderReader(
       (unpacked ++ (members ++ loose).map(item => item.path -> item.blob)).toMap
     )
   }
+
+  private def folderNames = all.flatMap(_.media).flatMap(_.label).distinct.sorted(Glob.codePointOrder)
 
   private def usesMetadata(inventory: Inventory): Boolean = metadata.nonEmpty && inventory.metadata.nonEmpty
 

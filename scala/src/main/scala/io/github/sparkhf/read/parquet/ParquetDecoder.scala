@@ -40,7 +40,13 @@ private final class ParquetDecoder(
 
   /** A decoder of all rows of other columns. */
   def reading(columns: StructType): ParquetDecoder =
-    new ParquetDecoder(ScanRequest(columns, Condition.Always, None, false), target, tailBytes, wholeFileBytes, onBadFiles)
+    new ParquetDecoder(
+      ScanRequest(columns, Condition.Always, None, false),
+      target,
+      tailBytes,
+      wholeFileBytes,
+      onBadFiles
+    )
 
   /** Nothing for a bad file that is to be skipped. */
   def footer(file: DataFile, input: PartInput): Option[Footer] = onBadFiles.guard(file.path) {

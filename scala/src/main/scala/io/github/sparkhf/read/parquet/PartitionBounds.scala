@@ -20,9 +20,14 @@ private object PartitionBounds {
 
   /** @param mayCast whether the schema's types may be other than those that were written */
   def apply(file: DataFile, schema: StructType, mayCast: Boolean): Map[String, Bounds] =
-    Partitions.values(file).flatMap { case (column, value) =>
-      schema.find(_.name == column).map(field => column -> value.fold(Bounds.OnlyNull)(of(_, field.dataType, mayCast)))
-    }.toMap
+    Partitions
+      .values(file)
+      .flatMap { case (column, value) =>
+        schema
+          .find(_.name == column)
+          .map(field => column -> value.fold(Bounds.OnlyNull)(of(_, field.dataType, mayCast)))
+      }
+      .toMap
 
   private def of(text: String, dataType: DataType, mayCast: Boolean): Bounds = Try(dataType match {
     // A decimal or a time that is read as text is not spelt as its folder is.

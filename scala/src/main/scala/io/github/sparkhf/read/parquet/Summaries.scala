@@ -65,14 +65,15 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
 
   /** Leaves the total as it was, unless every row group gives its share. */
   private def answer(total: Total, footer: Footer, projection: Projection, groups: Seq[RowGroup]): Boolean = {
-    val shares: Seq[Option[Any]] = total.aggregate.input.fold[Seq[Option[Any]]](groups.map(g => Some(g.rows))) { column =>
-      projection.nodeAt(List(column.name)) match {
-        case None => Nil
-        case Some(leaf: Node.Leaf) if Casts.keepsValues(leaf.kind.sparkType, column.dataType) =>
-          val bounds = new ColumnBounds(leaf, footer.hasTypeOrder)
-          groups.map(stated(total.aggregate, leaf, bounds, _))
-        case _ => Seq(None)
-      }
+    val shares: Seq[Option[Any]] = total.aggregate.input.fold[Seq[Option[Any]]](groups.map(g => Some(g.rows))) {
+      column =>
+        projection.nodeAt(List(column.name)) match {
+          case None => Nil
+          case Some(leaf: Node.Leaf) if Casts.keepsValues(leaf.kind.sparkType, column.dataType) =>
+            val bounds = new ColumnBounds(leaf, footer.hasTypeOrder)
+            groups.map(stated(total.aggregate, leaf, bounds, _))
+          case _ => Seq(None)
+        }
     }
     shares.forall(_.nonEmpty) && { shares.flatten.filter(_ != null).foreach(total.add); true }
   }

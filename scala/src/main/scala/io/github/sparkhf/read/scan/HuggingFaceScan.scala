@@ -27,18 +27,20 @@ final case class HuggingFaceScan(
     override val readSchema: StructType,
     filters: Seq[Filter],
     limit: Option[Int]
-)(toStream: (HuggingFaceScan, String) => MicroBatchStream) extends Scan
+)(toStream: (HuggingFaceScan, String) => MicroBatchStream)
+    extends Scan
     with Batch
     with SupportsReportStatistics {
 
   private lazy val condition = Condition.join(filters.map(SparkFilters.toCondition(_, readSchema)), _.and(_))
 
   /** Without the files that cannot hold rows which pass. A slice needs all, to count their rows. */
-  private lazy val needed: LoadedDataset = if (dataset.isSliced) dataset
-  else {
-    val segments = dataset.segments.map(s => s.copy(files = s.files.filter(mayMatch(s.slice.split, _))))
-    dataset.copy(dataset.reader.narrowedTo(segments.flatMap(_.files)), segments = segments)
-  }
+  private lazy val needed: LoadedDataset =
+    if (dataset.isSliced) dataset
+    else {
+      val segments = dataset.segments.map(s => s.copy(files = s.files.filter(mayMatch(s.slice.split, _))))
+      dataset.copy(dataset.reader.narrowedTo(segments.flatMap(_.files)), segments = segments)
+    }
 
   private lazy val readers = ScanReaders(needed, readSchema, condition, limit)
 
@@ -54,7 +56,8 @@ final case class HuggingFaceScan(
   }
 
   /** The same read of other files. */
-  def over(other: LoadedDataset, columns: StructType): HuggingFaceScan = copy(dataset = other, readSchema = columns)(toStream)
+  def over(other: LoadedDataset, columns: StructType): HuggingFaceScan =
+    copy(dataset = other, readSchema = columns)(toStream)
 
   override def toBatch: Batch = this
 

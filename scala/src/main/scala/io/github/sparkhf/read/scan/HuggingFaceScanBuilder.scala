@@ -11,8 +11,11 @@ import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.filter.SparkFilters
 
 /** Takes a query's columns, filters, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
-final class HuggingFaceScanBuilder(spark: SparkSession, dataset: LoadedDataset, toStream: (HuggingFaceScan, String) => MicroBatchStream)
-    extends SupportsPushDownRequiredColumns
+final class HuggingFaceScanBuilder(
+    spark: SparkSession,
+    dataset: LoadedDataset,
+    toStream: (HuggingFaceScan, String) => MicroBatchStream
+) extends SupportsPushDownRequiredColumns
     with SupportsPushDownFilters
     with SupportsPushDownLimit
     with SupportsPushDownAggregates {

@@ -42,7 +42,11 @@ final class LoadedDataset(
   /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */
   private[scan] val slicedPieces = TrieMap.empty[(Segment, Boolean), Vector[Piece]]
 
-  def copy(reader: FormatReader = reader, schema: StructType = schema, segments: Seq[Segment] = segments): LoadedDataset =
+  def copy(
+      reader: FormatReader = reader,
+      schema: StructType = schema,
+      segments: Seq[Segment] = segments
+  ): LoadedDataset =
     new LoadedDataset(snapshot, config, format, reader, schema, filter, segments, request)
 
   def isSliced: Boolean = segments.exists(!_.slice.isWhole)

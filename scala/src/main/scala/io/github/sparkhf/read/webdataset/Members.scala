@@ -93,7 +93,9 @@ private object Members {
           UTF8String.fromBytes(bytes)
         }
       case (_, other) =>
-        throw new HuggingFaceException(s"Column '$column' cannot be ${other.simpleString}. Declare it as string or binary.")
+        throw new HuggingFaceException(
+          s"Column '$column' cannot be ${other.simpleString}. Declare it as string or binary."
+        )
     }
   }
 

@@ -46,7 +46,8 @@ private final class Npy(bytes: Array[Byte]) {
     throw new IOException("its NumPy shape does not fit its size")
 
   private val strides =
-    if (header.path("fortran_order").asBoolean) shape.scanLeft(width)(_ * _).init else shape.scanRight(width)(_ * _).tail
+    if (header.path("fortran_order").asBoolean) shape.scanLeft(width)(_ * _).init
+    else shape.scanRight(width)(_ * _).tail
 
   val feature: Feature = shape.foldLeft[Feature](Feature.Value(dtype))((element, _) => Feature.ListOf(element))
 
@@ -64,7 +65,10 @@ private final class Npy(bytes: Array[Byte]) {
       val (floats, stride) = (new Array[Float](shape(dimension)), strides(dimension))
       for (index <- floats.indices) floats(index) = buffer.getFloat(at + index * stride)
       ArrayData.toArrayData(floats)
-    } else new GenericArrayData(Array.tabulate[Any](shape(dimension))(i => slice(dimension + 1, at + i * strides(dimension))))
+    } else
+      new GenericArrayData(
+        Array.tabulate[Any](shape(dimension))(i => slice(dimension + 1, at + i * strides(dimension)))
+      )
 
   private def scalar(at: Int): Any = dtype match {
     case "bool" => buffer.get(at) != 0
@@ -92,9 +96,13 @@ private object Npy {
   def archive(bytes: Array[Byte]): Seq[(String, Npy)] = {
     val zip = new ZipInputStream(new ByteArrayInputStream(bytes))
     try
-      Iterator.continually(zip.getNextEntry).takeWhile(_ != null).map { entry =>
-        entry.getName.stripSuffix(".npy") -> new Npy(Members.readAll(zip))
-      }.toVector
+      Iterator
+        .continually(zip.getNextEntry)
+        .takeWhile(_ != null)
+        .map { entry =>
+          entry.getName.stripSuffix(".npy") -> new Npy(Members.readAll(zip))
+        }
+        .toVector
     finally zip.close()
   }
 }

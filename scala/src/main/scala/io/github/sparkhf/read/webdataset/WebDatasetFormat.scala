@@ -73,25 +73,27 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
     Features(all.headOption.toVector.flatMap(first => if (first.samples == 1) own ++ members else members ++ own))
   }
 
-  private def survey(file: DataFile, whole: Boolean): Survey = Damage.reported(file, context.snapshot.name, "webdataset") {
-    PartInput.using(context.snapshot.source) { input =>
-      val stored = if (whole) input.stream(file) else new SparseStream(input, file, ByteRange(0, file.size), SampledBytes)
-      val tar = input.closeWithPart(new Tar(stored))
-      val result = new Survey(file, tar.isCompressed)
-      val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty).map(_.get)
-      var (key, isDone) = ("", false)
-      while (!isDone && members.hasNext) {
-        val member = members.next()
-        for ((own, column) <- Members.keyAndColumn(member.path)) {
-          isDone = !whole && own != key && result.samples >= MinSamples && member.range.end > SampledBytes / 2
-          if (own != key && !isDone) result.samples += 1
-          key = own
-          if (!isDone) result.add(column, member.range.length, tar.read(member))
+  private def survey(file: DataFile, whole: Boolean): Survey =
+    Damage.reported(file, context.snapshot.name, "webdataset") {
+      PartInput.using(context.snapshot.source) { input =>
+        val stored =
+          if (whole) input.stream(file) else new SparseStream(input, file, ByteRange(0, file.size), SampledBytes)
+        val tar = input.closeWithPart(new Tar(stored))
+        val result = new Survey(file, tar.isCompressed)
+        val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty).map(_.get)
+        var (key, isDone) = ("", false)
+        while (!isDone && members.hasNext) {
+          val member = members.next()
+          for ((own, column) <- Members.keyAndColumn(member.path)) {
+            isDone = !whole && own != key && result.samples >= MinSamples && member.range.end > SampledBytes / 2
+            if (own != key && !isDone) result.samples += 1
+            key = own
+            if (!isDone) result.add(column, member.range.length, tar.read(member))
+          }
         }
+        result
       }
-      result
     }
-  }
 }
 
 private object WebDatasetReader {

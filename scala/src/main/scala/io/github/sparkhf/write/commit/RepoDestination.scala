@@ -19,7 +19,8 @@ import io.github.sparkhf.write.plan.KnownFiles
 import io.github.sparkhf.write.plan.StoreRules
 
 /** A branch of a dataset repo. A new branch starts from the default one, and is made only when there is a commit for it. */
-private final class RepoDestination(client: HubClient, id: String, options: WriteOptions, head: Option[RepoSnapshot]) extends Destination {
+private final class RepoDestination(client: HubClient, id: String, options: WriteOptions, head: Option[RepoSnapshot])
+    extends Destination {
   import RepoDestination._
 
   private val branch = options.revision.getOrElse(DefaultBranch)

@@ -54,11 +54,13 @@ final case class WriteRequest(
   /** Whether some of the split's rows may stay. */
   def keepsRows: Boolean = mode == WriteMode.Append || replacesPartitions
 
-  def replacesPartitions: Boolean = mode == WriteMode.OverwritePartitions || mode.isInstanceOf[WriteMode.OverwriteFolders]
+  def replacesPartitions: Boolean =
+    mode == WriteMode.OverwritePartitions || mode.isInstanceOf[WriteMode.OverwriteFolders]
 
   /** Whether the write removes the file even if it has no rows for its partition. */
   def clears(file: DataFile): Boolean = mode match {
-    case WriteMode.OverwriteFolders(folders) => Partitions.sealedFolders(file).exists(f => folders.subsetOf(f.split('/').toSet))
+    case WriteMode.OverwriteFolders(folders) =>
+      Partitions.sealedFolders(file).exists(f => folders.subsetOf(f.split('/').toSet))
     case _ => false
   }
 
