@@ -1,6 +1,7 @@
 """Publishing chat data that Spark reads from local disk."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ TITLE = "Writing chat data"
 
 # Below this share of the stored bytes, an upload has been flattered by deduplication.
 LEAST_UPLOADED_SHARE = 0.9
+MOST_UPLOADED_AFTER_AN_EDIT = 0.15
 
 
 def to_disk(spark: Any, trial: Trial) -> None:
@@ -53,9 +55,64 @@ def written(hub: LocalHub, trial: Trial, files: Iterable[tuple[str, Any]]) -> Re
     blobs: list[Blob] = [file.blob for path, file in files if path.endswith(".parquet")]
     if hub.traffic.uploaded() < LEAST_UPLOADED_SHARE * sum(blob.size for blob in blobs):
         raise RuntimeError("Part of the upload was deduplicated, so its time means nothing")
-    sources = (pa.BufferReader(bytes(blob.content)) for blob in blobs) if blobs else trial.scratch.glob("*.parquet")
+    sources = (pa.BufferReader(bytes(blob.content)) for blob in blobs) if blobs else trial.scratch.rglob("*.parquet")
     ids = pa.concat_tables(pq.read_table(source, columns=["id"]) for source in sources)["id"]
     return {"row_count": len(ids), "id_sum": pc.sum(ids).as_py()}
+
+
+def in_repo(hub: LocalHub, trial: Trial) -> Result:
+    return written(hub, trial, hub.repo(trial.destination).at("main").files.items())
+
+
+def rewrite_without_ten_rows(spark: Any, trial: Trial) -> Timed:
+    to_hub(spark, trial, "")
+    started = time.perf_counter()
+    source = spark.read.format("huggingface").load(trial.destination)
+    step = source.count() // 10
+    edited = source.filter(f"id % {step} != {step // 2}")
+    edited.write.format("huggingface").mode("overwrite").save(trial.destination)
+    return Timed(time.perf_counter() - started, None)
+
+
+def share_uploaded_again(hub: LocalHub, trial: Trial) -> Result:
+    first_commit = hub.traffic.log.index(hub.traffic.select("commit")[0])
+    del hub.traffic.log[:first_commit]
+    stored = sum(file.blob.size for file in hub.repo(trial.destination).at("main").files.values())
+    share = hub.traffic.uploaded() / stored
+    if share > MOST_UPLOADED_AFTER_AN_EDIT:
+        raise RuntimeError(f"Deleting ten rows uploaded {share:.0%} of the split")
+    return {"uploaded_share": round(share, 3)}
+
+
+def partitioned(spark: Any, trial: Trial, sink: str, path: str) -> None:
+    source = spark.read.parquet(str(trial.folder / "data"))
+    source.write.format(sink).partitionBy("source").mode("overwrite").save(path)
+
+
+def in_one_task(spark: Any, trial: Trial, sink: str, path: str) -> None:
+    spark.read.parquet(str(trial.folder / "data")).coalesce(1).write.format(sink).mode("overwrite").save(path)
+
+
+def streamed(spark: Any, trial: Trial, sink: str, path: str) -> None:
+    folder = str(trial.folder / "data")
+    source = spark.readStream.schema(spark.read.parquet(folder).schema).option("maxFilesPerTrigger", 2).parquet(folder)
+    writer = source.writeStream.format(sink).trigger(availableNow=True)
+    writer.start(path, checkpointLocation=str(trial.scratch / "_checkpoint")).awaitTermination()
+
+
+def beside_local_disk(name: str, title: str, write: Callable[[Any, Trial, str, str], None]) -> Job:
+    return Job(
+        name,
+        title,
+        CHAT,
+        {
+            "ours": lambda spark, trial: write(spark, trial, "huggingface", trial.destination),
+            "local": lambda spark, trial: write(spark, trial, "parquet", str(trial.scratch)),
+        },
+        fresh_data=True,
+        prepare=lambda hub, trial: hub.create_repo(trial.destination),
+        outcome=in_repo,
+    )
 
 
 def steps(prefix: str, peer: str) -> dict[str, Any]:
@@ -77,7 +134,7 @@ JOBS = [
         targets=[HALF_THE_FASTER_PEER],
         fresh_data=True,
         prepare=lambda hub, trial: hub.create_repo(trial.destination),
-        outcome=lambda hub, trial: written(hub, trial, hub.repo(trial.destination).at("main").files.items()),
+        outcome=in_repo,
     ),
     Job(
         "write-bucket",
@@ -88,5 +145,17 @@ JOBS = [
         fresh_data=True,
         prepare=lambda hub, trial: hub.create_bucket(trial.destination),
         outcome=lambda hub, trial: written(hub, trial, hub.bucket(trial.destination).files.items()),
+    ),
+    beside_local_disk("write-partitions", "in 20 partitions", partitioned),
+    # With --scale 2.5 --memory 1g, this passes a 2 GB partition through a 1 GB heap.
+    beside_local_disk("write-one-task", "from one task", in_one_task),
+    beside_local_disk("write-stream", "as a stream of 4 batches", streamed),
+    Job(
+        "write-edit",
+        "again, without ten rows",
+        CHAT,
+        {"ours": rewrite_without_ten_rows},
+        fresh_data=True,
+        outcome=share_uploaded_again,
     ),
 ]
