@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow as pa
 import pytest
 
 from support.official import load, push
@@ -113,6 +114,32 @@ def test_the_rest_of_the_card_stays_as_its_author_left_it(spark, hub, repo_id):
     assert text.startswith(front) and text.endswith(body)
     assert card(hub, repo_id)["configs"][0]["config_name"] == "yes # it's [ok]"
     assert ids(repo_id) == [0, 1]
+
+
+def test_the_pictures_of_a_card_are_not_data(spark, hub, repo_id):
+    hub.put_files(repo_id, {"README.md": "![](assets/logo.png)", "assets/logo.png": b"png", "LICENSE.txt": "MIT"})
+    save(numbers(spark, 0, 2), repo_id, split="test")
+    assert everything(repo_id) == {(None, "test"): [0, 1]}
+
+
+def test_files_without_a_card_keep_types_that_spark_lacks(spark, hub, repo_id):
+    table = pa.table({"at": pa.array([1001], pa.timestamp("ns")), "small": pa.array([[200]], pa.list_(pa.uint8()))})
+    hub.put_files(repo_id, {"all.parquet": parquet_bytes(table)})
+
+    save(read(spark, repo_id), repo_id, "append")
+
+    loaded = load(repo_id).data.table
+    assert loaded.schema.types == table.schema.types
+    assert loaded["at"].cast("int64").to_pylist() == [1001, 1000]
+
+
+def test_a_second_default_config_is_refused(spark, hub, repo_id):
+    configs = "- {config_name: en, default: true, data_files: a.parquet}"
+    hub.put_files(repo_id, {"README.md": with_configs(configs), "a.parquet": rows(1)})
+    with pytest.raises(Exception, match="'en' is the default"):
+        save(numbers(spark, 0, 1), repo_id, config="default")
+    save(numbers(spark, 2, 3), repo_id, "append")
+    assert ids(repo_id, "en") == [1, 2]
 
 
 def test_counts_that_another_writer_left_stale_are_corrected(spark, hub, repo_id):

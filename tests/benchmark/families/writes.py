@@ -1,5 +1,6 @@
 """Publishing chat data that Spark reads from local disk."""
 
+import re
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -81,7 +82,7 @@ def share_uploaded_again(hub: LocalHub, trial: Trial) -> Result:
     share = hub.traffic.uploaded() / stored
     if share > MOST_UPLOADED_AFTER_AN_EDIT:
         raise RuntimeError(f"Deleting ten rows uploaded {share:.0%} of the split")
-    return {"uploaded_share": round(share, 3)}
+    return {"rows_in_card": int(re.findall(rb"num_examples: (\d+)", hub.read_file(trial.destination, "README.md"))[0])}
 
 
 def partitioned(spark: Any, trial: Trial, sink: str, path: str) -> None:

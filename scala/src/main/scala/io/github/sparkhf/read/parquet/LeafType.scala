@@ -26,15 +26,20 @@ import io.github.sparkhf.read.columns.Values
  *   the bytes of each value; 0 for booleans and for byte strings of varying length
  * @param order
  *   which of its statistics bound the presented values
+ * @param dtype
+ *   what `datasets` calls the type, where `sparkType` stands for others too
  */
 final case class LeafType(
     stored: Type,
     width: Int,
     sparkType: DataType,
     conversion: Conversion,
-    order: LeafType.Order
+    order: LeafType.Order,
+    dtype: Option[String] = None
 ) {
   val isBytes: Boolean = LeafType.isBytes(stored)
+
+  private def named(name: String): LeafType = copy(dtype = Some(name))
 }
 
 object LeafType {
@@ -48,6 +53,7 @@ object LeafType {
 
   case object Unordered extends Order
 
+  private val UnitNames = Map(1L -> "s", 1000L -> "ms", 1000000L -> "us", 1000000000L -> "ns")
   private val UnixEpochAsJulianDay = 2440588L
 
   /** @param durationUnit the units in a second, if the column is known to be a duration */
@@ -69,11 +75,13 @@ object LeafType {
 
     def integer(bits: Int, signed: Boolean): LeafType = (bits, signed) match {
       case (8, true) => as(ByteType)
-      case (16, true) | (8, false) => as(ShortType)
-      case (32, true) | (16, false) => as(IntegerType)
-      case (32, false) => as(LongType, numbers(_ & 0xffffffffL), ByType)
+      case (16, true) => as(ShortType)
+      case (32, true) => as(IntegerType)
+      case (8, false) => as(ShortType).named("uint8")
+      case (16, false) => as(IntegerType).named("uint16")
+      case (32, false) => as(LongType, numbers(_ & 0xffffffffL), ByType).named("uint32")
       case (_, true) => as(LongType)
-      case _ => as(DecimalType(20, 0), UnsignedToDecimal, ByType)
+      case _ => as(DecimalType(20, 0), UnsignedToDecimal, ByType).named("uint64")
     }
 
     def decimal(precision: Int, scale: Int): LeafType = {
@@ -82,6 +90,7 @@ object LeafType {
       // Writers have disagreed on how decimals in bytes are ordered.
       if (precision > DecimalType.MAX_PRECISION || scale < 0 || scale > precision)
         as(StringType, toText((v, i) => new JavaDecimal(unscaled(v, i), scale).toPlainString), Unordered)
+          .named(s"decimal256($precision, $scale)")
       else {
         val target = DecimalType(precision, scale)
         if (Values.areBytes(target) == isBytes(stored)) as(target, order = if (isBytes(stored)) Unordered else Signed)
@@ -95,16 +104,21 @@ object LeafType {
       case Type.BOOLEAN => as(BooleanType)
       case Type.FLOAT => as(FloatType)
       case Type.DOUBLE => as(DoubleType)
-      case Type.INT96 => as(TimestampType, toNumbers(legacyTimestamp(_, _)), Unordered)
+      case Type.INT96 => as(TimestampType, toNumbers(legacyTimestamp(_, _)), Unordered).named("timestamp[ns]")
       case _ if logical.isSetDECIMAL => decimal(logical.getDECIMAL.getPrecision, logical.getDECIMAL.getScale)
       case _ if converted == ConvertedType.DECIMAL.name => decimal(element.getPrecision, element.getScale)
       case Type.INT32 | Type.INT64 =>
         if (logical.isSetTIMESTAMP) {
           val zoned = logical.getTIMESTAMP.isIsAdjustedToUTC
-          as(if (zoned) TimestampType else SparkTypes.timestampNtz, toMicros(perSecond(logical.getTIMESTAMP.getUnit)))
-        } else if (logical.isSetTIME) as(StringType, toTimeText(perSecond(logical.getTIME.getUnit)), Unordered)
-        else if (logical.isSetDATE) as(DateType)
-        else if (durationUnit.nonEmpty && stored == Type.INT64) as(DayTimeIntervalType(), toMicros(durationUnit.get))
+          val ticks = perSecond(logical.getTIMESTAMP.getUnit)
+          as(if (zoned) TimestampType else SparkTypes.timestampNtz, toMicros(ticks))
+            .named(s"timestamp[${UnitNames(ticks)}${if (zoned) ", tz=UTC" else ""}]")
+        } else if (logical.isSetTIME) {
+          val ticks = perSecond(logical.getTIME.getUnit)
+          as(StringType, toTimeText(ticks), Unordered).named(s"time${width * 8}[${UnitNames(ticks)}]")
+        } else if (logical.isSetDATE) as(DateType)
+        else if (durationUnit.nonEmpty && stored == Type.INT64)
+          as(DayTimeIntervalType(), toMicros(durationUnit.get)).named(s"duration[${UnitNames(durationUnit.get)}]")
         else if (logical.isSetINTEGER) integer(logical.getINTEGER.getBitWidth.toInt, logical.getINTEGER.isIsSigned)
         else
           converted.split('_') match {
@@ -119,7 +133,7 @@ object LeafType {
         as(StringType)
       case _ if logical.isSetUUID && width == 16 => as(StringType, UuidToText)
       // Older Parquet libraries see only that there is an annotation, and FLOAT16 is the one for two bytes.
-      case _ if element.isSetLogicalType && width == 2 => as(FloatType, toNumbers(half(_, _)))
+      case _ if element.isSetLogicalType && width == 2 => as(FloatType, toNumbers(half(_, _))).named("float16")
       case _ => as(BinaryType, order = if (element.isSetLogicalType || converted.nonEmpty) Unordered else ByType)
     }
   }

@@ -8,6 +8,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.FileNames
 import io.github.sparkhf.write.plan.KnownFiles
+import io.github.sparkhf.write.plan.Receipt
 import io.github.sparkhf.write.plan.WriteMode
 
 /** What the names of a write's files in a bucket say of it, such as `a12_3f9c0a1b2c4d`: its kind, its files, its id. */
@@ -38,11 +39,12 @@ private final class BucketListing(bucket: BucketApi, root: String, options: Writ
   private val snapshot = new BucketSnapshot(bucket, root)
   private val home = options.dataDir.getOrElse(FileNames.usualFolder(options.config.getOrElse(Card.DefaultConfig)))
 
-  // Without a card to say otherwise, `other/data/` is another dataset that shares the bucket.
+  // Without a card to say otherwise, `other/data/` is another dataset in the bucket, as is all outside a `data_dir`.
   val files: Seq[DataFile] = {
     val all = snapshot.list("")
-    if (all.exists(_.path == Card.Readme)) all
-    else all.filter(file => !file.path.contains("/data/") || FileNames.isInside(file.path, home))
+    def isApart(path: String) = !FileNames.isInside(path, home) && !path.startsWith(Receipt.Folder + "/") &&
+      (options.dataDir.isDefined || path.contains("/data/"))
+    if (all.exists(_.path == Card.Readme)) all else all.filterNot(file => isApart(file.path))
   }
 
   val cardFiles: Seq[DataFile] = snapshot.find(Card.FileNames).filter(_.size <= Card.MaxFileBytes)

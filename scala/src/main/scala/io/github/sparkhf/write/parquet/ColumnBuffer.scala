@@ -12,10 +12,14 @@ import org.apache.parquet.column.ParquetProperties
 import org.apache.parquet.column.page.DictionaryPage
 import org.apache.parquet.column.statistics.BinaryStatistics
 import org.apache.parquet.column.statistics.Statistics
+import org.apache.parquet.column.values.ValuesWriter
+import org.apache.parquet.column.values.dictionary.DictionaryValuesWriter
 import org.apache.parquet.column.values.factory.DefaultV1ValuesWriterFactory
+import org.apache.parquet.column.values.fallback.FallbackValuesWriter
 import org.apache.parquet.hadoop.ParquetFileWriter
 import org.apache.parquet.internal.column.columnindex.BinaryTruncator
 import org.apache.parquet.io.api.Binary
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName
 
 import io.github.sparkhf.options.ParquetOptions
 
@@ -42,7 +46,7 @@ private final class ColumnBuffer(column: ColumnDescriptor, options: ParquetOptio
   private val pages = ArrayBuffer.empty[Page]
   private val repetitions = properties.newRepetitionLevelWriter(column)
   private val definitions = properties.newDefinitionLevelWriter(column)
-  private var values = properties.newValuesWriter(column)
+  private var values = newValues()
   private var statistics: Statistics[_] = newStatistics()
   private var pageValues, pageNulls, pageRows = 0
   private var rowBytes, pageBytes, compressedBytes = 0L
@@ -121,7 +125,7 @@ private final class ColumnBuffer(column: ColumnDescriptor, options: ParquetOptio
     file.endColumn()
     pages.clear()
     compressedBytes = 0
-    values = properties.newValuesWriter(column)
+    values = newValues()
   }
 
   private def add(repetition: Int, definition: Int, bytes: Long, content: Long): Unit = {
@@ -153,6 +157,13 @@ private final class ColumnBuffer(column: ColumnDescriptor, options: ParquetOptio
     val (repeated, defined) = (repetitions.getEncoding, definitions.getEncoding)
     if (options.pageIndex) file.writeDataPage(count, plainSize, bytes, bounds, rows.toLong, repeated, defined, encoding)
     else file.writeDataPage(count, plainSize, bytes, bounds, repeated, defined, encoding)
+  }
+
+  private def newValues(): ValuesWriter = properties.newValuesWriter(column) match {
+    case other if column.getPrimitiveType.getPrimitiveTypeName != PrimitiveTypeName.BINARY => other
+    case withDictionary: FallbackValuesWriter[_, _] =>
+      FallbackValuesWriter.of(withDictionary.initialWriter.asInstanceOf[DictionaryValuesWriter], new PlainBytesWriter)
+    case _ => new PlainBytesWriter
   }
 
   private def newStatistics(): Statistics[_] = Statistics.createStats(column.getPrimitiveType)

@@ -39,6 +39,8 @@ private final class ScalarWriters(column: ColumnBuffer, name: String, misfit: St
     case (DateType, DateType) => Some((from, at, level) => column.addInt(from.getInt(at), level))
     case (_: DayTimeIntervalType, _) if dtype == "duration[us]" =>
       Some((from, at, level) => column.addLong(from.getLong(at), level))
+    // Spark reads its own older timestamps (INT96) as times in UTC, and `datasets` as nanoseconds without a zone.
+    case (TimestampType, _) if dtype == "timestamp[ns]" => Some(timestamps(dtype))
     case (`stored`, _) if dtype.startsWith("timestamp") => Some(timestamps(dtype))
     case (_, StringType) if isText(source) && dtype.contains("string") =>
       Some((from, at, level) => column.addBytes(from.getUTF8String(at).getByteBuffer, level))

@@ -35,6 +35,8 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   def plan(files: Seq[WrittenFile], features: Features): Change = {
     val (kept, deleted) = fates(files)
     val arrangement = Arrangement.find(state, kept, deleted.toSet, files, rules)
+    for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption)
+      ChangePlanner.log.warn(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
     val rows = files.map(_.rows).sum
     val cards =
       if (!rules.isAtomic && speaksForItself(kept, deleted.toSet, arrangement.paths, files, features)) Nil
@@ -65,10 +67,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       request.mode == WriteMode.Overwrite && folderOf(file.path) == state.folder &&
       parse(file.name).exists(_._1 == options.split)
     }
-    val (deleted, spared) = (dropped ++ leftovers).distinct.partition(isOurs)
-    for (file <- spared.intersect(dropped).headOption if files.exists(_.stored.size > 0))
-      ChangePlanner.log.warn(s"'${file.path}' leaves the ${state.label}, but is not deleted: it may have another use.")
-    (kept, deleted.map(_.path))
+    (kept, (dropped ++ leftovers).distinct.filter(isOurs).map(_.path))
   }
 
   /** Whether a file that leaves the split can go. A split that was only inferred may have swept up other things. */

@@ -43,7 +43,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   /** Of all configs. Another config whose patterns cannot be read has none. */
   val splits: Seq[ExistingSplit] = layout.configNames.flatMap(layout.config).flatMap { config =>
     val patterns = if (config.name == configName) config.patterns else Try(config.patterns).getOrElse(Nil)
-    patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }
+    patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isDecoration)
   }
 
   val own: Option[ExistingSplit] = splits.find(split => split.config.name == configName && split.name == options.split)
@@ -89,10 +89,26 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
           s"""The $label already holds data, such as '${ownFiles.head.path}'. Use mode("append") or """ +
             "mode(\"overwrite\"), or write to another split or config."
         )
+      checkSingleDefault()
       checkFormats()
       checkReadOptions()
       false
     }
+
+  /** In a repo without data, `datasets` takes even the card's pictures for a split. */
+  private def isDecoration(split: ExistingSplit): Boolean =
+    split.config.isInferred && split.patterns.map(_.pattern) == Seq("**") && split.files.forall { file =>
+      file.name.matches("(?i)(licen[cs]e|notice|requirements)\\.txt") ||
+      file.name.matches("(?is).*\\.(png|jpe?g|gif|webp|pdf)") && card.readme.exists(_.contains(file.path))
+    }
+
+  private def checkSingleDefault(): Unit =
+    if (config.isEmpty && configName == Card.DefaultConfig)
+      for ((marked, _) <- card.configs.find(_._2.path("default").asBoolean))
+        throw new HuggingFaceException(
+          s"Config '$marked' is the default of ${snapshot.name}, and `datasets` refuses a second. Leave out the " +
+            "option config to write to it, or choose another name."
+        )
 
   /** `datasets` reads every config in the format of the first, and every split of a config alike. */
   private def checkFormats(): Unit = if (allFiles.exists(file => isData(file) && !FileNames.isParquet(file))) {

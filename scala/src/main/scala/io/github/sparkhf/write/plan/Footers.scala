@@ -1,13 +1,16 @@
 package io.github.sparkhf.write.plan
 
+import io.github.sparkhf.dataset.features.Feature
 import io.github.sparkhf.dataset.features.FeatureJson
 import io.github.sparkhf.dataset.features.FeatureTypes
 import io.github.sparkhf.dataset.features.Features
 import io.github.sparkhf.hub.Traffic
 import io.github.sparkhf.read.format.Damage
 import io.github.sparkhf.read.parquet.Footer
+import io.github.sparkhf.read.parquet.Node
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.write.parquet.StoredTypes
 
 /** What a dataset's Parquet files say of themselves, for when its card does not. */
 private object Footers {
@@ -16,12 +19,21 @@ private object Footers {
   def features(snapshot: Snapshot, file: DataFile): Features = {
     val footer = read(snapshot, file)
     val embedded = footer.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
-    FeatureTypes.featuresOf(embedded.foldLeft(footer.schema.sparkType)(FeatureTypes.annotate))
+    Features(footer.schema.root.fields.map { case (name, node) =>
+      name -> embedded.flatMap(_.get(name)).filter(FeatureTypes.fits(_, node.sparkType)).getOrElse(featureOf(node))
+    })
   }
 
   def size(snapshot: Snapshot, file: DataFile): Size = {
     val groups = read(snapshot, file).rowGroups
     Size(groups.map(_.rows).sum, groups.flatMap(_.chunks).map(_.getMeta_data.getTotal_uncompressed_size).sum, file.size)
+  }
+
+  /** As `datasets` infers it. Once it is in the card, the old files are cast to it, which must change nothing. */
+  private def featureOf(node: Node): Feature = node match {
+    case leaf: Node.Leaf => leaf.kind.dtype.fold(StoredTypes.ofType(leaf.sparkType))(Feature.Value(_))
+    case Node.Struct(fields, _) => Features(fields.map { case (name, field) => name -> featureOf(field) })
+    case Node.Repeated(element, _, _) => Feature.ListOf(featureOf(element))
   }
 
   private def read(snapshot: Snapshot, file: DataFile): Footer =

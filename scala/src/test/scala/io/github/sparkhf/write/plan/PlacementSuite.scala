@@ -36,7 +36,8 @@ class PlacementSuite extends munit.FunSuite {
     val random = new Random(1)
     def pick(choices: String*) = choices(random.nextInt(choices.size))
     for (_ <- 1 to 500) {
-      val paths = Seq.fill(8)(pick("", "a/", "a/b/", "[a]/") + pick("t", "t-", "*", "😀", "😁") + pick("1.csv", "2.csv", "1.gz"))
+      val paths =
+        Seq.fill(8)(pick("", "a/", "a/b/", "[a]/") + pick("t", "t-", "*", "😀", "😁") + pick("1.csv", "2.csv", "1.gz"))
       val patterns = new Patterns(paths.distinct)
       val some = random.shuffle(paths.distinct).take(1 + random.nextInt(4))
       for (wanted <- Seq(some, some.sorted)) assertEquals(patterns.resolve(patterns.describe(wanted)), wanted)
