@@ -31,7 +31,7 @@ class Engine:
         tests = Path(__file__).parents[1]
         if self.peer_version:
             return [tests, _installed_peer(self.peer_version)]
-        return [tests, tests.parent / "python"] if self.is_ours else [tests]
+        return [tests, tests.parent / "python"] if self.is_ours or self.start is _spark_with_ours else [tests]
 
 
 def _spark(settings: dict[str, str]) -> Any:
@@ -73,6 +73,7 @@ ENGINES = {
         Engine("ours", "spark-huggingface", _spark_with_ours),
         Engine("ours-sql", "from SQL", _spark_with_ours),
         Engine("ours-scala", "from Scala", ScalaShell),
+        Engine("load", "by load or save", _spark_with_ours),
         Engine("peer", "pyspark_huggingface 2.1.0", _spark_with_peer, "2.1.0"),
         Engine("peer-tuned", "2.1.0 with columns/filters", _spark_with_peer, "2.1.0"),
         Engine("peer-2.0", "pyspark_huggingface 2.0.0", _spark_with_peer, "2.0.0"),

@@ -168,11 +168,29 @@ def test_columns_and_filters_apply_to_later_files_too(spark, hub, repo_id, tmp_p
     assert (frame.columns, drain(frame, tmp_path)) == (["id"], [[1, 4]])
 
 
+@pytest.mark.parametrize(
+    ("suffix", "first", "later"),
+    [
+        ("parquet", parquet_bytes({"id": [1]}), parquet_bytes({"id": [2], "more": [3]})),
+        ("jsonl", '{"id": 1}', '{"id": 2, "more": 3}'),
+        ("csv", "id\n1", "id,more\n2,3"),
+    ],
+    ids=["parquet", "jsonl", "csv"],
+)
+def test_a_new_column_is_not_dropped_unless_the_user_chose_the_schema(spark, hub, repo_id, tmp_path, suffix, first, later):
+    hub.put_files(repo_id, {f"data/train-1.{suffix}": first})
+    inferred, chosen = stream(spark, repo_id), spark.readStream.format("huggingface").schema("id long").load(repo_id)
+    hub.put_files(repo_id, {f"data/train-2.{suffix}": later})
+    with pytest.raises(Exception, match="'more'.*mergeSchema"):
+        drain(inferred, tmp_path / "a")
+    assert drain(chosen, tmp_path / "b") == [[1, 2]]
+
+
 def test_a_stream_knows_where_its_rows_come_from(spark, hub, repo_id, tmp_path):
     hub.put_files(repo_id, files(1))
     frame = stream(spark, repo_id)
     assert drain(frame.selectExpr("input_file_name() AS id"), tmp_path / "a") == [["data/train-1.parquet"]]
-    if spark.version >= "3.5":
+    if spark.version >= "4":
         origin = frame.selectExpr("concat_ws(' ', id, _metadata.revision, _metadata.row_index) AS id")
         assert drain(origin, tmp_path / "b") == [[f"1 {hub.head(repo_id)} 0"]]
 

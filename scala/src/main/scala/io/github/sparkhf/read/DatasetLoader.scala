@@ -11,6 +11,7 @@ import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.filter.FiltersOption
 import io.github.sparkhf.read.format.FormatContext
+import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment
 
@@ -24,7 +25,8 @@ object DatasetLoader {
     else load(source, options, userSchema)
   }
 
-  def load(source: Source, options: ReadOptions, userSchema: Option[StructType]): LoadedDataset = {
+  /** @param inherited the schema that an earlier load found, which a stream keeps */
+  def load(source: Source, options: ReadOptions, userSchema: Option[StructType], inherited: Option[StructType] = None): LoadedDataset = {
     val own = source.layout.resolve(source.selection)
     val slices = SplitExpression.parse(source.split, own.splitNames)
     val names = if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct
@@ -47,8 +49,10 @@ object DatasetLoader {
       ReadOptions.Ignored
     )
     val merged = options.all.withDefaults(kind.defaults).withDefaults(config.options)
+    val features = options.features.orElse(config.features)
+    val isInherited = userSchema.isEmpty && inherited.nonEmpty
     val reader =
-      format.open(FormatContext(snapshot, config, splits, merged, userSchema, options.features.orElse(config.features)))
+      format.open(FormatContext(snapshot, config, splits, merged, inherited.orElse(userSchema), features, isInherited))
 
     val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
     val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
@@ -63,7 +67,7 @@ object DatasetLoader {
       chosenColumns(reader.schema, merged),
       filter.getOrElse(Condition.Always),
       slices.map(slice => Segment(slice, files(slice.split))),
-      Some(source -> options).filter(_ => snapshot eq source.snapshot),
+      Some(LoadRequest(source, options, userSchema)).filter(_ => snapshot eq source.snapshot),
       () => Some(fingerprint)
     )
   }

@@ -10,6 +10,7 @@ import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.Source
+import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store._
 import io.github.sparkhf.write.plan.FileNames
@@ -35,7 +36,7 @@ private final class State(val snapshot: Snapshot, val dataset: Option[LoadedData
 private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   import DatasetWatch._
 
-  private val (source, options) = first.request.filterNot(_ => first.isSliced).getOrElse {
+  private val LoadRequest(source, options, userSchema) = first.request.filterNot(_ => first.isSliced).getOrElse {
     throw new HuggingFaceException(
       "A stream reads whole splits from a dataset's own files, not a slice, a list of splits or the Hub's Parquet " +
         s"copy. Read ${first.snapshot.name} with spark.read."
@@ -88,11 +89,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     val selection = source.selection
     // Another config may become the default.
     val pinned = if (selection.namesFiles) selection else selection.copy(config = Some(first.config))
-    try
-      new State(
-        snapshot,
-        Some(DatasetLoader.load(Source(snapshot, pinned, source.split), options, Some(first.reader.schema)))
-      )
+    try new State(snapshot, Some(DatasetLoader.load(Source(snapshot, pinned, source.split), options, userSchema, Some(first.reader.schema))))
     catch { case _: NoSuchData => new State(snapshot, None) }
   }
 }

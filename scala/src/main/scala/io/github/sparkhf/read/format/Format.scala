@@ -32,6 +32,8 @@ trait Format {
  *   from `spark.read.schema`. It is the schema, and columns that it lacks are left out without complaint
  * @param features
  *   from the option or the card
+ * @param isInherited
+ *   whether `userSchema` is only what a stream inferred at its start. Then a column that it lacks is an error
  */
 final case class FormatContext(
     snapshot: Snapshot,
@@ -39,8 +41,13 @@ final case class FormatContext(
     splits: Seq[ResolvedSplit],
     options: Options,
     userSchema: Option[StructType],
-    features: Option[Features]
-)
+    features: Option[Features],
+    isInherited: Boolean = false
+) {
+
+  /** The schema, if the user chose it. */
+  def chosenSchema: Option[StructType] = userSchema.filterNot(_ => isInherited)
+}
 
 /** One dataset in one format. Lives on the driver. */
 trait FormatReader {

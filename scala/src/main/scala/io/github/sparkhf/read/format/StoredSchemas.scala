@@ -40,7 +40,7 @@ final class StoredSchemas(context: FormatContext, schemaOf: DataFile => Option[S
   def target(own: StructType, embedded: Option[Features]): TargetSchema = {
     val base = context.userSchema.map(Schemas.nullable).getOrElse(fromFiles(own))
     val schema = (embedded ++ context.features).foldLeft(base)(FeatureTypes.annotate)
-    TargetSchema(schema, context.features.nonEmpty || context.userSchema.nonEmpty, context.userSchema.nonEmpty)
+    TargetSchema(schema, context.features.nonEmpty || context.chosenSchema.nonEmpty, context.chosenSchema.nonEmpty)
   }
 
   private def fromFiles(own: StructType): StructType = {

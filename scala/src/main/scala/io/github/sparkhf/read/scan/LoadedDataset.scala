@@ -15,6 +15,9 @@ import io.github.sparkhf.store.Snapshot
 /** One term of the split expression, with its files in row order. */
 final case class Segment(slice: SplitSlice, files: Vector[DataFile])
 
+/** The arguments of a `load`. */
+final case class LoadRequest(source: Source, options: ReadOptions, userSchema: Option[StructType])
+
 /**
  * All that a DataFrame knows after `load`, shared by its queries. Lives on the driver.
  *
@@ -35,7 +38,7 @@ final class LoadedDataset(
     val schema: StructType,
     val filter: Condition,
     val segments: Seq[Segment],
-    val request: Option[(Source, ReadOptions)] = None,
+    val request: Option[LoadRequest] = None,
     val fingerprint: () => Option[Seq[String]] = () => None
 ) {
 

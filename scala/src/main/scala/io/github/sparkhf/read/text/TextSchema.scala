@@ -45,8 +45,8 @@ object TextSchema {
         s"No column was found in split '${context.splits.head.name}' of '${context.snapshot.name}': its files are " +
           "empty. Check the options split and data_files, or give the schema with spark.read.schema."
       )
-    val declared = context.userSchema.map(_.fieldNames.toSeq).orElse(context.features.map(_.names)).getOrElse(Nil)
-    TextSchema(fields, declared.toSet, context.userSchema.nonEmpty, choosesFeatures(context))
+    val declared = context.chosenSchema.map(_.fieldNames.toSeq).orElse(context.features.map(_.names)).getOrElse(Nil)
+    TextSchema(fields, declared.toSet, context.chosenSchema.nonEmpty, choosesFeatures(context))
   }
 
   /** Whether the features are an option of the reader or the config. Those of `dataset_info` only describe. */
