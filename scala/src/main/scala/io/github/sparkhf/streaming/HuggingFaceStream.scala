@@ -41,13 +41,12 @@ final class HuggingFaceStream(
   private var newest: Option[(StreamOffset, Listing)] = None
   private var nextPollAt = System.nanoTime()
 
-  // Spark does not tell a stream's scan which columns it wants. It expects `_metadata` after all others, if at all.
-  private val addsMetadata = scan.dataset.offersMetadata && !Provenance.isHiddenBy(scan.readSchema) &&
-    Plans.streamMayRead(scan.spark +: owner.toSeq, Provenance.name)
-
-  private val columns =
-    if (addsMetadata) StructType(StructField(Provenance.name, Provenance.dataType) +: scan.readSchema)
-    else scan.readSchema
+  // Spark expects all columns, then `_metadata` if the query uses it. Spark 4.0 and 4.1 do not tell the scan that it does.
+  private val withMetadata: Option[StructType] =
+    if (!scan.dataset.offersMetadata) None
+    else if (scan.readSchema.names.contains(Provenance.name)) Some(scan.readSchema)
+    else if (!Plans.streamMayRead(scan.spark +: owner.toSeq, Provenance.name)) None
+    else Some(StructType(StructField(Provenance.name, Provenance.dataType) +: scan.readSchema))
 
   override def initialOffset(): Offset = StreamOffset.Start
 
@@ -92,14 +91,13 @@ final class HuggingFaceStream(
       file.map(entry.split -> _)
     }
     state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
-      val segments =
-        files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
-      val batch = scan.over(dataset.copy(segments = segments), columns)
+      val segments = files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
+      val batch = scan.over(dataset.copy(segments = segments), withMetadata.getOrElse(scan.readSchema))
       batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
     }
   }
 
-  override def createReaderFactory(): PartitionReaderFactory = new BatchReaders(Some(columns).filter(_ => addsMetadata))
+  override def createReaderFactory(): PartitionReaderFactory = new BatchReaders(withMetadata)
 
   override def commit(end: Offset): Unit = log.purge(end.asInstanceOf[StreamOffset])
 
