@@ -50,13 +50,21 @@ def test_use_shortens_names(spark, glue):
 
 @pytest.mark.parametrize("name", ["hf.user.absent", "{}.default.absent", "{}.absent.train", "hf.user.`a?b`"])
 def test_what_is_absent_is_a_missing_table_to_spark(sql, glue, name):
-    with pytest.raises(Exception, match="TABLE_OR_VIEW_NOT_FOUND|Table or view not found"):
+    with pytest.raises(Exception, match=r"TABLE_OR_VIEW_NOT_FOUND|Table or view not found"):
         sql(f"SELECT * FROM {name.format(glue)}")
 
 
 def test_a_config_without_its_split_is_refused(sql, glue):
     with pytest.raises(Exception, match="could name a config or a split"):
         sql(f"SELECT * FROM {glue}.test")
+
+
+def test_a_dataset_without_a_default_config_needs_the_long_name(sql, repo_id, table):
+    push(repo_id, {"id": [1]}, "en")
+    push(repo_id, {"id": [2]}, "fr")
+    for statement in ("SELECT * FROM {}", "INSERT INTO {} VALUES (1)"):
+        with pytest.raises(Exception, match=r"owner.name.config.split, with one of: 'en', 'fr'"):
+            sql(statement.format(table))
 
 
 def test_a_read_option_is_refused_and_not_ignored(sql, spark, glue):
@@ -72,7 +80,7 @@ def test_version_as_of_takes_a_commit_a_branch_or_a_tag(sql, hub, repo_id, table
     put(hub, repo_id, [3])
     for version, expected in [(first, 1), ("v1", 1), ("feature/x", 2), ("main", 3)]:
         assert sql(f"SELECT * FROM {table} VERSION AS OF '{version}'") == [(expected,)]
-    with pytest.raises(Exception, match="no such branch.*'v1'"):
+    with pytest.raises(Exception, match=r"no such branch.*'v1'"):
         sql(f"SELECT * FROM {table} VERSION AS OF 'v2'")
 
 

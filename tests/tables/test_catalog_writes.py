@@ -33,7 +33,7 @@ def test_a_failed_statement_leaves_the_old_data(sql, hub, repo_id, table, statem
 
 
 def test_create_and_replace_mind_what_exists(sql, hub, repo_id, table):
-    with pytest.raises(Exception, match="TABLE_OR_VIEW_NOT_FOUND|cannot be replaced"):
+    with pytest.raises(Exception, match=r"TABLE_OR_VIEW_NOT_FOUND|cannot be replaced"):
         sql(f"REPLACE TABLE {table} AS SELECT 1L AS id")
     sql(f"EXPLAIN CREATE TABLE {table} AS SELECT 1L AS id")
     assert repo_id not in hub.repos

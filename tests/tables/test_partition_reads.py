@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.parquet import parquet_bytes
@@ -57,6 +59,16 @@ def test_values_that_a_folder_does_not_tell_are_looked_for_in_the_files(spark, r
     assert column(read(spark, repo_id).filter("text = repeat('x', 300) AND score > 5")) == [0]
     as_text = spark.read.format("huggingface").schema("id int, price string").load(repo_id)
     assert column(as_text.filter("price = '1.50'")) == [0]
+
+
+def test_a_folder_names_the_stored_value_whatever_type_it_came_in(spark, repo_id):
+    features = {"label": {"_type": "ClassLabel", "names": ["1", "2"]}, "score": "float64"}
+    frame = spark.sql("SELECT * FROM VALUES (0, '1', 5), (1, '2', 5) AS t(id, label, score)")
+    save(frame, repo_id, partition_by=["label", "score"], features=json.dumps(features))
+    assert column(read(spark, repo_id).filter("label = 1")) == [1]
+    replacement = spark.sql("SELECT 2 AS id, 1L AS label, 5D AS score")
+    save(replacement, repo_id, "overwrite", ["label", "score"], partitionOverwriteMode="dynamic")
+    assert column(read(spark, repo_id)) == [0, 2]
 
 
 def test_folders_that_someone_else_named_are_not_believed(spark, hub, repo_id):

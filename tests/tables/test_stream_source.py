@@ -75,15 +75,13 @@ def test_a_bucket_of_many_pages_is_not_listed_while_it_is_unchanged(spark, hub, 
 
 @pytest.mark.core
 def test_a_replayed_batch_is_the_same_whatever_came_since(spark, place, tmp_path):
-    place.put(files(3, 4, 5))
+    place.put(files(3))
+    loaded_early = stream(spark, place.path)
+    place.put(files(4, 5))
     assert drain(stream(spark, place.path, maxFilesPerTrigger=2), tmp_path) == [[3, 4], [5]]
     forget_last_batch(tmp_path)
     place.put(files(1, 6))
-    assert drain(stream(spark, place.path), tmp_path)[0] == [5]
-    place.put(files(7))
-    rest = drain(stream(spark, place.path), tmp_path)
-    # After a replay, some versions of Spark end the run.
-    assert rest in ([[7]], [[1, 6, 7]])
+    assert drain(loaded_early, tmp_path) == [[5], [1, 6]]
 
 
 def test_a_restart_in_the_middle_of_a_listing_loses_and_repeats_nothing(spark, place, tmp_path):
@@ -124,7 +122,7 @@ def test_a_bucket_file_that_is_gone_before_its_replay_is_reported(spark, hub, bu
     drain(stream(spark, path), tmp_path)
     forget_last_batch(tmp_path)
     hub.put_bucket_files(bucket_id, {}, delete=files(1))
-    with pytest.raises(Exception, match="train-1.parquet' .* was deleted before its batch was done"):
+    with pytest.raises(Exception, match=r"train-1.parquet' .* was deleted before its batch was done"):
         drain(stream(spark, path), tmp_path)
     assert drain(stream(spark, path, ignoreDeletes=True), tmp_path) == [[2]]
 
@@ -133,11 +131,11 @@ def test_deleted_and_rewritten_files_stop_the_stream_unless_the_user_goes_on(spa
     place.put(files(1, 2))
     drain(stream(spark, place.path), tmp_path)
     place.put(files(3), delete=files(1))
-    with pytest.raises(Exception, match="'data/train-1.parquet' of .* was deleted.*ignoreDeletes=true"):
+    with pytest.raises(Exception, match=r"'data/train-1.parquet' of .* was deleted.*ignoreDeletes=true"):
         drain(stream(spark, place.path), tmp_path)
     assert drain(stream(spark, place.path, ignoreDeletes=True), tmp_path) == [[3]]
     place.put(files(4, name="2"))
-    with pytest.raises(Exception, match="'data/train-2.parquet' of .* was rewritten.*ignoreChanges=true"):
+    with pytest.raises(Exception, match=r"'data/train-2.parquet' of .* was rewritten.*ignoreChanges=true"):
         drain(stream(spark, place.path, ignoreDeletes=True), tmp_path)
     assert drain(stream(spark, place.path, ignoreChanges=True), tmp_path) == [[4]]
 
@@ -177,11 +175,13 @@ def test_columns_and_filters_apply_to_later_files_too(spark, hub, repo_id, tmp_p
     ],
     ids=["parquet", "jsonl", "csv"],
 )
-def test_a_new_column_is_not_dropped_unless_the_user_chose_the_schema(spark, hub, repo_id, tmp_path, suffix, first, later):
+def test_a_new_column_is_not_dropped_unless_the_user_chose_the_schema(
+    spark, hub, repo_id, tmp_path, suffix, first, later
+):
     hub.put_files(repo_id, {f"data/train-1.{suffix}": first})
     inferred, chosen = stream(spark, repo_id), spark.readStream.format("huggingface").schema("id long").load(repo_id)
     hub.put_files(repo_id, {f"data/train-2.{suffix}": later})
-    with pytest.raises(Exception, match="'more'.*mergeSchema"):
+    with pytest.raises(Exception, match=r"'more'.*mergeSchema"):
         drain(inferred, tmp_path / "a")
     assert drain(chosen, tmp_path / "b") == [[1, 2]]
 
@@ -219,5 +219,5 @@ def test_a_checkpoint_of_a_later_version_or_without_its_listing_is_refused(spark
     *header, offset = (tmp_path / "offsets" / "0").read_text().splitlines()
     (tmp_path / "offsets" / "0").write_text("\n".join([*header, json.dumps(json.loads(offset) | {"version": 2})]))
     (tmp_path / "offsets" / ".0.crc").unlink()
-    with pytest.raises(Exception, match="has version 2.*Upgrade"):
+    with pytest.raises(Exception, match=r"has version 2.*Upgrade"):
         drain(stream(spark, repo_id), tmp_path)

@@ -177,7 +177,9 @@ JOBS = [
         "stream-sink",
         "write a stream of 4 batches",
         {
-            "ours": lambda spark, trial: run_stream(four_batches(spark, trial), trial, "huggingface", trial.destination),
+            "ours": lambda spark, trial: run_stream(
+                four_batches(spark, trial), trial, "huggingface", trial.destination
+            ),
             "local": lambda spark, trial: run_stream(
                 four_batches(spark, trial), trial, "parquet", str(trial.scratch / "out")
             ),

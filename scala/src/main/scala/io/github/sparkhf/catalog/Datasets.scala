@@ -7,6 +7,7 @@ import org.apache.spark.sql.SparkSession
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.NoDefaultConfig
 import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.hub.HubAccess
@@ -27,13 +28,24 @@ private[sparkhf] final class OpenDataset(
     options: ReadOptions,
     val isHistoric: Boolean
 ) {
-  lazy val loaded: LoadedDataset = DatasetLoader.load(source, options, None)
+  lazy val loaded: LoadedDataset = ofNamedConfig(DatasetLoader.load(source, options, None))
 
   lazy val layout: DatasetLayout = source.layout
 
-  lazy val config: ResolvedConfig = layout.resolve(source.selection)
+  lazy val config: ResolvedConfig = ofNamedConfig(layout.resolve(source.selection))
 
   def hasSplit: Boolean = config.files(source.split).nonEmpty
+
+  /** The usual way out is an option, which a table does not take. */
+  private def ofNamedConfig[A](read: => A): A =
+    try read
+    catch {
+      case _: NoDefaultConfig =>
+        throw new HuggingFaceException(
+          s"${source.snapshot.name} has several configs and no single default. Name the table as " +
+            s"owner.name.config.split, with one of: ${HuggingFaceException.choices(layout.configNames)}."
+        )
+    }
 }
 
 /** Finds the catalog's datasets on the Hub. Every lookup asks for the current commit; what a commit holds is kept. */

@@ -58,7 +58,7 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
       s"${snapshot.name} has $problem. Set the option config to one of: ${choices(configNames)}."
     for (unknown <- name if !configNames.contains(unknown)) throw new NoSuchData(message(s"no config '$unknown'"))
     if (name.isEmpty && !selection.namesFiles)
-      throw new HuggingFaceException(message("several configs and no single default"))
+      throw new NoDefaultConfig(message("several configs and no single default"))
     build(name, selection)
   }
 

@@ -26,7 +26,12 @@ object DatasetLoader {
   }
 
   /** @param inherited the schema that an earlier load found, which a stream keeps */
-  def load(source: Source, options: ReadOptions, userSchema: Option[StructType], inherited: Option[StructType] = None): LoadedDataset = {
+  def load(
+      source: Source,
+      options: ReadOptions,
+      userSchema: Option[StructType],
+      inherited: Option[StructType] = None
+  ): LoadedDataset = {
     val own = source.layout.resolve(source.selection)
     val slices = SplitExpression.parse(source.split, own.splitNames)
     val names = if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct

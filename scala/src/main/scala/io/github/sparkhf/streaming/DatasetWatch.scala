@@ -65,8 +65,9 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   def at(commit: Option[String]): State = latest.snapshot match {
     case repo: RepoSnapshot if commit.exists(_ != repo.commitId) =>
       try load(new RepoSnapshot(repo.api, repo.api.head(commit).commit))
-      catch { case error: HubError if error.code.contains("RevisionNotFound") => latest }
-    case _ => latest
+      catch { case error: HubError if error.code.contains("RevisionNotFound") => poll() }
+    // A batch that is replayed may hold files that came after `load`.
+    case _ => if (commit.isEmpty && listedAt.isEmpty) poll() else latest
   }
 
   /** A listing of several pages is spared while the bucket says that it is unchanged. That is only a hint. */
@@ -89,7 +90,8 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     val selection = source.selection
     // Another config may become the default.
     val pinned = if (selection.namesFiles) selection else selection.copy(config = Some(first.config))
-    try new State(snapshot, Some(DatasetLoader.load(Source(snapshot, pinned, source.split), options, userSchema, Some(first.reader.schema))))
+    val moved = Source(snapshot, pinned, source.split)
+    try new State(snapshot, Some(DatasetLoader.load(moved, options, userSchema, inherited = Some(first.reader.schema))))
     catch { case _: NoSuchData => new State(snapshot, None) }
   }
 }

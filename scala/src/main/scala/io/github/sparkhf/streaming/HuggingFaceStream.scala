@@ -91,7 +91,8 @@ final class HuggingFaceStream(
       file.map(entry.split -> _)
     }
     state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
-      val segments = files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
+      val segments =
+        files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
       val batch = scan.over(dataset.copy(segments = segments), withMetadata.getOrElse(scan.readSchema))
       batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
     }

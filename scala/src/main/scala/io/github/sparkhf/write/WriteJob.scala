@@ -36,7 +36,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
     if (request.partitionBy.nonEmpty || !request.keepsRows) request.partitionBy
     else Some(Partitions.commonColumns(start.ownFiles)).filter(_.forall(request.schema.names.contains)).getOrElse(Nil)
 
-  private val partitioner = Partitioner(request.schema, partitionBy)
+  private val partitioner = Partitioner(request.schema, partitionBy, encoding.features)
 
   private val samplePath =
     if (isSettled) FileNames.join(start.folder, FileNames.shard(options.split, 0, 1, Nil))

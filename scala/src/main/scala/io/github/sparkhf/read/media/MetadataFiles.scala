@@ -61,7 +61,8 @@ private final class MetadataFiles(context: FormatContext, items: Seq[Item], form
     val config = new DatasetLayout(this, Card()).resolve(Selection(dataFiles = Some(patterns)))
     val split = config.split(config.splitNames.head)
     val options = context.options.withDefaults(split.format.defaults)
-    formats(split.format.name).open(FormatContext(this, config, Seq(split), options, userSchema, features, context.isInherited))
+    formats(split.format.name)
+      .open(FormatContext(this, config, Seq(split), options, userSchema, features, context.isInherited))
   }
 }
 

@@ -36,7 +36,7 @@ private object PartitionBounds {
     case DateType => Bounds.exactly(LocalDate.parse(text).toEpochDay)
     case _: DecimalType => Bounds.exactly(new JavaDecimal(text))
     case FloatType | DoubleType if text != "NaN" =>
-      // A column of doubles may have been written from floats.
+      // Floats may be read as doubles.
       val ends = Seq(text.toDouble, text.toFloat.toDouble).sortWith(_ < _)
       Bounds(Some(ends.head), Some(ends.last), hasValue = true, hasNull = false, hasNaN = false)
     case _ if Casts.isTimestamp(dataType) => Bounds.exactly(Times.micros(Instant.parse(text)))

@@ -9,9 +9,13 @@ import org.apache.spark.sql.types._
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.SparkTypes
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.dataset.features.Feature
+import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.dataset.features.Features
 
 /** Finds the partition of each row. Travels to executors. */
-final class Partitioner private (columns: Vector[(StructField, Int)]) extends Serializable {
+final class Partitioner private (columns: Vector[(StructField, Int)], storedAs: Map[String, Any => Any])
+    extends Serializable {
 
   def tracker(): Tracker = new Tracker
 
@@ -37,15 +41,29 @@ final class Partitioner private (columns: Vector[(StructField, Int)]) extends Se
     }
 
     def folders: String = Partitions.folders(columns.zip(values).map { case ((field, _), value) =>
-      field.name -> Option(value).map(Partitioner.text(field.dataType, _))
+      field.name -> Option(value)
+        .map(storedAs.getOrElse(field.name, identity[Any] _))
+        .map(Partitioner.text(field.dataType, _))
     })
   }
 }
 
 object Partitioner {
-  val Unpartitioned: Partitioner = new Partitioner(Vector.empty)
+  val Unpartitioned: Partitioner = new Partitioner(Vector.empty, Map.empty)
 
-  def apply(schema: StructType, names: Seq[String]): Partitioner = new Partitioner(names.toVector.map { name =>
+  /** Folders name the values that the files hold, whatever type they came in, so that each value has one folder. */
+  def apply(schema: StructType, names: Seq[String], features: Features): Partitioner = {
+    val storedAs = names.flatMap(name => features.get(name).map(name -> _)).collect {
+      case (name, Feature.ClassLabel(labels)) if schema(name).dataType == StringType =>
+        val indices = labels.zipWithIndex.toMap
+        name -> ((label: Any) => indices.getOrElse(label.toString, -1): Any)
+      case (name, feature) if FeatureTypes.sparkType(feature) == DoubleType =>
+        name -> ((number: Any) => number.asInstanceOf[Number].doubleValue: Any)
+    }
+    new Partitioner(columns(schema, names), storedAs.toMap)
+  }
+
+  private def columns(schema: StructType, names: Seq[String]): Vector[(StructField, Int)] = names.toVector.map { name =>
     val field = schema(name)
     field.dataType match {
       case StringType | BooleanType | DateType | TimestampType | SparkTypes.timestampNtz | _: NumericType =>
@@ -56,7 +74,7 @@ object Partitioner {
         )
     }
     field -> schema.fieldIndex(name)
-  })
+  }
 
   private[write] def text(dataType: DataType, value: Any): String = (dataType, value) match {
     case (DateType, days: Int) => LocalDate.ofEpochDay(days.toLong).toString
