@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from typing import Any, TypeVar
 
 from spark_huggingface import _settings
@@ -11,6 +11,7 @@ from spark_huggingface._jars import jar_for
 T = TypeVar("T")
 
 _LOGIN_SOURCE = "io.github.sparkhf.options.ClientLoginSource"
+_STAND_IN_PREFIX = "sent-with-login-"
 
 
 def add_to_session(spark: Any) -> None:
@@ -31,6 +32,28 @@ def with_jar(spark: Any, action: Callable[[], T]) -> T:
         return action()
 
 
+def hide_token(spark: Any, options: MutableMapping[str, str]) -> bool:
+    """Moves a `token` option to the login, since the server writes whole plans to its event log. False if none."""
+    tokens = _option_tokens(spark)
+    hidden = False
+    for name, token in list(options.items()):
+        if name.lower() == "token" and _is_secret(token):
+            options[name] = tokens.setdefault(token, f"{_STAND_IN_PREFIX}{len(tokens)}")
+            hidden = True
+    return hidden
+
+
+def _is_secret(token: str | None) -> bool:
+    return (token or "").lower() not in ("", "true", "false") and not str(token).startswith(_STAND_IN_PREFIX)
+
+
+def _option_tokens(spark: Any) -> dict[str, str]:
+    """The stand-in for each token."""
+    tokens: dict[str, str] = vars(spark).setdefault("_huggingface_tokens", {})
+    return tokens
+
+
 def _send_login(spark: Any) -> None:
+    variables = _settings.for_server({stand_in: token for token, stand_in in _option_tokens(spark).items()})
     with _settings.no_debug_log():
-        _ = spark.read.format(_LOGIN_SOURCE).option("secret_variables", _settings.for_server()).load().schema
+        _ = spark.read.format(_LOGIN_SOURCE).option("secret_variables", variables).load().schema

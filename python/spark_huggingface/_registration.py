@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib.util
 import logging
+import operator
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from spark_huggingface import _classic, _connect
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+_Action = Callable[[Any], None]
 
 _log = logging.getLogger("spark_huggingface")
 
@@ -27,10 +30,16 @@ _WAYS_TO_THE_HUB = {
     "streaming.DataStreamWriter": ("start", "toTable"),
 }
 
-# Spark Connect's readers and writers, by module, and the attribute in which each keeps its session.
+# Spark Connect's readers and writers, by module, and where each keeps its session, format and options.
 _CONNECT_BUILDERS = {
-    "pyspark.sql.connect.readwriter": {"DataFrameReader": "_client", "DataFrameWriter": "_spark"},
-    "pyspark.sql.connect.streaming.readwriter": {"DataStreamReader": "_client", "DataStreamWriter": "_session"},
+    "pyspark.sql.connect.readwriter": {
+        "DataFrameReader": ("_client", "_format", "_options"),
+        "DataFrameWriter": ("_spark", "_write.source", "_write.options"),
+    },
+    "pyspark.sql.connect.streaming.readwriter": {
+        "DataStreamReader": ("_client", "_format", "_options"),
+        "DataStreamWriter": ("_session", "_write_proto.format", "_write_proto.options"),
+    },
 }
 
 
@@ -59,47 +68,48 @@ def _follow_classic_sessions() -> None:
     if not hasattr(pyspark, "SparkContext"):  # The pyspark-client distribution has only Spark Connect.
         return
     context_class = pyspark.SparkContext
-    start = context_class._do_init
 
-    @functools.wraps(start)
-    def start_with_connector(context: Any, *args: Any, **kwargs: Any) -> None:
-        start(context, *args, **kwargs)
-        _add_or_warn(context)
-
-    def share_settings(*_args: Any, **_kwargs: Any) -> None:
+    def share_settings(_: Any) -> None:
         context = context_class._active_spark_context
         if _classic.has_connector(context):
             _share_or_warn(context)
 
-    context_class._do_init = start_with_connector
+    _extend(context_class, "_do_init", after=_add_or_warn)
     for name, methods in _WAYS_TO_THE_HUB.items():
         module, _, class_name = f"pyspark.sql.{name}".rpartition(".")
         for method in methods:
-            _run_before(getattr(importlib.import_module(module), class_name), method, share_settings)
+            _extend(getattr(importlib.import_module(module), class_name), method, before=share_settings)
     if context_class._active_spark_context is not None:
         _add_or_warn(context_class._active_spark_context)
 
 
 def _follow_connect_builders(module: str) -> None:
-    # Only on first use: the login must not go to servers where the user never reads from the Hub.
-    def register_on_use(session_attribute: str, builder: Any, source: str) -> None:
-        if str(source).lower() == "huggingface":
-            register(getattr(builder, session_attribute))
+    # Only on use: the login must not go to servers where the user never reads from the Hub.
+    def register_on_use(attributes: tuple[str, ...], method: str, builder: Any) -> None:
+        session, source, options = operator.attrgetter(*attributes)(builder)
+        if str(source).lower() == "huggingface" and (_connect.hide_token(session, options) or method == "format"):
+            register(session)
 
-    for name, session_attribute in _CONNECT_BUILDERS[module].items():
-        builder_class = getattr(sys.modules[module], name)
-        _run_before(builder_class, "format", functools.partial(register_on_use, session_attribute))
+    for name, attributes in _CONNECT_BUILDERS[module].items():
+        for method in ("format", "option", "options"):
+            action = functools.partial(register_on_use, attributes, method)
+            _extend(getattr(sys.modules[module], name), method, after=action)
 
 
-def _run_before(owner: type, method: str, action: Callable[..., None]) -> None:
+def _extend(owner: type, method: str, *, before: _Action | None = None, after: _Action | None = None) -> None:
+    """Runs actions on the object whose method is called."""
     original = getattr(owner, method)
 
     @functools.wraps(original)
-    def with_action(*args: Any, **kwargs: Any) -> Any:
-        action(*args, **kwargs)
-        return original(*args, **kwargs)
+    def extended(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if before:
+            before(self)
+        result = original(self, *args, **kwargs)
+        if after:
+            after(self)
+        return result
 
-    setattr(owner, method, with_action)
+    setattr(owner, method, extended)
 
 
 # The program may have no use for the connector, so neither of the next two may fail it.

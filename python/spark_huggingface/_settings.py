@@ -19,10 +19,10 @@ def for_driver() -> str:
     return json.dumps({name: os.environ[name] for name in names})
 
 
-def for_server() -> str:
+def for_server(option_tokens: dict[str, str]) -> str:
     """For a Spark Connect server, which cannot see this machine's files."""
     variables = {name: os.environ.get(name) for name in _PORTABLE_VARIABLES} | {"HF_TOKEN": _token()}
-    return json.dumps({name: value for name, value in variables.items() if value})
+    return json.dumps({name: value for name, value in variables.items() if value} | option_tokens)
 
 
 @contextlib.contextmanager

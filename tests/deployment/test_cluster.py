@@ -24,9 +24,8 @@ def test_rows_stay_exact_when_executors_die_during_a_read_and_a_write(installed,
 
     output = installed.run(
         "spark-submit",
-        *("--master", "local-cluster[1,1,1024]", "--conf", "spark.sql.files.maxPartitionBytes=1"),
+        *("--master", "local-cluster[1,1,1024]", "--conf", "spark.sql.files.minPartitionNum=8"),
         *(JOBS / "cluster.py", *trip.arguments, tmp_path),
-        SPARK_WORKER_DIR=tmp_path,
     )
 
     assert len(set(killed)) == 2

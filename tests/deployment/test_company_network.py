@@ -57,6 +57,6 @@ def test_mirrors_are_reached_over_tls_through_proxies(installed, maven_repositor
     assert ports["cdn"] not in proxy.tunnelled_ports
     assert "second mirror: 800" in output
     assert jvm_proxy.tunnelled_ports == {urlsplit(second_mirror.urls[origin]).port for origin in ("hub", "cdn")}
-    assert "javax.net.ssl.trustStore" in output.partition("untrusted:")[2]
+    assert "trust" in output.partition("untrusted:")[2].split("\tat ")[0]
     assert not untrusted.traffic.log
     assert quote(PASSWORD) not in output

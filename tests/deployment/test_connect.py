@@ -39,10 +39,7 @@ def test_clients_use_their_own_login_and_it_stays_out_of_the_logs(
     arguments += ["--jars", published(maven_repository)] if jar_on_server else []
     arguments += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
 
-    with (
-        log.open("w") as output,
-        bare.start("spark-submit", *arguments, output=output, HF_TOKEN=hub.other_user_token) as server,
-    ):
+    with bare.start("spark-submit", *arguments, log=log, HF_TOKEN=hub.other_user_token) as server:
         wait_until_serving(server, log)
         job = (JOBS / "connect_client.py", f"sc://127.0.0.1:{port}", *trip.arguments, foreign)
         printed = installed.run("python", *job, HF_TOKEN=hub.token)

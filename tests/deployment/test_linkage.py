@@ -21,10 +21,11 @@ PUBLIC_SPARK = re.compile(
         sql/(connector|sources|streaming|types|vectorized)/.*
       | sql/(Column|Dataset|DataFrameReader|DataFrameWriter|Encoders?|functions|Row|RuntimeConfig|SaveMode)
       | sql/(SparkSession|SQLContext|util/CaseInsensitiveStringMap)
-      | sql/catalyst/(InternalRow|expressions/GenericInternalRow)
+      | sql/catalyst/(InternalRow|expressions/GenericInternalRow|expressions/SpecializedGetters)
+      | sql/execution/streaming/Sink
       | sql/catalyst/util/(ArrayData|MapData|GenericArrayData|ArrayBasedMapData)
       | unsafe/types/UTF8String
-      | SparkConf|SparkContext|SparkEnv|SparkException|TaskContext|broadcast/Broadcast|rdd/RDD
+      | package|SparkConf|SparkContext|SparkEnv|SparkException|TaskContext|broadcast/Broadcast|rdd/RDD
       | util/(SerializableConfiguration|TaskCompletionListener|TaskFailureListener)
     )(\$.*)?""",
     re.VERBOSE,

@@ -31,3 +31,6 @@ token = os.environ.pop("HF_TOKEN")
 anonymous = connect()
 print("logged out:", failure_of(lambda: read(anonymous, foreign).count()))
 round_trip(anonymous, source, f"{target}-by-option", token=token)
+
+for session in (spark, sql, anonymous):
+    session.stop()

@@ -21,6 +21,7 @@ import io.github.sparkhf.common.Json.NodeOps
 object ClientSettings {
   // Session settings are copied into the event log, and into the sessions that run streams. So this names the login.
   private val LoginKey = "spark.huggingface.loginId"
+  private val StandInPrefix = "sent-with-login-"
 
   private final class Login(val id: String, val variables: Map[String, String])
 
@@ -40,6 +41,11 @@ object ClientSettings {
       driverVariables.filter(variable => variable._1 == "HF_ENDPOINT" || variable._1 == "HF_HUB_DISABLE_XET") ++
         login.variables + ("HF_TOKEN_PATH" -> "/dev/null")
     }
+
+  /** The value of the option `token`. A Connect client sends it with its login, and puts a stand-in in the plan. */
+  def token(option: String): String =
+    if (!option.startsWith(StandInPrefix)) option
+    else environment.getOrElse(option, throw new HuggingFaceException("The option 'token' is from another session."))
 
   /** Called by the Python process that runs this driver, with all of its `HF_` variables as a JSON object. */
   def setForDriver(json: String): Unit =

@@ -52,7 +52,8 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   def withoutToken: Seq[String] =
     ((passed.keySet ++ defaults.keySet) - "token").toSeq.sorted.map(name => s"$name=${text(name)}")
 
-  def access: HubAccess = HubAccess.resolve(text("endpoint"), text("token"), ClientSettings.environment)
+  def access: HubAccess =
+    HubAccess.resolve(text("endpoint"), text("token").map(ClientSettings.token), ClientSettings.environment)
 
   /**
    * Fails on the first passed option that is not known.

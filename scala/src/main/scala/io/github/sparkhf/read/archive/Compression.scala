@@ -5,13 +5,14 @@ import java.io.IOException
 import java.io.InputStream
 import java.util.Locale
 
-import com.github.luben.zstd.ZstdInputStreamNoFinalizer
 import org.apache.commons.codec.binary.Hex
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream
 import org.apache.commons.io.IOUtils
+
+import io.github.sparkhf.compat.ZstdStreams
 
 /** Unpacks gzip, zstd, bzip2, xz and lz4 frames, of any number of members. The content tells which, not the name. */
 object Compression {
@@ -30,7 +31,7 @@ object Compression {
 
   private val Codecs: Seq[(String, InputStream => InputStream)] = Seq(
     "1f8b08.*" -> (new GzipCompressorInputStream(_, true)),
-    "(28b52ffd|5.2a4d18).*" -> (new ZstdInputStreamNoFinalizer(_).setLongMax(MaxZstdWindowLog)),
+    "(28b52ffd|5.2a4d18).*" -> (ZstdStreams.open(_, MaxZstdWindowLog)),
     "425a683.(314159265359|177245385090)" -> (new BZip2CompressorInputStream(_, true)),
     "fd377a585a00.*" -> (new XZCompressorInputStream(_, true, MaxXzMemoryKiB)),
     "04224d18.*" -> (new FramedLZ4CompressorInputStream(_, true))
