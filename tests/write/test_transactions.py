@@ -164,6 +164,28 @@ def test_a_commit_that_the_hub_finds_too_large_is_split(spark, hub, started):
     assert states(hub, started) == [[], [0, 1, 2], MANY]
 
 
+@pytest.mark.parametrize("mode, expected", [("overwrite", MANY), ("append", [0, 1, 2, *MANY])])
+def test_without_merges_a_large_write_stays_out_of_sight_until_it_is_whole(spark, hub, started, mode, expected):
+    hub.settings.max_files_per_commit = 8
+    hub.faults.status("merge", 404, times=None)
+    write_many(spark, started, mode)
+
+    seen = [[row.id for row in read(spark, started, revision=commit.id).collect()] for commit in hub.commits(started)[:-1]]
+    assert len(seen) > 4 and all(rows in ([0, 1, 2], expected) for rows in seen)
+    assert ids(started) == expected
+    assert sorted(repo_ids(hub, started)) == expected
+
+
+def test_hidden_files_are_taken_back_if_the_write_then_conflicts(spark, hub, repo_id):
+    hub.create_repo(repo_id)
+    hub.settings.max_files_per_commit = 8
+    hub.faults.status("merge", 404, times=None)
+    hub.faults.before("commit", lambda _: save(numbers(spark, 5, 6), repo_id), path="/main", skip=3)
+    with pytest.raises(Exception, match="already holds data"):
+        write_many(spark, repo_id, "error")
+    assert repo_ids(hub, repo_id) == [5]
+
+
 @pytest.mark.parametrize("route", ["commit", "merge"])
 def test_two_large_appends_of_the_same_rows_both_land(spark, hub, started, route):
     hub.faults.before(route, lambda _: write_many(spark, started, "append"))

@@ -6,6 +6,7 @@ import java.util.concurrent.ConcurrentHashMap
 import java.util.{Map => JavaMap}
 import java.util.{Set => JavaSet}
 
+import org.apache.spark.SparkException
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.connector.catalog.SupportsWrite
@@ -19,6 +20,7 @@ import org.apache.spark.sql.connector.write.WriteBuilder
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.write.plan.WriteMode
@@ -54,7 +56,11 @@ object SaveCommand {
     val handle = UUID.randomUUID().toString
     running.put(handle, job)
     try data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append).save()
-    finally running.remove(handle)
+    catch {
+      // Spark wraps what a task threw in many lines, and Spark 3.3 leaves the cause out of them.
+      case wrapper: SparkException =>
+        throw Iterator.iterate[Throwable](wrapper)(_.getCause).takeWhile(_ != null).find(_.isInstanceOf[HuggingFaceException]).getOrElse(wrapper)
+    } finally running.remove(handle)
   }
 }
 

@@ -81,9 +81,12 @@ private object PullRequest {
 
   /** Whether a commit of fewer operations might pass. */
   def isTooLarge(error: HuggingFaceException, operations: Int): Boolean = error match {
-    case refusal: HubError => refusal.status == 413 && operations > 1
+    case refusal: HubError => isRefusedForSize(refusal) && operations > 1
     case other => other.isInstanceOf[OutcomeUnknown] && operations > AlwaysSmall
   }
+
+  def isRefusedForSize(refusal: HubError): Boolean =
+    refusal.status == 413 || refusal.reason.matches("(?is)(?!.*(directory|folder)).*too many (files|operations).*")
 
   private def mayPass(error: HuggingFaceException, operations: Int): Boolean = error match {
     case refusal: HubError => Set(409, 412)(refusal.status) || isTooLarge(error, operations)

@@ -28,8 +28,9 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   private var start: Option[RepoSnapshot] =
     try head.orElse(Some(pin()))
     catch { case error: HubError if error.status == 404 && error.code.forall(_ == "RepoNotFound") => None }
+  private var hiddenFolder: Option[String] = None
 
-  override val rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder)
+  override def rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder, hiddenFolder = hiddenFolder)
 
   override val before: Snapshot =
     start.getOrElse(new KnownFiles(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
@@ -55,18 +56,23 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
       catch { case error: HubError if !needsXet && NotOffered(error.status) => lfs() }
   }
 
-  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit =
-    new RepoPublisher(api, branch, options).publish(
-      start.get,
-      snapshot =>
-        plan(snapshot).map { change =>
-          // Nothing else makes the Hub ignore a file, and asking takes a request for every 256.
-          if (snapshot.find(Seq(".gitignore")).nonEmpty) uploadRules(change.files.map(file => file._1 -> file._2.size))
-          if (isNewBranch) api.createBranch(branch, snapshot.commit.get)
-          isNewBranch = false
-          change
-        }
-    )
+  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit = {
+    def prepared(snapshot: Snapshot): Option[Change] = plan(snapshot).map { change =>
+      // Nothing else makes the Hub ignore a file, and asking takes a request for every 256.
+      if (snapshot.find(Seq(".gitignore")).nonEmpty) uploadRules(change.files.map(file => file._1 -> file._2.size))
+      if (isNewBranch) api.createBranch(branch, snapshot.commit.get)
+      isNewBranch = false
+      change
+    }
+    val publisher = new RepoPublisher(api, branch, options, stages = true)
+    try publisher.publish(start.get, prepared)
+    catch {
+      case _: TooLarge =>
+        val staging = new HiddenStaging(api, branch, options)
+        hiddenFolder = Some(staging.folder)
+        staging.publish(now => if (publisher.hasLanded(now.commit.get, start.get.commitId)) None else prepared(now))
+    }
+  }
 
   private def lfs(): Uploader = {
     if (!options.createPullRequest && !branch.startsWith("refs/pr/")) api.checkPermission()

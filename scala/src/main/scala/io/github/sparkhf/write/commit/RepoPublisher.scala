@@ -18,19 +18,32 @@ import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.Change
 import io.github.sparkhf.write.plan.Receipt
 
+/** The Hub will not take a change as one commit, and none of it has landed so far. */
+private final class TooLarge(cause: HuggingFaceException) extends HuggingFaceException(cause.getMessage, cause)
+
 /**
  * Moves a branch from one whole state to the next. Every try names the commit that it was planned on, so at most one
  * can land, and carries an id by which it is found if its answer is lost.
+ *
+ * @param stages
+ *   whether a change that is too large for one commit may go through a pull request
  */
-private final class RepoPublisher(api: RepoWriteApi, branch: String, options: WriteOptions) {
+private final class RepoPublisher(api: RepoWriteApi, branch: String, options: WriteOptions, stages: Boolean) {
   import RepoPublisher._
 
   private val repo = api.repo
   private val id = UUID.randomUUID().toString
   private var maxOperations = options.maxOperationsPerCommit
-  private var mayStage = !branch.startsWith("refs/")
+  private var mayStage = stages && !branch.startsWith("refs/")
+  private var oversized = 0
   private var unclear = Vector.empty[HuggingFaceException]
   private var merging: Option[Int] = None
+
+  /** Whether the Hub left open what became of a try. */
+  def mayHaveLanded: Boolean = unclear.nonEmpty
+
+  /** Whether such a try has landed after all, between the two commits. */
+  def hasLanded(head: String, since: String): Boolean = mayHaveLanded && ownCommit(head, since).isDefined
 
   def publish(start: RepoSnapshot, plan: Snapshot => Option[Change]): Unit = {
     @tailrec def attempt(base: RepoSnapshot, failures: Int): Unit = {
@@ -47,13 +60,14 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         val hasMoved = head != base.commitId
         val landed = if (hasMoved) ownCommit(head, base.commitId) else None
         if (landed.isDefined) report(landed.get)
+        else if (oversized >= (if (error.isInstanceOf[HubError]) 1 else 2)) throw new TooLarge(error)
         else if (failures >= MaxConflicts || unclear.size >= MaxUnclear || !mayPass(error, hasMoved)) throw error
         else attempt(if (hasMoved) new RepoSnapshot(repo, head) else base, failures + 1)
       }
     }
     try attempt(if (options.createPullRequest) current(start) else start, 0)
     catch {
-      case error: HuggingFaceException if unclear.nonEmpty =>
+      case error: HuggingFaceException if mayHaveLanded && !error.isInstanceOf[TooLarge] =>
         throw new HuggingFaceException(
           s"${error.getMessage} The Hub did not say whether the write landed: all of it did, or none. Look at the " +
             "dataset's history before you run it again; with the option write_id, a rerun is always safe.",
@@ -63,10 +77,9 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   }
 
   private def send(change: Change, parent: String, plan: Snapshot => Option[Change]): Unit = {
-    val operations = change.deletes.map(Delete(_)) ++ change.files.map { case (path, content) =>
-      AddStored(path, content)
-    } ++
-      (change.cards ++ change.receipt).map { case (path, text) => AddText(path, text) }
+    val adds = change.files.map { case (path, content) => AddStored(path, content) }
+    val texts = (change.cards ++ change.receipt).map { case (path, text) => AddText(path, text) }
+    val operations = change.deletes.toVector.map(Delete(_)) ++ adds ++ texts
     val (summary, rest) = options.commitMessage.getOrElse(change.title).span(char => char != '\n' && char != '\r')
     val paragraphs = (rest +: options.commitDescription.toSeq).map(_.trim).filter(_.nonEmpty) :+ s"Spark-Write: $id"
     val header = CommitHeader(summary, paragraphs.mkString("\n\n"), parent)
@@ -75,8 +88,8 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     def commit(): Unit =
       try report(api.commit(branch, asPullRequest = false, header, operations).commit)
       catch {
-        case error: HuggingFaceException if PullRequest.isTooLarge(error, operations.size) && mayStage =>
-          maxOperations = operations.size / 2
+        case error: HuggingFaceException if PullRequest.isTooLarge(error, operations.size) =>
+          if (mayStage) maxOperations = operations.size / 2 else oversized += 1
           throw error
       }
 
@@ -104,7 +117,9 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   /** Too many changes for one request go into a pull request, whose merge is one commit. */
   private def stage(proposal: PullRequest, header: CommitHeader, isStillRight: => Boolean): Unit = {
     if (repo.head(Some(branch)).commit != header.parent) throw moved
-    val number = proposal.open()
+    val number =
+      try proposal.open()
+      catch { case lost: OutcomeUnknown => throw new HuggingFaceException(s"${lost.getMessage} The branch is as it was.") }
     try {
       if (!isStillRight) throw moved
       merging = Some(number)
@@ -130,7 +145,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
       .orElse(Some(head).filter(_ => merging.exists(api.isMerged)))
 
   private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
-    case refusal: HubError if refusal.status == 413 => mayStage && maxOperations < options.maxOperationsPerCommit
+    case refusal: HubError if PullRequest.isRefusedForSize(refusal) => mayStage
     // A plan that is out of date may be refused for a file that it deletes, and not for its parent.
     case refusal: HubError => Set(409, 412)(refusal.status) || hasMoved && Set(400, 404, 422)(refusal.status)
     case _ => true

@@ -30,18 +30,19 @@ private[plan] object Arrangement {
       rules: StoreRules
   ): Arrangement = {
     val options = state.request.options
-    val staying = state.allFiles.filterNot(file => deleted(file.path))
+    // Beside a hidden folder the deletes come after the card, whose patterns must not take those files meanwhile.
+    val staying = state.allFiles.filterNot(file => deleted(file.path) && rules.hiddenFolder.isEmpty)
     val keptPaths = kept.map(_.path)
     def shelves(folder: String) = new Shelves(folder, options.split, staying.map(_.path), keptPaths.toSet, rules)
 
-    val home = shelves(state.folder)
+    val home = shelves(FileNames.join(state.folder +: rules.hiddenFolder.toSeq: _*))
     def places: Iterator[Placed] = {
       val alternatives = Iterator(
         () => home.place(files, home.current),
         () => home.place(files, home.unused),
         () => { val apart = shelves(s"${state.configName}-${options.split}"); apart.place(files, apart.current) }
       )
-      alternatives.take(if (options.dataDir.isDefined) 1 else 3).flatMap(_().iterator)
+      alternatives.take(if (options.dataDir.isDefined || rules.hiddenFolder.isDefined) 1 else 3).flatMap(_().iterator)
     }
 
     val stayingData = staying.filter(state.isData).map(_.path)
