@@ -170,7 +170,9 @@ def test_without_merges_a_large_write_stays_out_of_sight_until_it_is_whole(spark
     hub.faults.status("merge", 404, times=None)
     write_many(spark, started, mode)
 
-    seen = [[row.id for row in read(spark, started, revision=commit.id).collect()] for commit in hub.commits(started)[:-1]]
+    seen = [
+        [row.id for row in read(spark, started, revision=commit.id).collect()] for commit in hub.commits(started)[:-1]
+    ]
     assert len(seen) > 4 and all(rows in ([0, 1, 2], expected) for rows in seen)
     assert ids(started) == expected
     assert sorted(repo_ids(hub, started)) == expected

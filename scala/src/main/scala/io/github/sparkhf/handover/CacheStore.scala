@@ -76,7 +76,12 @@ private final class FolderStore(spark: SparkSession, cacheDir: String) extends C
     uploader(folder)
   }
 
-  override def publish(folder: String, files: Map[String, StoredObject], lastName: String, lastContent: Array[Byte]): Unit = {
+  override def publish(
+      folder: String,
+      files: Map[String, StoredObject],
+      lastName: String,
+      lastContent: Array[Byte]
+  ): Unit = {
     val found = fileSystem.listStatus(new Path(root, folder))
     val sizes = found.map(file => file.getPath.getName -> file.getLen).toMap
     if (files.exists { case (name, file) => !sizes.get(name).contains(file.size) }) throw FolderUploader.notShared(name)
@@ -88,7 +93,8 @@ private final class FolderStore(spark: SparkSession, cacheDir: String) extends C
 
   override def discard(folder: String): Unit = fileSystem.delete(new Path(root, folder), true)
 
-  private def uploader(folder: String) = new FolderUploader(new Path(root, folder).toString, new SerializableConfiguration(conf))
+  private def uploader(folder: String) =
+    new FolderUploader(new Path(root, folder).toString, new SerializableConfiguration(conf))
 
   /** Has each free core leave a file, and looks for them. */
   private def probe(folder: String): Unit = {
@@ -134,7 +140,12 @@ private final class BucketStore(bucket: BucketApi, root: String) extends CacheSt
 
   override def open(folder: String): Uploader = uploader
 
-  override def publish(folder: String, files: Map[String, StoredObject], lastName: String, lastContent: Array[Byte]): Unit = {
+  override def publish(
+      folder: String,
+      files: Map[String, StoredObject],
+      lastName: String,
+      lastContent: Array[Byte]
+  ): Unit = {
     def located(name: String) = s"$root/$folder/$name".stripPrefix("/")
     api.add(files.toSeq.map { case (name, file) => located(name) -> file })
     val upload = uploader.start(bucket.client.traffic)

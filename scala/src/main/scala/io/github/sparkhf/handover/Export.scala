@@ -81,7 +81,8 @@ private final class Export(
   override def commit(messages: Array[WriterCommitMessage]): Unit = {
     // If the source changed meanwhile, the rows may be of either state.
     run = cache.publish(folder, TaskWriters.files(messages), isReusable = key.isDefined && currentKey() == key)
-    if (run.isEmpty) throw new HuggingFaceException(s"Files of this export were removed from ${cache.store.name}. Run it again.")
+    if (run.isEmpty)
+      throw new HuggingFaceException(s"Files of this export were removed from ${cache.store.name}. Run it again.")
   }
 
   override def abort(messages: Array[WriterCommitMessage]): Unit = ()

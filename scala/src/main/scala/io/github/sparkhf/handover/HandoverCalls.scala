@@ -45,7 +45,8 @@ final class HandoverCalls extends RelationProvider {
   private def respond(spark: SparkSession, call: JsonNode): JsonNode = {
     def text(name: String) = call.get(name).asText
     def features = FeatureJson.readAll(call.get("features"))
-    def encoding = new ArrowEncoding(spark.table(text("view")).schema, features, Base64.getDecoder.decode(text("header")))
+    def encoding =
+      new ArrowEncoding(spark.table(text("view")).schema, features, Base64.getDecoder.decode(text("header")))
     def running = Handover(text("id")).asInstanceOf[Export]
     def feed = Handover(text("id")).asInstanceOf[Feed]
     def done(work: => Unit) = {
@@ -61,7 +62,11 @@ final class HandoverCalls extends RelationProvider {
       case "open_export" =>
         def cache = new ExportCache(CacheStore(spark, call.text("cache_dir").getOrElse(defaultCache(text("home")))))
         val format = call.get("features").toString + text("header")
-        try Handover.open(text("id"), new Export(spark, text("view"), encoding, format, cache, call.get("reuse").asBoolean))
+        try
+          Handover.open(
+            text("id"),
+            new Export(spark, text("view"), encoding, format, cache, call.get("reuse").asBoolean)
+          )
         catch {
           case error: Exception =>
             Sessions.dropView(spark, text("view"))

@@ -59,7 +59,11 @@ object SaveCommand {
     catch {
       // Spark wraps what a task threw in many lines, and Spark 3.3 leaves the cause out of them.
       case wrapper: SparkException =>
-        throw Iterator.iterate[Throwable](wrapper)(_.getCause).takeWhile(_ != null).find(_.isInstanceOf[HuggingFaceException]).getOrElse(wrapper)
+        throw Iterator
+          .iterate[Throwable](wrapper)(_.getCause)
+          .takeWhile(_ != null)
+          .find(_.isInstanceOf[HuggingFaceException])
+          .getOrElse(wrapper)
     } finally running.remove(handle)
   }
 }

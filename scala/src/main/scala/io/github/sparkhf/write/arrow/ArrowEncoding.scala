@@ -97,7 +97,8 @@ private final class ArrowEncoder(
     val starts = lengths.scanLeft(0L)(_ + padded(_))
     val builder = new FlatBufferBuilder
     flatbuf.RecordBatch.startNodesVector(builder, arrays.size)
-    for (array <- arrays.reverse) flatbuf.FieldNode.createFieldNode(builder, array.length.toLong, array.nullCount.toLong)
+    for (array <- arrays.reverse)
+      flatbuf.FieldNode.createFieldNode(builder, array.length.toLong, array.nullCount.toLong)
     val nodes = builder.endVector()
     flatbuf.RecordBatch.startBuffersVector(builder, lengths.size)
     for ((start, length) <- starts.zip(lengths).reverse) flatbuf.Buffer.createBuffer(builder, start, length.toLong)
@@ -108,7 +109,8 @@ private final class ArrowEncoder(
     flatbuf.RecordBatch.addBuffers(builder, spans)
     val batch = flatbuf.RecordBatch.endRecordBatch(builder)
     builder.finish(
-      flatbuf.Message.createMessage(builder, flatbuf.MetadataVersion.V5, flatbuf.MessageHeader.RecordBatch, batch, starts.last, 0)
+      flatbuf.Message
+        .createMessage(builder, flatbuf.MetadataVersion.V5, flatbuf.MessageHeader.RecordBatch, batch, starts.last, 0)
     )
     builder.sizedByteArray()
   }

@@ -125,7 +125,8 @@ private final class BooleanColumn(read: Reader[Long]) extends Column(Nil) {
     falses.clear()
   }
 
-  override protected def put(from: SpecializedGetters, ordinal: Int): Unit = falses.set(length, read(from, ordinal) == 0)
+  override protected def put(from: SpecializedGetters, ordinal: Int): Unit =
+    falses.set(length, read(from, ordinal) == 0)
 
   override protected def skip(): Unit = ()
 }

@@ -75,6 +75,8 @@ private final class PullRequest(
 private object PullRequest {
   private val MaxFailures = 6
   private val RecentRequests = 10
+  private val AboutTheCount =
+    "(?is)(?!.*(directory|folder))(?=.*(files|operations)).*(too many|at most|limit|maximum).*"
 
   /** The Hub advises this many for a commit, so a failure of fewer has another cause. */
   private val AlwaysSmall = 100
@@ -86,7 +88,7 @@ private object PullRequest {
   }
 
   def isRefusedForSize(refusal: HubError): Boolean =
-    refusal.status == 413 || refusal.reason.matches("(?is)(?!.*(directory|folder)).*too many (files|operations).*")
+    refusal.status == 413 || Set(400, 422)(refusal.status) && refusal.reason.matches(AboutTheCount)
 
   private def mayPass(error: HuggingFaceException, operations: Int): Boolean = error match {
     case refusal: HubError => Set(409, 412)(refusal.status) || isTooLarge(error, operations)

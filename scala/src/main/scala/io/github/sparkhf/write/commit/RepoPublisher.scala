@@ -119,7 +119,9 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     if (repo.head(Some(branch)).commit != header.parent) throw moved
     val number =
       try proposal.open()
-      catch { case lost: OutcomeUnknown => throw new HuggingFaceException(s"${lost.getMessage} The branch is as it was.") }
+      catch {
+        case lost: OutcomeUnknown => throw new HuggingFaceException(s"${lost.getMessage} The branch is as it was.")
+      }
     try {
       if (!isStillRight) throw moved
       merging = Some(number)

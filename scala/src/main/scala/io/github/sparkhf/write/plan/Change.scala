@@ -28,4 +28,9 @@ final case class Change(
  * @param hiddenFolder
  *   the name of a new folder to put them in, when they must be committed before the card names them
  */
-final case class StoreRules(isAtomic: Boolean, maxPerFolder: Int, tag: Int => Option[String] = _ => None, hiddenFolder: Option[String] = None)
+final case class StoreRules(
+    isAtomic: Boolean,
+    maxPerFolder: Int,
+    tag: Int => Option[String] = _ => None,
+    hiddenFolder: Option[String] = None
+)
