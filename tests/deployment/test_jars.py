@@ -34,8 +34,8 @@ def test_spark_shell_works_with_packages(bare, packages_arguments, trip):
 def test_the_jar_for_the_other_scala_names_the_right_one_and_leaves_other_formats_alone(bare, maven_repository):
     output = bare.run("spark-submit", "--jars", published(maven_repository, OTHER_SCALA), JOBS / "wrong_jar.py")
 
-    failures = output.partition("reading:")[2].split("writing:")
-    assert [f"needs spark-huggingface_{SCALA}" in failure for failure in failures] == [True, True], output
+    failures = output.split("refused:")[1:]
+    assert [f"needs spark-huggingface_{SCALA}" in failure for failure in failures] == [True] * 3, output
 
 
 @pytest.mark.parametrize("scala", ["2.12", "2.13"])

@@ -50,8 +50,9 @@ final class HuggingFaceSource
 
   override def supportsExternalMetadata(): Boolean = true
 
-  override def inferSchema(options: CaseInsensitiveStringMap): StructType = {
-    inferred = DatasetLoader.load(SparkSession.active, checked(options), None)
+  override def inferSchema(values: CaseInsensitiveStringMap): StructType = {
+    val options = checked(values)
+    inferred = DatasetLoader.load(SparkSession.active, options, None)
     inferred.schema
   }
 

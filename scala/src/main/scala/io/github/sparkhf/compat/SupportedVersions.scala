@@ -1,8 +1,6 @@
 package io.github.sparkhf.compat
 
-import io.github.sparkhf.common.HuggingFaceException
-
-/** Runs on any Spark and Scala, so it must not use Scala's collections, which differ between 2.12 and 2.13. */
+/** Runs on any Spark and Scala, so it uses neither our other classes nor Scala's collections. */
 object SupportedVersions {
 
   /** Call this first in every entry point. */
@@ -13,12 +11,12 @@ object SupportedVersions {
     val needed =
       if (spark.matches("""3\.[345]\b.*""")) "2.12" else if (spark.matches("""4\.[0-3]\b.*""")) "2.13" else ""
     if (needed.isEmpty || !scala.startsWith(needed))
-      throw new HuggingFaceException(
+      throw new UnsupportedOperationException(
         s"spark-huggingface does not support $found. " +
           "It supports Spark 3.3 to 3.5 on Scala 2.12, and Spark 4.0 to 4.3 on Scala 2.13."
       )
     if (needed != ThisJar.ScalaVersion)
-      throw new HuggingFaceException(
+      throw new UnsupportedOperationException(
         s"This is spark-huggingface_${ThisJar.ScalaVersion}, but $found needs spark-huggingface_$needed. " +
           "The _2.12 jar supports Spark 3.3 to 3.5, and the _2.13 jar Spark 4.0 to 4.3."
       )

@@ -13,6 +13,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.compat.SupportedVersions
 
 /**
  * The environment variables of the user's program. They are the JVM's own unless Python has sent others: a notebook
@@ -67,6 +68,7 @@ object ClientSettings {
  */
 final class ClientLoginSource extends RelationProvider {
   override def createRelation(context: SQLContext, parameters: Map[String, String]): BaseRelation = {
+    SupportedVersions.check()
     ClientSettings.setForSession(context.sparkSession, parameters("secret_variables"))
     new BaseRelation {
       override def sqlContext: SQLContext = context

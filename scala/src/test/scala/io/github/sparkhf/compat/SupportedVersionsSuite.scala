@@ -1,10 +1,8 @@
 package io.github.sparkhf.compat
 
-import io.github.sparkhf.common.HuggingFaceException
-
 class SupportedVersionsSuite extends munit.FunSuite {
   private def refusal(spark: String, scala: String): String =
-    intercept[HuggingFaceException](SupportedVersions.check(spark, scala)).getMessage
+    intercept[UnsupportedOperationException](SupportedVersions.check(spark, scala)).getMessage
 
   private val spark3 = ("3.5.1-amzn-0", "2.12.17")
   private val spark4 = ("4.3.0-preview1", "2.13.18")
