@@ -60,7 +60,8 @@ def test_zips_of_every_method_are_read_without_their_notes(spark, hub, repo_id, 
     methods = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
     files = {f"{method}.zip": zip_bytes(members, method) for method in methods}
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)
-    hub.put_files(repo_id, files | {"zip64.zip": zip_bytes(members)})
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 1)
+    hub.put_files(repo_id, files | {"zip64.zip": zip_bytes(members, zipfile.ZIP_STORED)})
     assert column(read(spark, repo_id)) == [0, 1, 2, 3] * 5
 
 

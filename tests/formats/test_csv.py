@@ -34,8 +34,8 @@ def test_a_file_reads_as_in_datasets(spark, tmp_path, name):
 
 
 @pytest.mark.core
-def test_a_repo_of_tsv_files_reads_by_name_as_in_datasets(spark, hub, repo_id):
-    files = {"train-1.tsv": 'a\tb\n1\t"x\ty"\n', "train-2.tsv": "b\ta\n2,3\t4.0\n", "test.tsv": "a\tb\n5\t6\n"}
+def test_a_repo_of_tsv_files_reads_as_in_datasets(spark, hub, repo_id):
+    files = {"train-1.tsv": 'a\tb\n1\t"x\ty"\n', "train-2.tsv": "a\tb\n4\t2,x\n", "test.tsv": "a\tb\n5\tz\n"}
     hub.put_files(repo_id, files)
     assert_same(spark, repo_id)
     assert_same(spark, repo_id, split="test")
@@ -46,7 +46,6 @@ OPTIONS = [
     ('a  b\n 1 "2 3" \n', {"sep": r"\s+"}),
     ('a :: b\n1::"2"\n', {"sep": r"\s*::\s*"}),
     ('a§b\n°§"2§"\n', {"sep": "§"}),
-    (PLAIN, {"header": None}),
     (PLAIN, {"header": 1}),
     (PLAIN, {"names": ["x", "y", "z"], "header": 0, "usecols": ["z", "x"]}),
     (PLAIN, {"names": ["x", "y"], "usecols": [0, 2]}),

@@ -86,7 +86,8 @@ def test_options_come_from_the_card(spark, tmp_path):
 
 def test_without_use_json_optional_keys_make_a_struct(spark, tmp_path):
     path = write_folder(tmp_path, {"a.jsonl": json_lines({"a": {"x": 1}}, {"a": {"y": 2}})})
-    assert_same(spark, path, on_mixed_types=None, chunksize=100_000, parse_agent_traces=False)
+    write_folder(path, {"README.md": config_card(on_mixed_types=None)})
+    assert_same(spark, path, chunksize=100_000, parse_agent_traces=False)
 
 
 def test_declared_features_are_cast_to(spark, tmp_path):

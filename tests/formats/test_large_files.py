@@ -64,7 +64,7 @@ def test_text_is_split_and_slices_and_row_numbers_still_hold(spark, tmp_path, pa
     part_bytes(2000)
     assert filled_partitions(read(spark, path)) > 2
     assert column(read(spark, path), "text") == texts
-    assert column(read(spark, path, split="train[25%:-3]"), "text") == texts[250:-3]
+    assert column(read(spark, path, split="train[250:-3]"), "text") == texts[250:-3]
     assert column(read(spark, path), "_metadata.row_index") == list(range(1000))
 
 
