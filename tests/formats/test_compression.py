@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 import zstandard
 
-from support.files import json_lines, write_folder, zip_bytes
+from support.files import json_lines, tar_bytes, write_folder, zip_bytes
 from support.formats import assert_same
 from support.reading import column, failure, read
 
@@ -72,6 +72,11 @@ def test_a_bad_member_is_named(spark, tmp_path):
     )
     broken = write_folder(tmp_path / "json", {"a.zip": zip_bytes({"in/b.json": "{}\n{]"})})
     assert "Member 'in/b.json' of file 'a.zip'" in failure(lambda: read(spark, broken))
+
+
+def test_a_tar_archive_is_not_taken_for_text(spark, tmp_path):
+    path = write_folder(tmp_path, {"a.csv.tar.gz": tar_bytes({"a.csv": "a\n1\n"}, "w:gz")})
+    assert "is a tar archive" in failure(lambda: read(spark, path))
 
 
 def test_expansion_and_row_length_are_limited(spark, tmp_path):

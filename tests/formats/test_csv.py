@@ -19,11 +19,12 @@ FILES = {
     "short and empty rows": "a,b,c\nx,y,z\nx\n,,\n",
     "names": "a,a,a.1,,A, b ,a\n1,2,3,4,5,6,7\n",
     "numbers": "a,b,c,d,e,f,g,h\n+3, 3 ,1.,1e3,inf,1e,0x1,18446744073709551615\n-0,4,-.5,2E-2,-Infinity,1d,1_0,1\n",
-    "booleans": "a,b,c,d\nTrue,tRUE,yes,True\nFALSE,,no,1\n",
+    "booleans": "a,b,c,d,e\nTrue,tRUE,yes,True, True\nFALSE,,no,1, False\n",
     "nulls": "a,b,c,d\n0.5,,nan,True\nNA,,NaN,null\n#N/A,,,None\n",
     "dates": "a,b\n2020-01-02,2020-01-02 03:04:05\n",
     "row names": "a,b\nx,1,2\ny,3,4\n",
     "one column": "text\nx; y\nz|w\n",
+    "one column of lists": "tags\na|b|c\nd|e|f\n",
     "a saved index": ",a\n0,x\n1,y\n",
 }
 
@@ -51,6 +52,7 @@ OPTIONS = [
     (PLAIN, {"names": ["x", "y"], "usecols": [0, 2]}),
     (PLAIN, {"usecols": [2, 0], "nrows": 2, "skiprows": [1], "chunksize": 5, "engine": "c"}),
     (PLAIN, {"index_col": "b"}),
+    (PLAIN, {"index_col": False, "names": ["x", "y"]}),
     (",a\n0,x\n1,y\n", {"index_col": 0}),
     ('"x\ny"\n\n' + PLAIN, {"skiprows": 2}),
     ("a,b\n'x,y',\"z\n", {"quotechar": "'"}),
@@ -151,6 +153,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(spark, tmp_path, conten
 
 def test_a_comma_that_may_group_thousands_stays_text(spark, tmp_path):
     assert table(read(spark, write_folder(tmp_path, {"a.csv": "a;b\n1,500;x\n"})))[1] == [("1,500", "x")]
+
+
+def test_beside_decimal_commas_points_group_thousands(spark, tmp_path):
+    path = write_folder(tmp_path, {"a.csv": "price;count;day\n1.234,5;1.200;31.01.2024\n0,125;35;01.02.2024\n"})
+    assert table(read(spark, path))[1] == [(1234.5, 1200, "31.01.2024"), (0.125, 35, "01.02.2024")]
 
 
 def test_files_may_be_empty_or_differ_in_columns_and_types(spark, tmp_path):

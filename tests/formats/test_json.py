@@ -94,7 +94,8 @@ def test_declared_features_are_cast_to(spark, tmp_path):
     labels = ClassLabel(names=["neg", "pos"])
     columns = {
         "name": (labels, "pos"),
-        "index": (labels, -1),
+        "index": (labels, -100),
+        "flag": (labels, True),
         "tags": (List(labels), ["pos", "neg"]),
         "small": (Value("int8"), 3.0),
         "quoted": (Value("int32"), "3"),

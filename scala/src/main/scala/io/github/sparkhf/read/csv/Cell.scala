@@ -7,9 +7,10 @@ import io.github.sparkhf.read.text.Kinds
 import io.github.sparkhf.read.text.Kinds._
 
 /** Tells what the current record holds in one column, and reads numbers straight from the bytes. */
-private final class Cell(table: CsvTable, name: String, position: Int, syntax: CellSyntax) {
+private final class Cell(table: CsvTable, name: String, position: Int) {
   import Cell._
 
+  private val syntax = table.layout.cells
   private val record = table.record
   private val ownNulls = syntax.missing.getOrElse(Some(name), syntax.missing.getOrElse(None, Set.empty[String]))
   private val hasOwnNulls = ownNulls.nonEmpty
@@ -17,7 +18,6 @@ private final class Cell(table: CsvTable, name: String, position: Int, syntax: C
   private val wordsAreNull = syntax.defaultMissing.contains(true)
   private val point = syntax.decimal.getOrElse('.')
   private val grouping = syntax.thousands.fold(Int.MinValue)(_.toInt)
-  private val takesComma = table.layout.mayHaveDecimalCommas && syntax.decimal.isEmpty && syntax.thousands.isEmpty
 
   var start: Int = 0
   var end: Int = 0
@@ -43,15 +43,15 @@ private final class Cell(table: CsvTable, name: String, position: Int, syntax: C
   def kind: Int = scanNumber() match {
     case Text =>
       val word = text
-      val lower = word.trim.toLowerCase(Locale.ROOT)
+      val lower = word.toLowerCase(Locale.ROOT)
       if (usesDefaults && NullWords(word)) { if (lower.endsWith("nan")) NaN else NullWord }
       else if (syntax.trues(word) || syntax.falses(word) || lower == "true" || lower == "false") Bool
-      else if (Infinities(lower)) Infinite
+      else if (Infinities(lower.trim)) Infinite
       else Text
     case number => number
   }
 
-  def boolean: Boolean = syntax.trues(text) || !syntax.falses(text) && text.trim.equalsIgnoreCase("true")
+  def boolean: Boolean = syntax.trues(text) || !syntax.falses(text) && text.equalsIgnoreCase("true")
 
   /** After `kind` gave `Whole`. */
   def long: Long = if (!isExact) plain.toLong else if (isNegative) -digits else digits
@@ -68,7 +68,7 @@ private final class Cell(table: CsvTable, name: String, position: Int, syntax: C
   def plain: String = {
     val written = text.trim
     val ungrouped = if (syntax.thousands.isEmpty) written else written.filter(_ != grouping)
-    ungrouped.replace(if (takesComma) ',' else point, '.')
+    ungrouped.replace(point, '.')
   }
 
   private def scanNumber(): Int = {
@@ -91,7 +91,7 @@ private final class Cell(table: CsvTable, name: String, position: Int, syntax: C
         count += 1
         if (significant > 0 || digit > 0) significant += 1
         if (pointAt >= 0) nonZeroDecimals |= digit
-      } else if (pointAt < 0 && (in(at) == point || takesComma && in(at) == ',')) { pointAt = at; wholeCount = count }
+      } else if (pointAt < 0 && in(at) == point) { pointAt = at; wholeCount = count }
       else goesOn = in(at) == grouping && count > 0 && pointAt < 0
       if (goesOn) at += 1
     }
@@ -99,12 +99,12 @@ private final class Cell(table: CsvTable, name: String, position: Int, syntax: C
     scale = wholeCount - count
     val hasExponent = at < until && count > 0 && (in(at) | 0x20) == 'e' && isExponent(at + 1, until)
     isExact = significant <= 18 && !hasExponent
+    val isGrouped = (if (pointAt < 0) at else pointAt) - first > wholeCount
 
     if (count == 0 || at < until && !hasExponent) Text
+    else if (isGrouped && syntax.groupsInThrees && !InThrees.matcher(text.trim).matches) Text
     else if (wholeCount > 1 && in(first) == '0') Padded
-    else if (pointAt >= 0 && takesComma && in(pointAt) == ',') {
-      if (scale == -3 && wholeCount <= 3 && in(first) != '0') CommaOfEitherKind else DecimalComma
-    } else if (hasExponent || nonZeroDecimals != 0 || pointAt >= 0 && wholeCount > 18) Fraction
+    else if (hasExponent || nonZeroDecimals != 0 || pointAt >= 0 && wholeCount > 18) Fraction
     else if (pointAt >= 0) WholeFraction
     else if (isExact || count == 19 && BigInt(plain).isValidLong) Whole
     else Kinds.ofDigits(count).getOrElse(Text)
@@ -125,11 +125,8 @@ private object Cell {
 
   /** With leading zeros, as a zip code. */
   final val Padded = FirstOwn << 3
-  final val DecimalComma = FirstOwn << 4
 
-  /** Such as `1,500`. */
-  final val CommaOfEitherKind = FirstOwn << 5
-
+  private val InThrees = """[-+]?[1-9]\d{0,2}([. ]\d{3})+(,\d+)?""".r.pattern
   private val MaxExactDigits = 1L << 53
   private val PowersOfTen = Array.tabulate(23)(power => s"1e$power".toDouble)
   private val Infinities = Set("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")

@@ -44,11 +44,10 @@ private final case class CsvColumn(name: String, first: Int, later: Int) {
 
   def feature: Feature = {
     val all = (first | later) & ~(NaN | NullWord)
-    val fractions = Infinite | DecimalComma | (if ((all & DecimalComma) != 0) CommaOfEitherKind else 0)
     if (all == 0) Value(if (((first | later) & NullWord) != 0) "string" else "float64")
     else if (all == Bool) Value("bool")
     else if (only(all, Numbers)) Kinds.number(first, later)
-    else if (only(all, Numbers | fractions)) Value("float64")
+    else if (only(all, Numbers | Infinite)) Value("float64")
     else Value("string")
   }
 }
@@ -65,7 +64,7 @@ private final class CsvSurvey(options: CsvOptions) extends Survey[Vector[CsvColu
   }
 
   private def survey(table: CsvTable): Iterator[Vector[CsvColumn]] = {
-    val cells = table.layout.columns.map { case (name, at) => new Cell(table, name, at, options.cells) }.toArray
+    val cells = table.layout.columns.map { case (name, at) => new Cell(table, name, at) }.toArray
     val kinds = new Array[Int](cells.length)
     while ((table.offset <= table.content.budget || table.count == 0) && table.next()) {
       var index = 0

@@ -34,6 +34,8 @@ private final case class CsvSyntax(
  *   more words for null: for all columns under `None`, else by name
  * @param defaultMissing
  *   whether pandas' own words are null: if unset, in all but text columns
+ * @param groupsInThrees
+ *   whether `thousands` counts only where it belongs, so that `31.01.2024` is no number
  */
 private final case class CellSyntax(
     missing: Map[Option[String], Set[String]],
@@ -41,7 +43,8 @@ private final case class CellSyntax(
     trues: Set[String],
     falses: Set[String],
     decimal: Option[Char],
-    thousands: Option[Char]
+    thousands: Option[Char],
+    groupsInThrees: Boolean = false
 )
 
 /**
@@ -68,7 +71,9 @@ private final case class CsvOptions(
     maxRows: Option[Long],
     onBadLines: String,
     isMultiLine: Boolean
-)
+) {
+  def skips(record: Long): Boolean = record < skippedFirst || skippedRecords.nonEmpty && skippedRecords(record)
+}
 
 private object CsvOptions {
 

@@ -26,7 +26,7 @@ private final class CsvRows(schema: TextSchema, columns: StructType, options: Cs
     val positions = matched(table)
     val present = columns.fields.zipWithIndex.filter { case (field, _) => positions.contains(field.name) }
     val slots = present.map(_._2)
-    val cells = present.map { case (field, _) => new Cell(table, field.name, positions(field.name), options.cells) }
+    val cells = present.map { case (field, _) => new Cell(table, field.name, positions(field.name)) }
     val readers = present.zip(cells).map { case ((field, _), cell) => reader(table, field, cell) }
     val values = new Array[Any](columns.size)
     val row = new GenericInternalRow(values)
@@ -70,7 +70,7 @@ private final class CsvRows(schema: TextSchema, columns: StructType, options: Cs
     val isDeclared = schema.declared(field.name)
     val labels = feature.collect { case Feature.ClassLabel(names) => names.toSet }
     val cast = TextCasts.to(field.dataType, feature, schema.namesLabels)
-    val numbers = Numbers | DecimalComma | CommaOfEitherKind | (if (isDeclared) Padded else 0)
+    val numbers = Numbers | (if (isDeclared) Padded else 0)
 
     def misfit(): Nothing = table.fail(
       schema.misfit(
@@ -97,7 +97,7 @@ private final class CsvRows(schema: TextSchema, columns: StructType, options: Cs
     }
 
     field.dataType match {
-      case _: StringType if feature.contains(Feature.Named("Json")) =>
+      case _: StringType if feature.exists(JsonDocuments.isJson) =>
         () =>
           UTF8String.fromString(if (JsonDocuments.isValid(cell.text)) cell.text else new TextNode(cell.text).toString)
       case _: StringType => () => UTF8String.fromBytes(cell.bytes, cell.start, cell.end - cell.start)

@@ -29,6 +29,8 @@ object JsonDocuments {
     document => whole(Tokens.factory.createParser(document))(reader.read)
   }
 
+  def isJson(feature: Feature): Boolean = PartialFunction.cond(feature) { case Feature.Named("Json", _) => true }
+
   def isValid(text: String): Boolean = Try(whole(Tokens.factory.createParser(text))(Tokens.skip)).isSuccess
 
   private def whole[A](parser: JsonParser)(read: JsonParser => A): A =

@@ -79,7 +79,7 @@ object JsonFormat extends Format {
   private def holdsJson(feature: Feature): Boolean = feature match {
     case Features(fields) => fields.exists(field => holdsJson(field._2))
     case list: Feature.ListOf => holdsJson(list.element)
-    case other => other == Shape.JsonText
+    case other => JsonDocuments.isJson(other)
   }
 }
 

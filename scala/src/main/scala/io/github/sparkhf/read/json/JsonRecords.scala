@@ -155,27 +155,11 @@ private final class JsonRecords(content: Content, field: Option[String]) {
 private object JsonRecords {
   private val BufferBytes = 16 << 10
 
-  /**
-   * `}`, a line break and `{`, with only blanks between. No string holds a line break, and within an object or a list a
-   * comma would stand there, so this is between two rows however the file is laid out.
-   */
-  private object BetweenObjects extends Boundary {
-    override def isBeforeByte: Boolean = true
-
-    override def step(state: Int, byte: Byte): Int = byte.toChar match {
-      case '}' => 1
-      case '\n' => if (state == 0) 0 else 2
-      case ' ' | '\t' | '\r' => state
-      case '{' if state == 2 => Boundary.Found
-      case _ => 0
-    }
-  }
-
   def divide[A](head: Content, field: Option[String], read: Content => Iterator[A]): Option[Division[A]] = {
     val start = new Array[Byte](256)
     val signs = start.take(IOUtils.read(head, start)).filterNot(byte => byte < 0 || byte.toChar.isWhitespace)
     // Zeros mean UTF-16, in which a letter can look like a line break.
     val holdsObjects = signs.headOption.contains('{'.toByte) && !signs.contains(0.toByte)
-    if (holdsObjects && field.isEmpty) Some(Division(BetweenObjects, 0L, read)) else None
+    if (holdsObjects && field.isEmpty) Some(Division(JsonBoundary, 0L, read)) else None
   }
 }

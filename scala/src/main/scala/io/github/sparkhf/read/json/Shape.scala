@@ -128,7 +128,7 @@ private final class Shape(depth: Int) extends Serializable {
 }
 
 private object Shape {
-  val JsonText: Feature = Named("Json")
+  private val JsonText: Feature = Named("Json")
 
   /** A date, or a time in whole seconds. */
   final val Time = FirstOwn

@@ -73,7 +73,7 @@ private final class ValueReaders(schema: TextSchema, isLenient: Boolean, fail: S
     def isNumber(parser: JsonParser) = parser.currentToken.isNumeric && !(isLenient && Tokens.isNaN(parser))
 
     dataType match {
-      case _: StringType if feature.contains(Shape.JsonText) =>
+      case _: StringType if feature.exists(JsonDocuments.isJson) =>
         parser => {
           // A declared column may hold its documents as strings, as `datasets` stores them.
           val isStored = isDeclared && parser.hasToken(VALUE_STRING) && ValueReaders.isDocument(parser.getText)

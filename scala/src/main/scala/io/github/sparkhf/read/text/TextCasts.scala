@@ -49,9 +49,10 @@ object TextCasts {
 
   private def label(names: Seq[String], namesLabels: Boolean): String => Any = {
     val indices = names.zipWithIndex.map { case (name, index) => name -> index.toLong }.toMap
-    def index(text: String) =
-      Try(new JavaDecimal(text.trim).longValueExact).toOption.filter(i => i >= -1 && i < indices.size)
-    val known = indices.map { case (name, own) => name -> (if (namesLabels) own else index(name).getOrElse(own)) }
+    val toLong = to(LongType, None, namesLabels)
+    // Any negative index means that there is no label.
+    def index(text: String) = Try(toLong(text).asInstanceOf[Long]).toOption.filter(_ < indices.size)
+    val known = indices.map { case (name, own) => name -> (if (namesLabels) own else index(name).filter(_.toString == name).getOrElse(own)) }
     text => known.getOrElse(text, indices.get(text.trim).orElse(index(text)).get)
   }
 

@@ -5,6 +5,7 @@ import java.io.InputStream
 
 import org.apache.commons.io.IOUtils
 
+import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.read.archive.Compression
 import io.github.sparkhf.read.archive.Zip
@@ -43,16 +44,12 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
   def prepare[A](part: FilePart, input: PartInput, reading: Reading[A], budget: Long): () => Iterator[A] = {
     val file = part.file
     val place = s"File '${file.path}' of '$dataset'"
+    if (TarName.matcher(file.name).matches)
+      throw new HuggingFaceException(s"$place is a tar archive. Store $format files alone, or in a zip archive.")
 
     def whole(): () => Iterator[A] = {
-      val first = if (Compression.hasExtension(file.name) && budget != Long.MaxValue) budget / 2 else budget
-      val stored = new OpenEndedStream(
-        input,
-        file,
-        0L,
-        math.min(first, file.size) + HeadBytes,
-        math.min(budget, file.size) / 4 + HeadBytes
-      )
+      val needed = math.min(file.size, if (Compression.hasExtension(file.name)) budget / 2 else budget)
+      val stored = new OpenEndedStream(input, file, 0L, needed + HeadBytes, needed / 2 + HeadBytes)
       () => reading.read(unpacked(file.path, place, stored, input, budget))
     }
 
@@ -115,6 +112,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
 }
 
 object TextFiles {
+  private val TarName = """(?i).*\.(tgz|tar(\.(gz|bz2|xz|zst))?)""".r.pattern
   private val HeadBytes = 64L << 10
   private val MemberBatchBytes = 32L << 20
 
