@@ -69,6 +69,8 @@ def test_results_equal_those_of_a_scan_whatever_the_statistics(spark, hub, repo_
 
 
 def test_a_shortened_bound_is_not_taken_for_a_value(spark, hub, repo_id, tmp_path):
+    if spark.version < "3.4":
+        pytest.skip("Spark 3.3 cannot write such a file")
     frame = spark.sql("SELECT explode(array(repeat('a', 99), repeat('b', 99))) AS text").coalesce(1)
     frame.write.option("parquet.statistics.truncate.length", 4).parquet(str(tmp_path), mode="overwrite")
     [path] = tmp_path.glob("*.parquet")

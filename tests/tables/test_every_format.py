@@ -49,7 +49,7 @@ def test_each_row_knows_where_it_comes_from_and_filters_skip_files(spark, hub, r
 
     hub.traffic.clear()
     chosen = frame.filter(f"_metadata.split = 'train' AND _metadata.file_path != '{first}' AND {text} = 'd'")
-    assert tuple(chosen.selectExpr(text, "_metadata.*").first()) == ("d", second, 1, "default", "train", commit)
+    assert chosen.selectExpr(text, "_metadata").first() == ("d", (second, 1, "default", "train", commit))
     assert hub.traffic.requests(path=first) == hub.traffic.requests(path=third) == 0
 
     origins = frame.selectExpr(text, "input_file_name()", "_metadata.row_index").collect()
