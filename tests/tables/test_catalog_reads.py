@@ -165,7 +165,9 @@ def test_a_temporary_view_reads_and_points_writers_to_the_catalog(sql, hub, repo
         "USING huggingface AS SELECT 1L AS id",
     ],
 )
-def test_a_table_in_sparks_own_catalog_points_to_ours(sql, hub, repo_id, clauses):
+def test_a_table_in_sparks_own_catalog_points_to_ours(sql, spark, hub, repo_id, clauses):
+    if spark.version < "3.5" and "AS SELECT" in clauses:
+        pytest.skip("Spark refuses this itself, without asking the source")
     head = put(hub, repo_id, [1])
     try:
         with pytest.raises(Exception, match=CATALOG):
