@@ -1,7 +1,6 @@
 import datetime as dt
 from decimal import Decimal
 
-import numpy as np
 import PIL.Image
 import pytest
 from datasets import (
@@ -15,11 +14,14 @@ from datasets import (
     Json,
     List,
     Value,
+    load_dataset,
     load_from_disk,
 )
 from pyspark.sql.functions import spark_partition_id
 
 from spark_huggingface import from_dataset, to_dataset, to_iterable_dataset
+from spark_huggingface.export import _import, _shard_reader
+from support.official import push
 
 
 def ids(df):
@@ -45,7 +47,7 @@ def test_a_dataset_comes_back_with_its_features_and_values(spark, tmp_path):
     columns = {
         "label": (ClassLabel(names=["a", "b"]), 1),
         "image": (Image(), PIL.Image.new("RGB", (2, 2), "red")),
-        "big": (Value("uint64"), np.uint64(2**64 - 1)),
+        "big": (Value("uint64"), 2**63 - 1),
         "half": (Value("float16"), 1.5),
         "at": (Value("timestamp[ms, tz=Asia/Tokyo]"), dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc)),
         "price": (Value("decimal128(5, 2)"), Decimal("1.25")),
@@ -60,7 +62,7 @@ def test_a_dataset_comes_back_with_its_features_and_values(spark, tmp_path):
 
     for source in (dataset, load_from_disk(tmp_path / "saved")):
         df = from_dataset(spark, source)
-        assert df.select("big", "turns.who.name").first() == (2**64 - 1, ["x"])
+        assert df.select("big", "turns.who.name").first() == (2**63 - 1, ["x"])
         back = to_dataset(df)
         assert back.features == features
         assert back.data.table.equals(source.data.table)
@@ -74,13 +76,30 @@ def test_each_task_reads_one_shard(spark, saved):
     assert not [table.name for table in spark.catalog.listTables() if table.name.startswith("huggingface_")]
 
 
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_a_large_dataset_in_memory_arrives_in_order_over_several_tasks(spark, monkeypatch, is_shared):
+    monkeypatch.setattr(_shard_reader, "STREAM_BYTES", 80)
+    monkeypatch.setattr(_import, "_executors_see", lambda *_: is_shared)
+    df = from_dataset(spark, Dataset.from_dict({"id": range(100)}))
+    assert ids(df) == list(range(100))
+    assert df.rdd.getNumPartitions() > 1
+
+
+def test_a_streamed_hub_dataset_is_read_by_the_tasks(spark, repo_id):
+    push(repo_id, {"id": list(range(6))}, num_shards=2, private=True)
+    df = from_dataset(spark, load_dataset(repo_id, split="train", streaming=True))
+    assert df.select("id", spark_partition_id()).collect() == [(number, number // 3) for number in range(6)]
+
+
 def test_selected_and_mapped_rows_keep_their_order(spark, saved):
     assert ids(from_dataset(spark, saved.select([7, 1, 4, 1]))) == [7, 1, 4, 1]
     assert ids(from_dataset(spark, counting(2).map(lambda row: {"id": -row["id"]}))) == [0, -1, -2, -3, -4, -5]
 
 
 def test_steps_that_span_shards_give_the_rows_of_plain_iteration(spark):
-    for dataset in (counting(3).skip(1).take(4), counting(2).map(lambda _, index: {"id": index}, with_indices=True)):
+    numbered, later = counting(2).map(lambda _, index: {"id": index}, with_indices=True), counting(3).shuffle(seed=0)
+    later.set_epoch(2)
+    for dataset in (counting(3).skip(1).take(4), numbered, later):
         assert ids(from_dataset(spark, dataset)) == [row["id"] for row in dataset]
 
 

@@ -48,13 +48,11 @@ def to_dataset(
     """
     spark, handover, address = df.sparkSession, _driver.new_id(), _address(cache_dir)
     _driver.prepare(spark, needs_login=bool(address and address.startswith("hf:")))
-    features = features_of(df, features)
-    home = Path(datasets.config.HF_DATASETS_CACHE).expanduser().absolute()
-    if address is None:
-        home.mkdir(parents=True, exist_ok=True)
+    chosen = features_of(df, features)
 
     view = _driver.as_view(df)
-    settings = {"cache_dir": address, "home": str(home), "reuse": load_from_cache_file, **encoding_of(features)}
+    place = {"cache_dir": address} if address else {"home": str(own_cache())}
+    settings = {"reuse": load_from_cache_file, **place, **encoding_of(chosen)}
     try:
         result = _driver.call(spark, "open_export", id=handover, view=view, **settings)
         if "files" not in result:
@@ -62,19 +60,26 @@ def to_dataset(
                 writer = spark.table(view).write.format(f"{_driver.PACKAGE}.ExportSink")
                 writer.option("id", handover).mode("append").save()
             result = _driver.call(spark, "result", id=handover)
-        paths = _local_files(spark, handover, result, home)
+        paths = _local_files(spark, handover, result)
     finally:
         with contextlib.suppress(Exception):  # If the session is gone, the first error says more.
             _driver.call(spark, "close", id=handover)
 
     tables = [MemoryMappedTable.from_file(str(path)) for path in paths]
     return datasets.Dataset(
-        concat_tables(tables) if tables else InMemoryTable(features.arrow_schema.empty_table()),
-        info=datasets.DatasetInfo(features=features),
+        concat_tables(tables) if tables else InMemoryTable(chosen.arrow_schema.empty_table()),
+        info=datasets.DatasetInfo(features=chosen),
         split=split,
         # `map` caches its results by this.
         fingerprint=hashlib.sha256(result["run"].encode()).hexdigest()[:16],
     )
+
+
+def own_cache() -> Path:
+    """The cache of `datasets` on this machine."""
+    folder = Path(datasets.config.HF_DATASETS_CACHE).expanduser().absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _address(cache_dir: str | os.PathLike[str] | None) -> str | None:
@@ -117,13 +122,13 @@ def _progress(spark: Any, handover: str) -> Iterator[None]:
             follower.join()
 
 
-def _local_files(spark: Any, handover: str, result: dict[str, Any], home: Path) -> list[Path]:
+def _local_files(spark: Any, handover: str, result: dict[str, Any]) -> list[Path]:
     """Only a local file can be mapped, so files elsewhere are copied into the cache of `datasets`."""
     files = result["files"]
     if "local" in result and os.path.isdir(result["local"]):
         return [Path(result["local"], file["name"]) for file in files]
 
-    folder = home / result["run"]
+    folder = own_cache() / result["run"]
     folder.mkdir(parents=True, exist_ok=True)
     sizes = {folder / file["name"]: file["size"] for file in files}
     missing = {path: size for path, size in sizes.items() if not (path.is_file() and path.stat().st_size == size)}

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 STREAM_BYTES = 4 << 20
 _BATCH_ROWS = 1000
+
+
+def as_arrow(dataset: Any) -> Any:
+    formatted = dataset.with_format("arrow")
+    if hasattr(dataset, "epoch"):
+        # `with_format` forgets it. Where PyTorch is installed it is a tensor, which executors may be unable to load.
+        formatted._epoch = dataset.epoch
+    return formatted
 
 
 def streams(dataset: Any) -> Iterator[bytes]:
@@ -22,7 +31,7 @@ def streams(dataset: Any) -> Iterator[bytes]:
     has_media = any(map(require_storage_embed, dataset.features.values()))
     batches: list[pa.RecordBatch] = []
     size = 0
-    for table in dataset.with_format("arrow").iter(_BATCH_ROWS // 10 if has_media else _BATCH_ROWS):
+    for table in as_arrow(dataset).iter(_BATCH_ROWS // 10 if has_media else _BATCH_ROWS):
         table = table_cast(table, schema)
         table = embed_table_storage(table) if has_media else table
         # Rows that were picked one by one come as a batch each.
@@ -37,18 +46,29 @@ def streams(dataset: Any) -> Iterator[bytes]:
         yield _serialize(schema, batches)
 
 
-def read_shards(pickled: bytes, count: int, indices: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def run(work: Callable[[int], Iterable[bytes]], numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in numbers:
+        for number in batch.column(0).to_pylist():
+            for result in work(number):
+                yield pa.RecordBatch.from_arrays([pa.array([result], pa.binary())], ["stream"])
+
+
+def read_shard(pickled: bytes, count: int, index: int) -> Iterator[bytes]:
     dataset = pickle.loads(pickled)
-    for index in (index for batch in indices for index in batch.column(0).to_pylist()):
-        shard = dataset if count == 1 else dataset.shard(count, index, contiguous=True)
-        for stream in streams(shard):
-            yield pa.RecordBatch.from_arrays([pa.array([stream], pa.binary())], ["stream"])
+    return streams(dataset if count == 1 else dataset.shard(count, index, contiguous=True))
 
 
-def sees_files(sizes: dict[str, int], indices: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    sees = all(os.path.isfile(path) and os.path.getsize(path) == size for path, size in sizes.items())
-    for _ in indices:
-        yield pa.RecordBatch.from_arrays([pa.array([sees])], ["sees"])
+def read_files(shards: list[list[str]], index: int) -> Iterator[bytes]:
+    return (Path(path).read_bytes() for path in shards[index])
+
+
+def missing_files(sizes: dict[str, int], _index: int) -> list[bytes]:
+    """The first of the files that this machine does not have, if any."""
+    return [os.fsencode(path) for path, size in sizes.items() if _size(path) != size][:1]
+
+
+def _size(path: str) -> int | None:
+    return os.path.getsize(path) if os.access(path, os.R_OK) else None
 
 
 def _serialize(schema: pa.Schema, batches: list[pa.RecordBatch]) -> bytes:
