@@ -14,7 +14,7 @@ from spark_huggingface._registration import register
 
 PACKAGE = "io.github.sparkhf.handover"
 
-_MISMATCH = re.compile(r"FeatureMismatch[:)] (Column .*)")
+_MISMATCH = re.compile(r"HuggingFaceException: (Column '.*' does not fit its feature: .*)")
 
 
 def is_connect(spark: Any) -> bool:

@@ -58,12 +58,7 @@ object SaveCommand {
     try data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append).save()
     catch {
       // Spark wraps what a task threw in many lines, and Spark 3.3 leaves the cause out of them.
-      case wrapper: SparkException =>
-        throw Iterator
-          .iterate[Throwable](wrapper)(_.getCause)
-          .takeWhile(_ != null)
-          .find(_.isInstanceOf[HuggingFaceException])
-          .getOrElse(wrapper)
+      case wrapper: SparkException => throw HuggingFaceException.within(wrapper).getOrElse(wrapper)
     } finally running.remove(handle)
   }
 }

@@ -13,9 +13,6 @@ import io.github.sparkhf.write.task.Encoded
 import io.github.sparkhf.write.task.FileEncoder
 import io.github.sparkhf.write.task.FileEncoding
 
-/** A value that its column's feature does not allow. Python finds it by this name in a failed job's message. */
-final class FeatureMismatch(message: String) extends HuggingFaceException(message)
-
 /**
  * Arrow streams that `datasets` maps into memory without a cast.
  *
@@ -63,7 +60,8 @@ private final class ArrowEncoder(
       }
     catch {
       case misfit: Misfit =>
-        throw new FeatureMismatch(s"Column '${names(index)}' does not fit its feature: ${misfit.reason}.")
+        // Python finds these words in the failed job's message.
+        throw new HuggingFaceException(s"Column '${names(index)}' does not fit its feature: ${misfit.reason}.")
     }
     rows += 1
     pending = 0
