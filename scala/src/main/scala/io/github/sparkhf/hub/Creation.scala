@@ -11,7 +11,7 @@ private object Creation {
   def send(client: HubClient, path: String, action: String, body: ObjectNode, isPrivate: Boolean): Unit = {
     val request =
       client.request("POST", path, action).withJson(body.put("visibility", if (isPrivate) "private" else "public"))
-    client.send(request.copy(accept = Set(409), patienceSeconds = 30)) { response =>
+    client.send(request.copy(accept = Set(409), patienceSeconds = 10)) { response =>
       if (response.status == 409 && Refusals.reason(response, client.access).contains("in progress"))
         throw new TryAgain("another operation on it is in progress")
     }

@@ -103,7 +103,7 @@ final class RepoWriteApi(val repo: RepoApi) {
     )
 
   private def post(path: String, action: String, body: JsonNode): Request =
-    client.request("POST", s"${repo.base}/$path", s"$action '${repo.id}'").withJson(body).copy(patienceSeconds = 30)
+    client.request("POST", s"${repo.base}/$path", s"$action '${repo.id}'").withJson(body).copy(patienceSeconds = 10)
 }
 
 object RepoWriteApi {

@@ -2,6 +2,7 @@ package io.github.sparkhf.hub.http
 
 import java.io.IOException
 import java.net.ConnectException
+import java.net.SocketTimeoutException
 import java.net.UnknownHostException
 import java.security.cert.CertificateException
 import java.util.concurrent.ConcurrentHashMap
@@ -49,27 +50,31 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
    *   any count that grows when a failed try still achieved something, which renews the tries
    */
   def send[A](request: => Request, progress: => Long = 0L)(handle: Response => A): A = {
-    @tailrec def attempt(failures: Int, waits: Int, deadline: Long): A = {
+    val tries = new Tries
+    @tailrec def attempt(waits: Int): A = {
       val (current, before) = (request, progress)
-      val patience = scaled(current.patienceSeconds * 1000L * math.min(1 + failures / 2, 3), TimeoutScale)
+      val patience = scaled(current.patienceSeconds * 1000L * math.min(1 + tries.failures / 2, 3), TimeoutScale)
       tryOnce(current, patience, handle) match {
         case Right(result) => result
-        case Left(Setback(error, _, Some(seconds))) =>
+        case Left(RateLimited(error, seconds)) =>
           if (waits >= MaxWaits || seconds > MaxWaitSeconds) throw error
           if (seconds >= 5) log.warn(s"The Hub asks to wait $seconds s before we ${current.action}. Waiting.")
           pause(seconds * 1000 + jitter(if (seconds >= 5) 1000 else 100))
-          attempt(failures, waits + 1, newDeadline())
-        case Left(_) if progress > before =>
+          tries.renew()
+          attempt(waits + 1)
+        case Left(_: Failed) if progress > before =>
           pause(0)
-          attempt(0, waits, newDeadline())
-        case Left(Setback(error, tries, None)) =>
-          if (failures + 1 >= math.min(tries, MaxTries) || System.nanoTime() > deadline) throw error
-          log.info(s"${error.getMessage} Trying again.")
-          backOff(failures)
-          attempt(failures + 1, waits, deadline)
+          tries.renew()
+          attempt(waits)
+        case Left(failed: Failed) =>
+          if (!tries.allowAnother(failed.tries, failed.isStall)) throw failed.error
+          log.info(s"${failed.error.getMessage} Trying again.")
+          traffic.pause(math.min(failed.retryAfterSeconds * 1000, tries.millisLeft))
+          backOff(tries.failures - 1)
+          attempt(waits)
       }
     }
-    attempt(0, 0, newDeadline())
+    attempt(0)
   }
 
   /** Waits before another try, for longer the more have failed. */
@@ -119,7 +124,10 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     val error = Refusals.error(request, response, access)
     if (!PassingStatuses(response.status)) throw error
     if (!request.idempotent && response.status != 429) throw new OutcomeUnknown(error.getMessage)
-    Setback(error, MaxTries, RateLimits.requestedWait(response, error.reason))
+    val window = if (response.status == 429) RateLimits.requestedWait(response, error.reason) else None
+    window.fold[Setback](Failed(error, retryAfterSeconds = RateLimits.retryAfter(response).getOrElse(0L))) { seconds =>
+      RateLimited(error, seconds)
+    }
   }
 
   private def setback(request: Request, failure: IOException): Setback = {
@@ -132,24 +140,22 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
       case _ if untrusted => (1, " Add the server's certificate authority to the JVM's trust store.")
       case _: UnknownHostException => (4, " The host name is unknown: check the endpoint and the proxy settings.")
       case _: ConnectException => (7, " Check the endpoint, the network and the proxy settings.")
-      case _ => (MaxTries, " Check the network, and try again.")
+      case _ => (Tries.Most, " Check the network, and try again.")
     }
     val cause = Urls.withoutQueries(Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName))
     val message = s"Could not ${request.action}: ${cause.stripSuffix(".")}.$advice"
     val neverSent = untrusted || failure.isInstanceOf[UnknownHostException] || failure.isInstanceOf[ConnectException]
     if (!request.idempotent && !neverSent && !failure.isInstanceOf[TryAgain]) throw new OutcomeUnknown(message)
-    Setback(new HuggingFaceException(message), tries, None)
+    Failed(new HuggingFaceException(message), tries, isStall = failure.isInstanceOf[SocketTimeoutException])
   }
 }
 
 object HubClient {
   private val log = LoggerFactory.getLogger(classOf[HubClient])
 
-  private val MaxTries = 10
   private val MaxWaits = 30
   private val MaxWaitSeconds = 3700L
   private val MaxRedirects = 20
-  private val RetrySeconds = 30L
   private val PassingStatuses = Set(408, 429, 500, 502, 503, 504)
   private val NextLink = """<([^<>]*)>\s*;\s*rel="?next"?""".r
 
@@ -164,10 +170,17 @@ object HubClient {
 
   private val warnedTopics = ConcurrentHashMap.newKeySet[String]()
 
-  /** A failure that may pass, with the wait in seconds if the Hub named one. */
-  private final case class Setback(error: HuggingFaceException, tries: Int, requestedWait: Option[Long])
+  /** A failure that may pass. */
+  private sealed trait Setback
 
-  private def newDeadline(): Long = System.nanoTime() + RetrySeconds * 1000000000L
+  private final case class RateLimited(error: HuggingFaceException, seconds: Long) extends Setback
+
+  private final case class Failed(
+      error: HuggingFaceException,
+      tries: Int = Tries.Most,
+      isStall: Boolean = false,
+      retryAfterSeconds: Long = 0
+  ) extends Setback
 
   private def jitter(millis: Long): Long = millis / 2 + ThreadLocalRandom.current().nextLong(millis / 2 + 1)
 

@@ -4,7 +4,7 @@ package io.github.sparkhf.hub.http
 object RateLimits {
   private val Limit = """"([^"]*)"\s*;\s*r\s*=\s*(\d{1,9})\s*;\s*t\s*=\s*(\d{1,9})""".r
   private val Policy = """"([^"]*)"\s*;\s*q\s*=\s*(\d{1,9})""".r
-  private val StatedWait = """(?i)\bin (?:about |less than |over )?(\d{1,6}|an?) (second|minute|hour)""".r
+  private val StatedWait = """(?i)(?:try|wait)\b.{0,40}?\b(\d{1,6}|an?) (second|minute|hour)""".r
   private val SecondsIn = Map("second" -> 1L, "minute" -> 60L, "hour" -> 3600L)
 
   /** The resolves that an anonymous user gets in a window, assumed until the Hub says otherwise. */
@@ -25,16 +25,21 @@ object RateLimits {
     }
 
   /**
-   * The seconds that a refusal asks us to wait. `RateLimit` comes with every answer and explains it only when nothing
+   * The seconds that a 429 asks us to wait. `RateLimit` comes with every answer and explains it only when nothing
    * is left; the limit on commits is separate, and states its wait in the message.
    */
-  def requestedWait(response: Response, reason: String): Option[Long] = {
-    val window = quotas(response).find(_.left == 0).map(_.secondsToReset + 1L)
-    val retryAfter = response.header("Retry-After").filter(_.matches("\\d{1,9}")).map(_.toLong)
-    val stated = StatedWait.findFirstMatchIn(reason).map { found =>
-      val count = if (found.group(1).head.isDigit) found.group(1).toLong else 1L
-      count * SecondsIn(found.group(2).toLowerCase(java.util.Locale.ROOT))
-    }
-    if (response.status == 429) window.orElse(retryAfter).orElse(stated) else retryAfter
+  def requestedWait(response: Response, reason: String): Option[Long] =
+    quotas(response)
+      .find(_.left == 0)
+      .map(_.secondsToReset + 1L)
+      .orElse(retryAfter(response))
+      .orElse(statedWait(reason))
+
+  def retryAfter(response: Response): Option[Long] =
+    response.header("Retry-After").filter(_.matches("\\d{1,9}")).map(_.toLong)
+
+  private[http] def statedWait(reason: String): Option[Long] = StatedWait.findFirstMatchIn(reason).map { found =>
+    val count = if (found.group(1).head.isDigit) found.group(1).toLong else 1L
+    count * SecondsIn(found.group(2).toLowerCase(java.util.Locale.ROOT))
   }
 }
