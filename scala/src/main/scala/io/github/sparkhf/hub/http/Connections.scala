@@ -1,7 +1,10 @@
 package io.github.sparkhf.hub.http
 
+import java.io.IOException
 import java.util.concurrent.TimeUnit.SECONDS
 import java.util.concurrent.atomic.AtomicBoolean
+
+import scala.util.Try
 
 import org.apache.http.HttpClientConnection
 import org.apache.http.HttpEntityEnclosingRequest
@@ -38,6 +41,7 @@ private[http] object Connections {
 
   private val MaxConnections = 512
   private val IdleSeconds = 20L
+  private val EarlyAnswerMillis = 1000
   private val sweepIsDue = new AtomicBoolean()
 
   private val pool: PoolingHttpClientConnectionManager = {
@@ -95,5 +99,22 @@ private[http] object Connections {
       real.setHeaders(shown.getAllHeaders)
       super.execute(real, connection, context)
     }
+
+    /** A server may refuse an upload by its headers and hang up. Only its answer tells that the token has expired. */
+    override def doSendRequest(
+        request: HttpRequest,
+        connection: HttpClientConnection,
+        context: HttpContext
+    ): HttpResponse =
+      try super.doSendRequest(request, connection, context)
+      catch {
+        case broken: IOException =>
+          val answer = Try {
+            connection.setSocketTimeout(EarlyAnswerMillis); doReceiveResponse(request, connection, context)
+          }
+          val refusal = answer.toOption.filter(_.getStatusLine.getStatusCode >= 400).getOrElse(throw broken)
+          refusal.setHeader("Connection", "close")
+          refusal
+      }
   }
 }

@@ -1,8 +1,10 @@
 package io.github.sparkhf.hub.http
 
+import java.io.IOException
 import java.io.InputStream
 import java.nio.charset.StandardCharsets.UTF_8
 
+import com.fasterxml.jackson.core.JsonProcessingException
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.commons.io.IOUtils
 import org.apache.http.HttpResponse
@@ -21,7 +23,12 @@ final class Response private[http] (val url: String, head: HttpResponse, val bod
 
   def text: String = new String(bytes, UTF_8)
 
-  def json: JsonNode = Json.mapper.readValue(bytes, classOf[JsonNode])
+  def json: JsonNode =
+    try Json.mapper.readValue(bytes, classOf[JsonNode])
+    catch {
+      // Jackson's message quotes the body, which may hold a token.
+      case _: JsonProcessingException => throw new IOException(s"the answer (HTTP $status) is not whole JSON")
+    }
 
   def isRedirect: Boolean = Set(301, 302, 303, 307, 308)(status) && header("Location").nonEmpty
 }
