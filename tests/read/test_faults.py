@@ -74,6 +74,30 @@ def test_a_spent_quota_is_waited_out(spark, hub, repo, values):
     assert [request.status for request in hub.traffic.log].count(429) <= 2
 
 
+def test_an_outage_that_names_a_wait_is_not_waited_out_like_a_quota(spark, hub, repo):
+    hub.faults.status("info", 503, headers={"Retry-After": "0"}, times=None)
+
+    assert "HTTP 503" in failure(lambda: read(spark, repo))
+    assert hub.traffic.requests("info") == 10
+
+
+def test_files_are_resolved_when_the_storage_server_is_out_of_reach(spark, hub, repo, values):
+    hub.faults.status("resolve_file", 429, path=".parquet")
+    fault = hub.faults.drop("cas", times=None)
+
+    assert column(read(spark, repo), "blob") == values
+    assert fault.hits > 0
+
+
+def test_paths_are_looked_up_with_a_form_as_huggingface_hub_does(spark, hub, repo_id):
+    name = "a b+c&d=%20é.parquet"
+    hub.put_files(repo_id, {name: parquet_bytes({"id": [1]})})
+
+    assert column(read(spark, f"{repo_id}/{name}")) == [1]
+    types = {request.headers["content-type"] for request in hub.traffic.select("paths_info")}
+    assert types == {"application/x-www-form-urlencoded"}
+
+
 def test_gzip_and_expired_urls_between_actions(spark, hub, repo, values):
     hub.settings.gzip_overrides_range = True
     df = read(spark, repo)

@@ -1,5 +1,6 @@
 package io.github.sparkhf.hub
 
+import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubClient
 
@@ -24,7 +25,8 @@ final class BucketApi(val client: HubClient, val id: String) {
   }
 
   /** Those of the paths that are files. */
-  def find(paths: Seq[String]): Vector[RemoteFile] = RemoteFile.lookUp(client, s"$base/paths-info", id, paths)
+  def find(paths: Seq[String]): Vector[RemoteFile] =
+    RemoteFile.lookUp(client, s"$base/paths-info", id, paths)((ask, some) => ask.withJson(Json.obj("paths" -> some)))
 }
 
 object BucketApi {

@@ -2,9 +2,9 @@ package io.github.sparkhf.hub
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.Request
 
 /** A file in the listing of a repo or bucket. `gitId` is absent in buckets, `sha256` outside LFS. */
 final case class RemoteFile(
@@ -24,10 +24,11 @@ object RemoteFile {
     RemoteFile(entry.path("path").asText, entry.path("size").asLong, entry.text("oid"), sha256, entry.text("xetHash"))
   }
 
-  /** Asks a `paths-info` endpoint, which repos and buckets share, which of the paths are files. */
-  private[hub] def lookUp(client: HubClient, endpoint: String, owner: String, paths: Seq[String]): Vector[RemoteFile] =
+  /** Asks a `paths-info` endpoint which of the paths are files. `asking` puts some of them in the request. */
+  private[hub] def lookUp(client: HubClient, endpoint: String, owner: String, paths: Seq[String])(
+      asking: (Request, Seq[String]) => Request
+  ): Vector[RemoteFile] =
     paths.grouped(PathsPerRequest).toVector.flatMap { some =>
-      val request = client.request("POST", endpoint, s"look up files in '$owner'").withJson(Json.obj("paths" -> some))
-      client.json(request).items.flatMap(fromJson)
+      client.json(asking(client.request("POST", endpoint, s"look up files in '$owner'"), some)).items.flatMap(fromJson)
     }
 }

@@ -34,7 +34,9 @@ final class RepoApi(val client: HubClient, val id: String) {
 
   /** Those of the paths that are files. */
   def find(commit: String, paths: Seq[String]): Vector[RemoteFile] =
-    RemoteFile.lookUp(client, s"$base/paths-info/${Urls.segment(commit)}", id, paths)
+    RemoteFile.lookUp(client, s"$base/paths-info/${Urls.segment(commit)}", id, paths) { (request, some) =>
+      request.withForm(some.map("paths" -> _))
+    }
 
   /** The names of the branches and tags. */
   def revisions(): Vector[String] = {

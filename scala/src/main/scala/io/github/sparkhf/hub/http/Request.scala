@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.http.HttpEntity
 import org.apache.http.entity.ByteArrayEntity
 
+import io.github.sparkhf.hub.Urls
+
 /**
  * One HTTP call.
  *
@@ -42,6 +44,11 @@ final case class Request(
     copy(body = Some(new ByteArrayEntity(bytes))).withHeader("Content-Type", contentType)
 
   def withJson(json: JsonNode): Request = withBytes(json.toString.getBytes(UTF_8), "application/json")
+
+  def withForm(fields: Seq[(String, String)]): Request = {
+    val form = fields.map { case (name, value) => s"$name=${Urls.segment(value)}" }.mkString("&")
+    withBytes(form.getBytes(UTF_8), "application/x-www-form-urlencoded")
+  }
 
   def withJsonLines(lines: Seq[JsonNode]): Request =
     withBytes(lines.mkString("", "\n", "\n").getBytes(UTF_8), "application/x-ndjson")

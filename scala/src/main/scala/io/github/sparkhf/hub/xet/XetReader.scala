@@ -2,6 +2,8 @@ package io.github.sparkhf.hub.xet
 
 import java.io.IOException
 
+import org.slf4j.LoggerFactory
+
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.Urls
@@ -18,13 +20,14 @@ final case class XetFile(path: String, size: Long, hash: String)
 final class XetReader(cas: CasAccess) extends Serializable {
   import XetReader._
 
-  /** Until a read is refused: a mirror may list hashes and serve no Xet. */
+  /** Until a read fails: a mirror may list hashes and serve no Xet, and a firewall may hide the storage server. */
   def isOffered: Boolean = !cas.session.refusesReads
 
   def readIfOffered(client: HubClient, file: XetFile, offset: Long, length: Int): Option[Array[Byte]] =
     try Some(read(client, file, offset, length))
     catch {
-      case error: HubError if error.status < 500 || error.status == 501 =>
+      case failure: HuggingFaceException =>
+        log.info(s"${failure.getMessage} Resolving files instead.")
         cas.session.refusesReads = true
         None
     }
@@ -100,5 +103,6 @@ final class XetReader(cas: CasAccess) extends Serializable {
 }
 
 private object XetReader {
+  private val log = LoggerFactory.getLogger(classOf[XetReader])
   private val pool = new Background("xet-download", 32)
 }
