@@ -50,9 +50,7 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
   override def finish(): StoredObject = {
     out.close()
     val (oid, size) = (Hex.encodeHexString(digest.digest()), Files.size(spool))
-    // Signed URLs may expire while parts wait their turn; a second batch call signs new ones.
-    try transfer(oid, size)
-    catch { case refusal: HubError if refusal.status == 403 => transfer(oid, size) }
+    transfer(oid, size, MaxRounds)
     close()
     StoredObject(size, Some(oid), None)
   }
@@ -61,17 +59,21 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
     try out.close()
     finally Files.deleteIfExists(spool)
 
-  private def transfer(oid: String, size: Long): Unit = {
+  private def transfer(oid: String, size: Long, roundsLeft: Int): Unit = {
     val identity = Json.obj("oid" -> oid, "size" -> size)
     val actions = batch(identity).path("actions")
     // An object without actions is already stored.
-    for (upload <- actions.field("upload")) {
-      upload.path("header").text("chunk_size") match {
-        case None => put(href(upload), 0, size)
-        case Some(partSize) => putParts(upload, oid, size, partSize.toLong)
+    for (upload <- actions.field("upload"))
+      try {
+        upload.path("header").text("chunk_size") match {
+          case None => put(href(upload), 0, size)
+          case Some(partSize) => putParts(upload, oid, size, partSize.toLong)
+        }
+        for (verify <- actions.field("verify")) client.send(post(href(verify), identity))(_ => ())
+      } catch {
+        // A signed URL has expired, or a completion whose answer was lost has ended the upload. The Hub knows which.
+        case refusal: HubError if Outdated(refusal.status) && roundsLeft > 1 => transfer(oid, size, roundsLeft - 1)
       }
-      for (verify <- actions.field("verify")) client.send(post(href(verify), identity))(_ => ())
-    }
   }
 
   private def batch(identity: JsonNode): JsonNode = {
@@ -104,17 +106,19 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
   /** Gives the ETag. */
   private def put(url: String, offset: Long, length: Long): Option[String] = {
     val body = Some(new FileSlice(spool, offset, length))
-    client.send(Request("PUT", url, action, body = body, sendToken = false, patienceSeconds = 30))(_.header("ETag"))
+    client.send(Request("PUT", url, action, body = body, sendToken = false, patienceSeconds = 10))(_.header("ETag"))
   }
 
   private def post(url: String, body: JsonNode): Request =
-    Request("POST", url, action, patienceSeconds = 30).withJson(body)
+    Request("POST", url, action, patienceSeconds = 10).withJson(body)
 
   private def href(step: JsonNode): String = client.access.viaEndpoint(step.path("href").asText)
 }
 
 private object LfsUpload {
   private val BufferSize = 256 << 10
+  private val MaxRounds = 6
+  private val Outdated = Set(400, 401, 403, 404, 409, 410)
   private val LfsJson = "application/vnd.git-lfs+json"
 
   private val senders = new Background("lfs", 16)

@@ -47,7 +47,8 @@ private final class PullRequest(
       advance(opened, done.commit, sent + batch.size)
     } catch {
       case error: HuggingFaceException if mayPass(error, batch.size) && failures < MaxFailures =>
-        if (isTooLarge(error, batch.size)) batchSize = batch.size / 2
+        // One 5xx says little about size, and smaller commits spend more of the hourly allowance.
+        if (isTooLarge(error, batch.size) && (error.isInstanceOf[HubError] || failures > 0)) batchSize = batch.size / 2
         api.repo.client.backOff(failures)
         failures += 1
         catchUp(note)

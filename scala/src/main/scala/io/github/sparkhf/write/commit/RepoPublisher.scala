@@ -36,6 +36,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   private var maxOperations = options.maxOperationsPerCommit
   private var mayStage = stages && !branch.startsWith("refs/")
   private var oversized = 0
+  private var inVain = 0
   private var unclear = Vector.empty[HuggingFaceException]
   private var merging: Option[Int] = None
 
@@ -58,10 +59,13 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         repo.client.backOff(failures)
         val head = repo.head(Some(branch)).commit
         val hasMoved = head != base.commitId
+        inVain = if (hasMoved) 0 else inVain + 1
         val landed = if (hasMoved) ownCommit(head, base.commitId) else None
         if (landed.isDefined) report(landed.get)
         else if (oversized >= (if (error.isInstanceOf[HubError]) 1 else 2)) throw new TooLarge(error)
-        else if (failures >= MaxConflicts || unclear.size >= MaxUnclear || !mayPass(error, hasMoved)) throw error
+        else if (
+          failures >= MaxConflicts || inVain >= MaxInVain || unclear.size >= MaxUnclear || !mayPass(error, hasMoved)
+        ) throw error
         else attempt(if (hasMoved) new RepoSnapshot(repo, head) else base, failures + 1)
       }
     }
@@ -101,9 +105,11 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         val head = repo.head(Some(branch)).commit
         head == parent || plan(new RepoSnapshot(repo, head)).contains(change) && ownCommit(head, parent).isEmpty
       }
+      // A 409 may mean a busy branch, but a second one that the pull request cannot be merged as it is.
+      val refusals = NotOffered ++ merging.map(_ => 409)
       val staged =
         try { stage(proposal(AddText(StagedNote, id + "\n")), header, isStillRight); true }
-        catch { case error: HubError if NotOffered(error.status) && repo.head(Some(branch)).commit == parent => false }
+        catch { case error: HubError if refusals(error.status) && repo.head(Some(branch)).commit == parent => false }
       if (!staged) {
         log.warn(
           s"The Hub would not stage this write in a pull request. Sending all ${operations.size} changes at once."
@@ -169,5 +175,8 @@ private object RepoPublisher {
 
   private val MaxConflicts = 50
   private val MaxUnclear = 6
+
+  /** Refusals in a row while nobody else commits: the pauses between them take about 40 seconds. */
+  private val MaxInVain = 18
   private val NotOffered = Set(400, 403, 404, 405, 501)
 }

@@ -4,6 +4,7 @@ import java.util.concurrent.Future
 
 import scala.collection.mutable
 
+import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.write.DataWriter
 import org.apache.spark.sql.connector.write.WriterCommitMessage
@@ -25,6 +26,8 @@ private final class TaskWriter(job: TaskWriters) extends DataWriter[InternalRow]
   private var encoder: FileEncoder = _
   private var partition = ""
   private var rows = 0L
+
+  Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
 
   override def write(row: InternalRow): Unit = {
     if (partitions.changesAt(row)) {

@@ -1,0 +1,60 @@
+"""Writes get past refusals that pass, and end soon at those that last."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.writing import numbers, repo_ids, save
+
+
+def test_lfs_urls_that_keep_expiring_are_signed_again(spark, hub, repo_id):
+    hub.settings.xet = False
+    fault = hub.faults.expire("lfs_put", times=3)
+    save(numbers(spark, 0, 3), repo_id)
+    assert (repo_ids(hub, repo_id), fault.hits) == ([0, 1, 2], 3)
+
+
+def test_an_lfs_upload_that_was_completed_unheard_is_not_sent_again(spark, hub, repo_id):
+    hub.settings.xet, hub.settings.lfs_part_bytes = False, 200
+    hub.faults.drop("lfs_complete", applied=True)
+    hub.faults.status("lfs_complete", 404, "NoSuchUpload", times=None)
+    save(numbers(spark, 0, 3), repo_id)
+    assert (repo_ids(hub, repo_id), hub.traffic.requests("lfs_complete")) == ([0, 1, 2], 2)
+
+
+def test_a_commit_that_is_always_refused_as_busy_is_given_up(spark, hub, repo_id):
+    hub.faults.status("commit", 409, times=None)
+    with pytest.raises(Exception, match="409"):
+        save(numbers(spark, 0, 3), repo_id)
+    assert hub.traffic.requests("commit") < 20
+
+
+def test_a_merge_that_is_always_refused_as_a_conflict_is_done_without(spark, hub, repo_id):
+    hub.faults.status("merge", 409, times=None)
+    save(numbers(spark, 0, 6), repo_id, maxRecordsPerFile=1, max_operations_per_commit=5)
+    assert (repo_ids(hub, repo_id), hub.traffic.requests("merge")) == (list(range(6)), 2)
+
+
+def test_one_server_error_does_not_shrink_the_commits_of_a_large_write(spark, hub, repo_id):
+    hub.faults.status("commit", 500)
+    save(numbers(spark, 0, 102), repo_id, maxRecordsPerFile=1, max_operations_per_commit=101)
+    assert (len(repo_ids(hub, repo_id)), hub.traffic.requests("commit")) == (102, 3)
+
+
+def test_a_cancelled_write_stops_waiting_for_the_rate_limit(spark, hub, repo_id):
+    def until(condition):
+        for _ in range(600):
+            if condition():
+                return True
+            time.sleep(0.1)
+        return False
+
+    fault = hub.faults.status("shard", 429, headers={"Retry-After": "120"})
+    tracker = spark.sparkContext._jsc.sc().statusTracker()
+    with ThreadPoolExecutor(1) as pool:
+        write = pool.submit(save, numbers(spark, 0, 3), repo_id)
+        assert until(lambda: fault.hits)
+        spark.sparkContext.cancelAllJobs()
+        assert write.exception()
+    assert until(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0)
