@@ -21,6 +21,7 @@ from support.writing import numbers, save, uploads
         ({"features": '{"nope": "image"}'}, "'nope', which is not a column. The columns: 'id'"),
         ({"features": '{"id": "image"}'}, "'id' is bigint and not .*Image"),
         ({"partition_by": ["nope"]}, "partitioning names 'nope'"),
+        ({"features": "{'id': Value('int64')}"}, "json.dumps"),
         ({"token": "hf_wrong"}, "token is invalid"),
     ],
 )

@@ -40,9 +40,10 @@ def test_an_overwrite_leaves_other_folders_and_splits(spark, hub, bucket_id, out
     assert (ids(out + "2"), ids(out, split="train_extra"), ids(out), ids(root)) == ([0], [1], [4], [5])
 
 
-def test_each_data_dir_can_hold_a_table_of_its_own(spark, out):
-    save(numbers(spark, 0, 1), out, data_dir="numbers")
-    save(spark.sql("select 'a' as text"), out, data_dir="texts")
+def test_each_data_dir_can_hold_a_table_of_its_own(spark, hub, bucket_id, out):
+    hub.put_bucket_files(bucket_id, {"out/README.md": "# Tables"})
+    save(numbers(spark, 0, 1), out, data_dir="numbers", write_id="job")
+    save(spark.sql("select 'a' as text"), out, data_dir="texts", write_id="job")
     save(numbers(spark, 1, 2), out, "append", data_dir="numbers")
     assert ids(out, data_dir="numbers") == [0, 1]
     assert [row.text for row in read(spark, out, data_dir="texts").collect()] == ["a"]

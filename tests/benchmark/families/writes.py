@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -85,35 +85,8 @@ def share_uploaded_again(hub: LocalHub, trial: Trial) -> Result:
     return {"rows_in_card": int(re.findall(rb"num_examples: (\d+)", hub.read_file(trial.destination, "README.md"))[0])}
 
 
-def partitioned(spark: Any, trial: Trial, sink: str, path: str) -> None:
-    source = spark.read.parquet(str(trial.folder / "data"))
-    source.write.format(sink).partitionBy("source").mode("overwrite").save(path)
-
-
 def in_one_task(spark: Any, trial: Trial, sink: str, path: str) -> None:
     spark.read.parquet(str(trial.folder / "data")).coalesce(1).write.format(sink).mode("overwrite").save(path)
-
-
-def streamed(spark: Any, trial: Trial, sink: str, path: str) -> None:
-    folder = str(trial.folder / "data")
-    source = spark.readStream.schema(spark.read.parquet(folder).schema).option("maxFilesPerTrigger", 2).parquet(folder)
-    writer = source.writeStream.format(sink).trigger(availableNow=True)
-    writer.start(path, checkpointLocation=str(trial.scratch / "_checkpoint")).awaitTermination()
-
-
-def beside_local_disk(name: str, title: str, write: Callable[[Any, Trial, str, str], None]) -> Job:
-    return Job(
-        name,
-        title,
-        CHAT,
-        {
-            "ours": lambda spark, trial: write(spark, trial, "huggingface", trial.destination),
-            "local": lambda spark, trial: write(spark, trial, "parquet", str(trial.scratch)),
-        },
-        fresh_data=True,
-        prepare=lambda hub, trial: hub.create_repo(trial.destination),
-        outcome=in_repo,
-    )
 
 
 def steps(prefix: str, peer: str) -> dict[str, Any]:
@@ -147,16 +120,27 @@ JOBS = [
         prepare=lambda hub, trial: hub.create_bucket(trial.destination),
         outcome=lambda hub, trial: written(hub, trial, hub.bucket(trial.destination).files.items()),
     ),
-    beside_local_disk("write-partitions", "in 20 partitions", partitioned),
-    # With --scale 2.5 --memory 1g, this passes a 2 GB partition through a 1 GB heap.
-    beside_local_disk("write-one-task", "from one task", in_one_task),
-    beside_local_disk("write-stream", "as a stream of 4 batches", streamed),
+    # With --scale 4.5 --memory 1g, this passes a 2 GB partition through a 1 GB heap.
+    Job(
+        "write-one-task",
+        "from one task",
+        CHAT,
+        {
+            "ours": lambda spark, trial: in_one_task(spark, trial, "huggingface", trial.destination),
+            "local": lambda spark, trial: in_one_task(spark, trial, "parquet", str(trial.scratch)),
+        },
+        fresh_data=True,
+        prepare=lambda hub, trial: hub.create_repo(trial.destination),
+        outcome=in_repo,
+    ),
     Job(
         "write-edit",
         "again, without ten rows",
         CHAT,
         {"ours": rewrite_without_ten_rows},
         fresh_data=True,
+        # The Hub can deduplicate against the first write only once it has checked it.
+        prepare=lambda hub, trial: hub.faults.before("commit", lambda _: hub.xet.finish_checks()),
         outcome=share_uploaded_again,
     ),
 ]

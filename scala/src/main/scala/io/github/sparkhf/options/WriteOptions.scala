@@ -50,7 +50,10 @@ final class WriteOptions private (options: Options) {
   val parquet: ParquetOptions = ParquetOptions.from(options)
 
   /** Features for some or all of the columns. */
-  val features: Features = options.literal("features").filterNot(_.isNull).fold(Features(Nil))(FeatureJson.readAll)
+  val features: Features = options.literal("features").filterNot(_.isNull).fold(Features(Nil)) { value =>
+    if (value.isObject) FeatureJson.readAll(value)
+    else refuse("Option 'features' must map columns to features. In Python, pass json.dumps(features.to_dict()).")
+  }
 
   val partitionBy: Seq[String] = {
     val names = Seq("partition_by", PartitionColumns)

@@ -38,24 +38,28 @@ private object WriteTag {
 private final class BucketListing(bucket: BucketApi, root: String, options: WriteOptions, writeId: String) {
   private val snapshot = new BucketSnapshot(bucket, root)
   private val home = options.dataDir.getOrElse(FileNames.usualFolder(options.config.getOrElse(Card.DefaultConfig)))
-
-  // Without a card to say otherwise, `other/data/` is another dataset in the bucket, as is all outside a `data_dir`.
-  val files: Seq[DataFile] = {
-    val all = snapshot.list("")
-    def isApart(path: String) = !FileNames.isInside(path, home) && !path.startsWith(Receipt.Folder + "/") &&
-      (options.dataDir.isDefined || path.contains("/data/"))
-    if (all.exists(_.path == Card.Readme)) all else all.filterNot(file => isApart(file.path))
-  }
+  private val all = snapshot.list("")
 
   val cardFiles: Seq[DataFile] = snapshot.find(Card.FileNames).filter(_.size <= Card.MaxFileBytes)
 
   /** Read at once, since another writer may replace them. */
   lazy val cards: Map[DataFile, Array[Byte]] = cardFiles.map(file => file -> snapshot.readAll(file)).toMap
 
-  /** From this run, or from an earlier one with the same `write_id` or stream batch. */
-  val own: Seq[DataFile] = files.filter(WriteTag.of(_).exists(_.id == writeId))
+  // Unless a card says otherwise, `other/data/` is another dataset in the bucket, as is all outside a `data_dir`.
+  private lazy val files: Seq[DataFile] =
+    if (Card.load(new KnownFiles(snapshot, cardFiles, cards)).configs.nonEmpty) all
+    else
+      all.filter { file =>
+        val isApart = options.dataDir.isDefined || file.path.contains("/data/")
+        !isApart || Seq(home, Receipt.Folder).exists(FileNames.isInside(file.path, _)) || Card.FileNames.contains(
+          file.path
+        )
+      }
 
-  val otherWrites: Map[WriteTag, Seq[DataFile]] = files
+  /** From this run, or from an earlier one with the same `write_id` or stream batch. */
+  val own: Seq[DataFile] = all.filter(WriteTag.of(_).exists(_.id == writeId))
+
+  val otherWrites: Map[WriteTag, Seq[DataFile]] = all
     .filter(file => FileNames.isInside(file.path, home) && FileNames.parse(file.name).exists(_._1 == options.split))
     .groupBy(WriteTag.of)
     .collect { case (Some(tag), written) if tag.id != writeId => tag -> written }

@@ -15,7 +15,9 @@ import io.github.sparkhf.store.Snapshot
  */
 final class Receipt private[plan] (kind: String, id: String, batch: Option[Long], options: WriteOptions) {
   private val key =
-    DigestUtils.sha256Hex(Json.array(Seq(id, options.config.getOrElse("default"), options.split)).toString)
+    DigestUtils.sha256Hex(
+      Json.array(Seq(id, options.config.getOrElse("default"), options.split) ++ options.dataDir).toString
+    )
 
   val path: String = s"${Receipt.Folder}/$kind/${key.take(2)}/${key.slice(2, 32)}.json"
 
