@@ -20,7 +20,8 @@ TITLE = "Writing chat data"
 
 # Below this share of the stored bytes, an upload has been flattered by deduplication.
 LEAST_UPLOADED_SHARE = 0.9
-MOST_UPLOADED_AFTER_AN_EDIT = 0.15
+# 15% of the split at full scale. It is ten rows' pages that go up again, whatever the scale.
+MOST_UPLOADED_AFTER_AN_EDIT = 68_000_000
 
 
 def to_disk(spark: Any, trial: Trial) -> None:
@@ -75,13 +76,11 @@ def rewrite_without_ten_rows(spark: Any, trial: Trial) -> Timed:
     return Timed(time.perf_counter() - started, None)
 
 
-def share_uploaded_again(hub: LocalHub, trial: Trial) -> Result:
+def check_second_upload(hub: LocalHub, trial: Trial) -> Result:
     first_commit = hub.traffic.log.index(hub.traffic.select("commit")[0])
     del hub.traffic.log[:first_commit]
-    stored = sum(file.blob.size for file in hub.repo(trial.destination).at("main").files.values())
-    share = hub.traffic.uploaded() / stored
-    if share > MOST_UPLOADED_AFTER_AN_EDIT:
-        raise RuntimeError(f"Deleting ten rows uploaded {share:.0%} of the split")
+    if hub.traffic.uploaded() > MOST_UPLOADED_AFTER_AN_EDIT:
+        raise RuntimeError(f"Deleting ten rows uploaded {hub.traffic.uploaded() / 1e6:.0f} MB")
     return {"rows_in_card": int(re.findall(rb"num_examples: (\d+)", hub.read_file(trial.destination, "README.md"))[0])}
 
 
@@ -141,6 +140,6 @@ JOBS = [
         fresh_data=True,
         # The Hub can deduplicate against the first write only once it has checked it.
         prepare=lambda hub, trial: hub.faults.before("commit", lambda _: hub.xet.finish_checks()),
-        outcome=share_uploaded_again,
+        outcome=check_second_upload,
     ),
 ]
