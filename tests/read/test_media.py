@@ -19,12 +19,17 @@ def media(*paths):
     return {path: path.encode() for path in paths}
 
 
+def read_file(url):
+    with fsspec.open(url) as file:
+        return file.read()
+
+
 def contents(value):
     """The value with each media file as its bytes, of which `datasets` gives only the place."""
     if isinstance(value, list):
         return [contents(item) for item in value]
     if isinstance(value, dict) and set(value) == {"bytes", "path"}:
-        return value["bytes"] or fsspec.open(value["path"]).open().read()
+        return value["bytes"] or read_file(value["path"])
     return {key: contents(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
