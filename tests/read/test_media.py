@@ -71,7 +71,7 @@ SHAPES = {
         | {f"{split}/metadata.csv": f"file_name,split\na.png,{split}\n" for split in ("train", "test")},
         {},
     ),
-    "zip": ({"images.zip": zip_bytes(media("z/b.png", "z/a.png", "__MACOSX/a.png") | {"z/x.txt": ""})}, {}),
+    "zip": ({"images.zip": zip_bytes(media("z/b.png", "z/a.png", "__MACOSX/a.png"))}, {}),
     "zip with metadata": ({"images.zip": zip_bytes({**PICTURES, "metadata.csv": CAPTIONS})}, {}),
 }
 
@@ -102,8 +102,8 @@ def test_each_kind_of_media_has_its_column_and_feature(spark, tmp_path, name, co
     assert feature_of(df, column_name) == {"_type": kind}
 
 
-def test_class_folders_in_a_zip_give_labels(spark, tmp_path):
-    df = read(spark, write_folder(tmp_path, {"all.zip": zip_bytes(media("dog/a.png", "cat/b.png"))}))
+def test_class_folders_in_a_zip_give_labels_and_other_members_are_left_out(spark, tmp_path):
+    df = read(spark, write_folder(tmp_path, {"all.zip": zip_bytes(media("dog/a.png", "cat/b.png", "notes.txt"))}))
 
     assert [(row.image.path, row.label) for row in df.collect()] == [("all.zip/cat/b.png", 0), ("all.zip/dog/a.png", 1)]
 

@@ -101,14 +101,6 @@ object DatasetLayout {
 
   private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", EmptySplitsKey)
 
-  /** Reads the card and picks the config to read. */
-  def resolve(
-      snapshot: Snapshot,
-      selection: Selection,
-      zipMembers: DataFile => Seq[String] = _ => Nil
-  ): ResolvedConfig =
-    forReading(snapshot, selection, zipMembers).resolve(selection)
-
   /** The layout, unless the dataset is defined by a script. With `data_files` alone, a broken card is no obstacle. */
   def forReading(snapshot: Snapshot, selection: Selection, zipMembers: DataFile => Seq[String]): DatasetLayout = {
     val script = snapshot.name.substring(snapshot.name.lastIndexOf('/') + 1) + ".py"

@@ -25,7 +25,8 @@ class DatasetLayoutSuite extends munit.FunSuite {
 
     def listed: Set[String] = Collections.fromJava(listings).toSet
     def layout = new DatasetLayout(this, Card.load(this))
-    def resolve(selection: Selection = Selection()) = DatasetLayout.resolve(this, selection, _ => Seq("a/b.png"))
+    def resolve(selection: Selection = Selection()) =
+      DatasetLayout.forReading(this, selection, _ => Seq("a/b.png")).resolve(selection)
     def splits(selection: Selection = Selection()): String = {
       val config = resolve(selection)
       config.splitNames.map(name => s"$name: ${config.split(name).files.map(_.path).mkString(" ")}").mkString("; ")
