@@ -17,6 +17,9 @@ from datasets import Features
 from spark_huggingface.export import _driver
 from spark_huggingface.export._features import encoding_of
 
+# One task encodes more slowly than Python reads.
+_SHARDS_AHEAD = 2
+
 
 class Piece(NamedTuple):
     """Some rows of a shard."""
@@ -44,14 +47,15 @@ class Feed:
         return int(self._call("count_shards")["shards"])
 
     def pieces(self, shards: Sequence[int], skipped_rows: int) -> Iterator[Piece]:
-        """Spark computes the next shard while one is read. The first starts with the piece of its last skipped row."""
+        """Spark computes the next shards while one is read. The first starts with the piece of its last skipped row."""
         tickets: dict[int, str] = {}
         try:
             for position in range(len(shards)):
                 self._order(tickets, shards, position)
                 # The first shard has the cores to itself, since the reader waits for it.
                 shard = self._await(tickets[position])
-                self._order(tickets, shards, position + 1)
+                for ahead in range(_SHARDS_AHEAD):
+                    self._order(tickets, shards, position + 1 + ahead)
                 yield from self._read(tickets[position], shard, position, skipped_rows if position == 0 else 0)
                 self._release(tickets.pop(position))
         finally:

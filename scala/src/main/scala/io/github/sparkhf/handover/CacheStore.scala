@@ -35,8 +35,8 @@ private sealed trait CacheStore {
   /** Makes a new folder, and makes sure that executors can write to it. */
   def open(folder: String): Uploader
 
-  /** Leaves just these files in the folder, and then adds the last one. */
-  def publish(folder: String, files: Map[String, StoredObject], lastName: String, lastContent: Array[Byte]): Unit
+  /** Leaves just these files in the folder, and then adds the manifest. */
+  def publish(folder: String, files: Map[String, StoredObject], manifest: Array[Byte]): Unit
 
   /** Removes a folder that was never published. */
   def discard(folder: String): Unit
@@ -76,18 +76,13 @@ private final class FolderStore(spark: SparkSession, cacheDir: String) extends C
     uploader(folder)
   }
 
-  override def publish(
-      folder: String,
-      files: Map[String, StoredObject],
-      lastName: String,
-      lastContent: Array[Byte]
-  ): Unit = {
+  override def publish(folder: String, files: Map[String, StoredObject], manifest: Array[Byte]): Unit = {
     val found = fileSystem.listStatus(new Path(root, folder))
     val sizes = found.map(file => file.getPath.getName -> file.getLen).toMap
     if (files.exists { case (name, file) => !sizes.get(name).contains(file.size) }) throw FolderUploader.notShared(name)
     for (file <- found if !files.contains(file.getPath.getName)) fileSystem.delete(file.getPath, false)
-    val out = uploader(folder).create(lastName)
-    try out.write(lastContent)
+    val out = uploader(folder).create(ExportCache.Manifest)
+    try out.write(manifest)
     finally out.close()
   }
 
@@ -140,18 +135,13 @@ private final class BucketStore(bucket: BucketApi, root: String) extends CacheSt
 
   override def open(folder: String): Uploader = uploader
 
-  override def publish(
-      folder: String,
-      files: Map[String, StoredObject],
-      lastName: String,
-      lastContent: Array[Byte]
-  ): Unit = {
+  override def publish(folder: String, files: Map[String, StoredObject], manifest: Array[Byte]): Unit = {
     def located(name: String) = s"$root/$folder/$name".stripPrefix("/")
     api.add(files.toSeq.map { case (name, file) => located(name) -> file })
     val upload = uploader.start(bucket.client.traffic)
     try {
-      upload.write(lastContent)
-      api.add(Seq(located(lastName) -> upload.finish()))
+      upload.write(manifest)
+      api.add(Seq(located(ExportCache.Manifest) -> upload.finish()))
     } finally upload.close()
   }
 

@@ -33,7 +33,7 @@ private final class ExportCache(val store: CacheStore) {
     val files = written.map(_.stored).map(file => file.location.getOrElse(s"${file.xetHash.get}.arrow") -> file)
     val listed = files.map { case (name, file) => Json.obj("name" -> name, "size" -> file.size) }
     val manifest = Json.obj("reusable" -> isReusable, "files" -> listed)
-    store.publish(folder, files.toMap, Manifest, manifest.toString.getBytes(UTF_8))
+    store.publish(folder, files.toMap, manifest.toString.getBytes(UTF_8))
     latest(folder, mustBeReusable = false)
   }
 
@@ -56,7 +56,8 @@ private final class ExportCache(val store: CacheStore) {
 }
 
 private object ExportCache {
+  val Manifest: String = "manifest.json"
+
   private val Root = "spark-huggingface/v1"
   private val Unkeyed = "once"
-  private val Manifest = "manifest.json"
 }
