@@ -50,7 +50,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     def whole(): () => Iterator[A] = {
       val needed = math.min(file.size, if (Compression.hasExtension(file.name)) budget / 2 else budget)
       val stored = new OpenEndedStream(input, file, 0L, needed + HeadBytes, needed / 2 + HeadBytes)
-      () => reading.read(unpacked(file.path, place, stored, input, budget))
+      () => reading.read(input.closeWithPart(unpacked(file.path, place, stored, budget)))
     }
 
     def division: Option[Division[A]] = {
@@ -88,14 +88,19 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     // Batches bound the blocks that are held when the two orders differ.
     val batches = wanted.groupBy(_._1._2 / MemberBatchBytes).toVector.sortBy(_._1).map(_._2)
 
+    // One member is open at a time, however many there are.
+    var current = Option.empty[Content]
+    input.closeWithPart[AutoCloseable](() => current.foreach(_.close()))
+
     def plan(batch: Vector[((ZipMember, Long), Long)]): Iterator[() => Iterator[A]] = {
       val streams = input.plan(part.file, batch.map { case ((member, _), _) => Seq(Seq(member.range)) })
       batch.iterator.zip(streams.iterator).map { case (((member, _), spent), stage) =>
         val place = s"Member '${member.path}' of file '${part.file.path}' of '$dataset'"
         val left = if (budget == Long.MaxValue) budget else budget - spent
         () => {
-          val content = unpacked(member.path, place, member.open(stage.head), input, left)
-          reading.read(content) ++ { content.close(); Iterator.empty }
+          current.foreach(_.close())
+          current = Some(unpacked(member.path, place, member.open(stage.head), left))
+          reading.read(current.get)
         }
       }
     }
@@ -104,10 +109,10 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     () => (first.iterator ++ batches.iterator.drop(1).map(plan)).flatMap(_.flatMap(_()))
   }
 
-  private def unpacked(name: String, place: String, stored: InputStream, input: PartInput, budget: Long): Content = {
+  private def unpacked(name: String, place: String, stored: InputStream, budget: Long): Content = {
     lazy val content: Content =
       new Content(name, place, encoding.toUtf8(Compression.open(stored), content.fail(_, _)), budget, () => 0L)
-    input.closeWithPart(content)
+    content
   }
 }
 
