@@ -19,15 +19,17 @@ private final class CsvHead(
   import CsvHead._
 
   /** How many records stand above the header: each has one cell at most, and a full row of names follows. */
-  val titles: Int = if (!options.detectsTitle) 0
-  else if (namedSeparator.contains(syntax.separator)) 1
-  else {
-    val count = math.max(0, records.indexWhere(_.drop(1).exists(_.trim.nonEmpty)))
-    val (above, table) = records.splitAt(count)
-    def isBlank = above.forall(_.head.trim.isEmpty)
-    def isName = above.size == 1 && above.head.size == 1 && !above.head.head.contains(" ") && syntax.separator != ","
-    if (count > 0 && count <= MaxTitleRecords && (isBlank || !isName && isHeader(table.head, table.tail))) count else 0
-  }
+  val titles: Int =
+    if (!options.detectsTitle) 0
+    else if (namedSeparator.contains(syntax.separator)) 1
+    else {
+      val count = math.max(0, records.indexWhere(_.drop(1).exists(_.trim.nonEmpty)))
+      val (above, table) = records.splitAt(count)
+      def isBlank = above.forall(_.head.trim.isEmpty)
+      def isName = above.size == 1 && above.head.size == 1 && !above.head.head.contains(" ") && syntax.separator != ","
+      if (count > 0 && count <= MaxTitleRecords && (isBlank || !isName && isHeader(table.head, table.tail))) count
+      else 0
+    }
 
   private val table = records.drop(titles + options.header.getOrElse(0))
 
@@ -36,10 +38,16 @@ private final class CsvHead(
   /** Spreadsheets that write semicolons do so because their numbers have a decimal comma. */
   def cells: CellSyntax = {
     val own = options.cells
-    def has(spelling: String) = table.exists(_.exists(cell => cell.trim.matches(spelling) && !cell.trim.matches(Ambiguous)))
+    def has(spelling: String) =
+      table.exists(_.exists(cell => cell.trim.matches(spelling) && !cell.trim.matches(Ambiguous)))
     val isOpen = options.detectsSeparator && syntax.separator == ";" && own.decimal.isEmpty && own.thousands.isEmpty
     if (!isOpen || !has("[-+]?\\d[\\d. ]*,\\d+") || has("[-+]?\\d+\\.\\d+")) own
-    else own.copy(decimal = Some(','), thousands = Some(if (has("[-+]?\\d+( \\d{3})+(,\\d+)?")) ' ' else '.'), groupsInThrees = true)
+    else
+      own.copy(
+        decimal = Some(','),
+        thousands = Some(if (has("[-+]?\\d+( \\d{3})+(,\\d+)?")) ' ' else '.'),
+        groupsInThrees = true
+      )
   }
 
   /** By Excel's first line `sep=;`. */

@@ -52,7 +52,9 @@ object TextCasts {
     val toLong = to(LongType, None, namesLabels)
     // Any negative index means that there is no label.
     def index(text: String) = Try(toLong(text).asInstanceOf[Long]).toOption.filter(_ < indices.size)
-    val known = indices.map { case (name, own) => name -> (if (namesLabels) own else index(name).filter(_.toString == name).getOrElse(own)) }
+    val known = indices.map { case (name, own) =>
+      name -> (if (namesLabels) own else index(name).filter(_.toString == name).getOrElse(own))
+    }
     text => known.getOrElse(text, indices.get(text.trim).orElse(index(text)).get)
   }
 

@@ -74,6 +74,8 @@ class PartsSuite extends munit.FunSuite {
   }
 
   test("a stretch without quotes that is longer than any field is outside quotes") {
-    check(new CsvBoundary(',', '"', Some(12)))(random => (if (random.nextInt(9) == 0) field(random) else "a") + ",bcd\n")
+    check(new CsvBoundary(',', '"', Some(12)))(random =>
+      (if (random.nextInt(9) == 0) field(random) else "a") + ",bcd\n"
+    )
   }
 }
