@@ -62,7 +62,11 @@ final case class ZipMember(path: String, size: Long, range: ByteRange, storedSiz
       case 12 | 93 | 95 => Compression.open(body)
       case 14 =>
         val settings = Zip.littleEndian(IOUtils.readFully(body, 9))
-        new LZMAInputStream(new BufferedInputStream(body, bufferBytes), size, settings.get(4), settings.getInt(5))
+        val buffered = new BufferedInputStream(body, bufferBytes)
+        val lzma = new LZMAInputStream(buffered, size, settings.get(4), settings.getInt(5))
+        // An end marker may follow, though the size is known.
+        lzma.enableRelaxedEndCondition()
+        lzma
       case _ => throw new IOException(s"its member '$path' is packed by the unknown method $method")
     }
   }
