@@ -102,12 +102,12 @@ def four_batches(spark: Any, trial: Trial) -> Any:
     return reader.parquet(str(trial.folder / "data"))
 
 
-def write_job(name: str, title: str, steps: dict[str, Step]) -> Job:
+def write_job(name: str, title: str, steps: dict[str, Step], **options: Any) -> Job:
     def outcome(hub: LocalHub, trial: Trial) -> Result:
         repo = hub.repos.get(trial.destination)
         return written(hub, trial, repo.at("main").files.items()) if repo else {}
 
-    return Job(name, title, CHAT, steps, fresh_data=True, outcome=outcome)
+    return Job(name, title, CHAT, steps, fresh_data=True, outcome=outcome, **options)
 
 
 def as_fast_as_load(seconds: Any) -> float | None:
@@ -159,6 +159,18 @@ JOBS = [
         {
             "ours": lambda spark, trial: local(spark, trial).writeTo(table(spark, trial.destination)).create(),
             "load": lambda spark, trial: local(spark, trial).write.format("huggingface").save(trial.destination),
+        },
+    ),
+    write_job(
+        "write-partitions",
+        "write 6 partitions",
+        {
+            "ours": lambda spark, trial: local(spark, trial).write.save(
+                trial.destination, "huggingface", partitionBy="langdetect"
+            ),
+            "local": lambda spark, trial: local(spark, trial).write.parquet(
+                str(trial.scratch), "overwrite", "langdetect"
+            ),
         },
     ),
     write_job(
