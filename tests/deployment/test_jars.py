@@ -31,7 +31,7 @@ def test_spark_shell_works_with_packages(bare, packages_arguments, trip):
 
 
 @pytest.mark.core
-def test_the_jar_for_the_other_scala_names_the_right_one_and_leaves_other_formats_alone(bare, maven_repository):
+def test_the_jar_for_the_other_scala_names_the_right_one(bare, maven_repository):
     output = bare.run("spark-submit", "--jars", published(maven_repository, OTHER_SCALA), JOBS / "wrong_jar.py")
 
     failures = output.split("refused:")[1:]
