@@ -138,7 +138,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
       mode: WriteMode
   ) = {
     val name = TableName.of(table)
-    val chosen = options.forWriting ++ SplitTarget.optionsIn(Collections.fromJava(clauses))
+    val chosen = options.forCreating(Collections.fromJava(clauses))
     val columns = SplitTarget.columnsOf(by.toSeq)
     val open = datasets.ifPresent(datasets.openForWriting(name)).toOption
     val config = name.config.orElse(open.map(_.config.name))

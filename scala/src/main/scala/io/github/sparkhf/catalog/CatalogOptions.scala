@@ -19,6 +19,9 @@ private[sparkhf] final class CatalogOptions(catalog: String, initial: Map[String
 
   def forWriting: Map[String, String] = forReading ++ options.text("private").map("private" -> _)
 
+  // Not in the catalog's class: `++` there would keep it from loading on another Scala, to name the right jar.
+  def forCreating(clauses: Map[String, String]): Map[String, String] = forWriting ++ SplitTarget.optionsIn(clauses)
+
   /**
    * Spark copies the settings made in a running session into the event log with every job, tokens included. So the
    * token is moved out before the catalog's first job, and a name for it stays, by which clones of the session find it.
