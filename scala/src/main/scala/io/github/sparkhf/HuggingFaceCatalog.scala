@@ -16,7 +16,6 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.CatalogErrors
 import io.github.sparkhf.compat.SupportedVersions
-import io.github.sparkhf.write.plan.WriteMode
 
 /**
  * The Hub as a SQL catalog. A table is a split: `hf.owner.name` is `train` of the default config, and
@@ -79,7 +78,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
       by: Array[Transform],
       clauses: Properties
   ): StagedTable =
-    stage(table, schema, by, clauses, WriteMode.Create)
+    stage(table, schema, by, clauses, replaces = false)
 
   override def stageReplace(
       table: Identifier,
@@ -95,7 +94,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
       by: Array[Transform],
       clauses: Properties
   ): StagedTable =
-    stage(table, schema, by, clauses, WriteMode.Overwrite)
+    stage(table, schema, by, clauses, replaces = true)
 
   override def alterTable(table: Identifier, changes: TableChange*): Table =
     refuse("alter", label(table), "Rewrite it with CREATE OR REPLACE TABLE ... AS SELECT")
@@ -135,14 +134,19 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
       schema: StructType,
       by: Array[Transform],
       clauses: Properties,
-      mode: WriteMode
+      replaces: Boolean
   ) = {
     val name = TableName.of(table)
     val chosen = options.forCreating(Collections.fromJava(clauses))
     val columns = SplitTarget.columnsOf(by.toSeq)
     val open = datasets.ifPresent(datasets.openForWriting(name)).toOption
     val config = name.config.orElse(open.map(_.config.name))
-    new StagedSplit(label(table), schema, SplitTarget(name, config, columns, chosen, open.map(_.source.snapshot)), mode)
+    new StagedSplit(
+      label(table),
+      schema,
+      SplitTarget(name, config, columns, chosen, open.map(_.source.snapshot)),
+      replaces
+    )
   }
 
   private def label(table: Identifier): String = s"$catalog.$table"

@@ -100,9 +100,10 @@ private[sparkhf] final class StagedSplit(
     override val name: String,
     override val schema: StructType,
     target: SplitTarget,
-    mode: WriteMode
+    replaces: Boolean
 ) extends StagedTable
     with SupportsWrite {
+  private val mode: WriteMode = if (replaces) WriteMode.Overwrite else WriteMode.Create
 
   private var hasQuery = false
 
