@@ -63,6 +63,14 @@ def logged_out():
 
 
 @pytest.fixture
+def impatient(spark):
+    """Makes the connector give up on a stalled connection in a tenth of the usual time."""
+    spark._jvm.System.setProperty("sparkhf.timeoutScale", "0.1")
+    yield
+    spark._jvm.System.clearProperty("sparkhf.timeoutScale")
+
+
+@pytest.fixture
 def api():
     from huggingface_hub import HfApi
 

@@ -65,10 +65,7 @@ class Measurement:
 def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measurement]:
     """Runs every job once to warm the engine and learn its results, then times each in turn."""
     measurements = {job.name: Measurement() for job in jobs}
-    with tempfile.TemporaryDirectory(prefix="benchmark-") as folder, LocalHub(plan.link) as hub:
-        # Requests are counted rather than refused, and hashes are checked off the clock.
-        hub.settings.api_quota = hub.settings.resolve_quota = hub.settings.commit_quota = UNLIMITED
-        hub.settings.postpone_checks = True
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as folder, LocalHub() as hub:
         point_clients_at(hub, Path(folder) / "home")
         log = plan.output / f"{engine.name}.log"
         with closing(Worker(engine, plan.spark_settings, Path(folder), log)) as worker:
@@ -119,6 +116,11 @@ class _Bench:
         if measurement.error:
             return None
         hub, number = self._hub, next(self._numbers)
+        hub.reset()
+        hub.link = self._plan.link
+        # Requests are counted rather than refused, and hashes are checked off the clock.
+        hub.settings.api_quota = hub.settings.resolve_quota = hub.settings.commit_quota = UNLIMITED
+        hub.settings.postpone_checks = True
         folder = job.data.folder(self._plan.scale, next(self._seeds) if job.fresh_data else 0)
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
             trial = Trial(f"{hub.user}/source-{number}", folder, f"{hub.user}/written-{number}", Path(scratch))

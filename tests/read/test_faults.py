@@ -55,14 +55,10 @@ def test_a_cut_body_resumes_at_its_offset(spark, hub, repo, values):
 @pytest.mark.parametrize(
     "inject", [lambda faults: faults.stall("cdn", 60, at=0.5), lambda faults: faults.crawl("cdn", 50)]
 )
-def test_a_stalled_or_crawling_connection_is_replaced(spark, hub, repo, values, inject):
-    properties = spark._jvm.System
-    properties.setProperty("sparkhf.timeoutScale", "0.1")
-    try:
-        inject(hub.faults)
-        assert column(read(spark, repo), "blob") == values
-    finally:
-        properties.clearProperty("sparkhf.timeoutScale")
+def test_a_stalled_or_crawling_connection_is_replaced(spark, hub, repo, values, impatient, inject):
+    inject(hub.faults)
+
+    assert column(read(spark, repo), "blob") == values
     first, second = hub.traffic.select("cdn")[:2]
     assert first.headers["range"].split("-")[1] == second.headers["range"].split("-")[1]
 

@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from localhub.network.messages import json_response
 from support.parquet import parquet_bytes
 from support.streams import drain, forget_last_batch, start, stream
 from support.writing import numbers, save
@@ -47,6 +48,19 @@ def test_a_stream_gives_the_files_there_are_then_new_ones_and_an_idle_poll_is_on
     query.processAllAvailable()
     query.processAllAvailable()
     assert len({(each.route, each.url) for each in hub.traffic.log}) == 1
+
+
+def test_a_branch_that_briefly_answers_with_its_old_commit_repeats_nothing(spark, hub, repo_id, tmp_path):
+    old = hub.put_files(repo_id, files(1))
+    batches = []
+    query = start(stream(spark, repo_id, ignoreDeletes=True), tmp_path, batches)
+    query.processAllAvailable()
+    hub.put_files(repo_id, files(2))
+    query.processAllAvailable()
+    stale = hub.faults.answer("info", json_response({"id": repo_id, "sha": old}))
+    for _ in range(3):
+        query.processAllAvailable()
+    assert (stale.hits, batches) == (1, [[1], [2]])
 
 
 def test_idle_polls_keep_their_distance_under_the_default_trigger(spark, hub, repo_id, tmp_path):

@@ -1,6 +1,8 @@
 """Writing to Storage Buckets."""
 
+import itertools
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
@@ -102,6 +104,31 @@ def test_a_rerun_repairs_a_write_that_stopped_half_way(spark, hub, bucket_id, ou
     hub.faults.clear()
     save(numbers(spark, 5, 8, tasks=3), out, mode)
     assert bucket_ids(hub, bucket_id) == expected
+
+
+def test_a_slow_write_that_its_twin_takes_for_crashed_fails_whole(spark, hub, bucket_id, out):
+    twin_deletes, first_is_over, batches, twin = Event(), Event(), itertools.count(), []
+
+    def append():
+        save(numbers(spark, 5, 8, tasks=3), out, "append")
+
+    def interleave(_):
+        number = next(batches)
+        if number == 0:
+            twin.append(pool.submit(append))
+            twin_deletes.wait(60)
+        elif number == 2:
+            twin_deletes.set()
+            first_is_over.wait(60)
+
+    hub.faults.partial_batch(failing=1)
+    hub.faults.before("bucket_batch", interleave, times=None)
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(Exception, match="published the same files"):
+            append()
+        first_is_over.set()
+        twin[0].result()
+    assert bucket_ids(hub, bucket_id) == [5, 6, 7]
 
 
 def test_with_a_write_id_a_rerun_may_differ_and_is_done_once(spark, hub, bucket_id, out):

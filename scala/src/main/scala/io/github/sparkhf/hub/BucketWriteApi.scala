@@ -39,7 +39,7 @@ final class BucketWriteApi(val bucket: BucketApi) {
     def request = client
       .request("POST", s"${bucket.base}/batch", s"$verb bucket '${bucket.id}'")
       .withJsonLines(pending)
-      .copy(accept = Set(409, 422), patienceSeconds = 60)
+      .copy(accept = Set(409, 422), patienceSeconds = 10 + pending.size / 25)
 
     client.send(request, (operations.size - pending.size).toLong) { response =>
       if (response.status == 409) throw new TryAgain(Refusals.reason(response, client.access))

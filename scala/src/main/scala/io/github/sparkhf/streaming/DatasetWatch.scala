@@ -44,6 +44,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   }
 
   private var latest = new State(first.snapshot, Some(first))
+  private var leftCommits = Map.empty[String, Long]
   private var bucketMark: Option[String] = None
   private var listedAt: Option[Long] = None
 
@@ -52,7 +53,12 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     val changed = latest.snapshot match {
       case repo: RepoSnapshot =>
         val head = repo.api.head(source.selection.revision).commit
-        Some(head).filter(_ != repo.commitId).map(new RepoSnapshot(repo.api, _))
+        // Just after a commit, a branch may still answer with one that it has left.
+        leftCommits = leftCommits.filter { case (_, time) => System.nanoTime() - time < TrustedNanos }
+        Some(head).filter(commit => commit != repo.commitId && !leftCommits.contains(commit)).map { commit =>
+          leftCommits += repo.commitId -> System.nanoTime()
+          new RepoSnapshot(repo.api, commit)
+        }
       case bucket: BucketSnapshot =>
         if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
       case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Source.hadoopConf(spark)))

@@ -31,10 +31,11 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
   private val writeId = request.receipt.fold(UUID.randomUUID().toString.replace("-", ""))(_.identity).take(12)
   private val kind = WriteTag.kindOf(request.mode)
   private var exists = true
+  private var isRerun = false
   private var uploader: Uploader = _
 
   override val rules: StoreRules =
-    StoreRules(isAtomic = false, Int.MaxValue, count => Some(WriteTag(kind, count, writeId).text))
+    StoreRules(isAtomic = false, Int.MaxValue, count => Some(WriteTag(kind, count, writeId, isRerun).text))
 
   // Whether an unfinished write was a run of this job shows only once the rows are computed.
   override val before: Snapshot =
@@ -56,11 +57,8 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
 
   override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit = {
     val first = list()
-    val hashes = uploaded.flatMap(_.xetHash).toSet
-    val earlierRuns = first.unfinished.collect {
-      case (tag, files) if tag.kind == kind && tag.count == uploaded.size && files.forall(_.xetHash.exists(hashes)) =>
-        tag
-    }
+    val earlierRuns = twins(first.unfinished, uploaded)
+    isRerun = earlierRuns.nonEmpty
     for (change <- plan(first.without(earlierRuns))) {
       val paths = change.files.map(_._1)
       def replan(listing: BucketListing): Change =
@@ -108,7 +106,18 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
     // Of two writers that replace a split at once, at least one sees the other here, before it has deleted anything.
     if (kind != WriteTag.Appends && (now.otherWrites.keySet -- first.otherWrites.keySet).exists(_.replaces))
       throw conflict("replaced the same split")
+    // A twin deletes only what it saw unfinished after its own adds, so it shows here if it may delete these files.
+    if (twins(now.otherWrites -- first.otherWrites.keys, change.files.map(_._2)).exists(_.isRerun))
+      throw conflict("published the same files in place of these")
     now
+  }
+
+  /** The writes that may be runs of this job, since all that they have added is content of this one. */
+  private def twins(writes: Map[WriteTag, Seq[DataFile]], content: Seq[StoredObject]): Iterable[WriteTag] = {
+    val hashes = content.flatMap(_.xetHash).toSet
+    writes.collect {
+      case (tag, files) if tag.kind == kind && tag.count == content.size && files.forall(_.xetHash.exists(hashes)) => tag
+    }
   }
 
   /** The writer of another split may have read the card just before this one changed it. So look again a bit later. */

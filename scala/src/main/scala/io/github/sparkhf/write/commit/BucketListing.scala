@@ -11,9 +11,14 @@ import io.github.sparkhf.write.plan.KnownFiles
 import io.github.sparkhf.write.plan.Receipt
 import io.github.sparkhf.write.plan.WriteMode
 
-/** What the names of a write's files in a bucket say of it, such as `a12_3f9c0a1b2c4d`: its kind, its files, its id. */
-private final case class WriteTag(kind: Char, count: Int, id: String) {
-  def text: String = s"$kind${count}_$id"
+/**
+ * What the names of a write's files in a bucket say of it, such as `a12_3f9c0a1b2c4d`: its kind, its files, its id.
+ *
+ * @param isRerun
+ *   whether it found an unfinished write of the same files, which it replaces
+ */
+private final case class WriteTag(kind: Char, count: Int, id: String, isRerun: Boolean) {
+  def text: String = s"$kind$count${if (isRerun) "r" else ""}_$id"
 
   def replaces: Boolean = kind != WriteTag.Appends
 }
@@ -22,7 +27,7 @@ private object WriteTag {
   val Appends = 'a'
   val ReplacesPartitions = 'd'
   private val ReplacesAll = 'o'
-  private val Text = """([ado])(\d{1,9})_([0-9a-f]{12})""".r
+  private val Text = """([ado])(\d{1,9})(r?)_([0-9a-f]{12})""".r
 
   def kindOf(mode: WriteMode): Char = mode match {
     case WriteMode.Append => Appends
@@ -31,7 +36,7 @@ private object WriteTag {
   }
 
   def of(file: DataFile): Option[WriteTag] =
-    FileNames.marks(file.name).collectFirst { case Text(kind, count, id) => WriteTag(kind.head, count.toInt, id) }
+    FileNames.marks(file.name).collectFirst { case Text(kind, count, rerun, id) => WriteTag(kind.head, count.toInt, id, rerun.nonEmpty) }
 }
 
 /** A bucket's folder as listed now, with the files of the written split sorted by the write that they came from. */

@@ -1,0 +1,64 @@
+"""Jobs that end early leave nothing running."""
+
+import contextlib
+import random
+import threading
+import time
+
+import pytest
+
+from localhub import Link
+from support.parquet import parquet_bytes
+from support.reading import read
+from support.writing import save
+
+# Only a guard against hanging: idle threads end within seconds.
+PATIENCE_SECONDS = 60
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def busy_threads(spark):
+    names = str(spark._jvm.Thread.getAllStackTraces().keySet().toString()).split("Thread[")
+    return [name for name in names if name.startswith("huggingface-") and not name.startswith("huggingface-timer")]
+
+
+@pytest.fixture(scope="module")
+def repo(hub, new_id):
+    name, blobs = new_id(), [random.Random(n).randbytes(100_000) for n in range(60)]
+    hub.put_files(name, {f"{n}.parquet": parquet_bytes({"blob": blobs, "file": [n] * 60}) for n in range(4)})
+    return name
+
+
+def cancel_once_stalled(spark, stall, job):
+    def run():
+        with contextlib.suppress(Exception):
+            job()
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    eventually(lambda: stall.hits > 0)
+    spark.sparkContext.cancelAllJobs()
+    thread.join()
+
+
+def test_limits_and_cancelled_jobs_leave_no_threads_or_transfers(spark, hub, repo, repo_id):
+    df = read(spark, repo)
+    hub.link = Link(0, 0, 20e6)
+    assert len(df.where("length(blob) > 0").limit(1).collect()) == 1
+
+    cancel_once_stalled(spark, hub.faults.stall("cdn", 600, at=0.5, times=None), df.collect)
+    hub.faults.clear()
+    stall = hub.faults.stall(("xorb_upload", "xorb_grant"), 600, times=None)
+    cancel_once_stalled(spark, stall, lambda: save(df, repo_id))
+
+    eventually(lambda: not busy_threads(spark))
+    requests = hub.traffic.requests()
+    time.sleep(0.5)
+    assert hub.traffic.requests() == requests
+    assert [path for path in hub.list_files(repo_id) if path.endswith(".parquet")] == []
