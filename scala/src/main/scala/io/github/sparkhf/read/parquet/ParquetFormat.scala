@@ -92,7 +92,7 @@ private final class ParquetReader(context: FormatContext, samples: Samples, targ
 
   override def decoder(request: ScanRequest): ParquetDecoder = {
     val readsNearlyAll = request.condition == Condition.Always && share(request.columns) > 0.9
-    val tailBytes = sample.fold(0)(footer => footer.length + footer.length / 4) + MinTailBytes
+    val tailBytes = sample.fold(0)(footer => footer.length + footer.length / 32) + MinTailBytes
     val wholeFileBytes = if (readsNearlyAll) SmallFileBytes else 2 * tailBytes
     new ParquetDecoder(request, target, tailBytes, wholeFileBytes, samples.onBadFiles)
   }
@@ -108,7 +108,7 @@ private final class ParquetReader(context: FormatContext, samples: Samples, targ
 }
 
 private object ParquetReader {
-  private val MinTailBytes = 8L << 10
+  private val MinTailBytes = 6L << 10
   private val SmallFileBytes = 256L << 10
   private val SampledRowGroups = 8
 }

@@ -116,7 +116,8 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
   private def twins(writes: Map[WriteTag, Seq[DataFile]], content: Seq[StoredObject]): Iterable[WriteTag] = {
     val hashes = content.flatMap(_.xetHash).toSet
     writes.collect {
-      case (tag, files) if tag.kind == kind && tag.count == content.size && files.forall(_.xetHash.exists(hashes)) => tag
+      case (tag, files) if tag.kind == kind && tag.count == content.size && files.forall(_.xetHash.exists(hashes)) =>
+        tag
     }
   }
 

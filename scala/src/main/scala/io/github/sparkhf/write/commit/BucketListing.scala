@@ -36,7 +36,9 @@ private object WriteTag {
   }
 
   def of(file: DataFile): Option[WriteTag] =
-    FileNames.marks(file.name).collectFirst { case Text(kind, count, rerun, id) => WriteTag(kind.head, count.toInt, id, rerun.nonEmpty) }
+    FileNames.marks(file.name).collectFirst { case Text(kind, count, rerun, id) =>
+      WriteTag(kind.head, count.toInt, id, rerun.nonEmpty)
+    }
 }
 
 /** A bucket's folder as listed now, with the files of the written split sorted by the write that they came from. */
