@@ -56,7 +56,9 @@ private[sparkhf] final case class SplitTarget(
 
 private[sparkhf] object SplitTarget {
 
-  /** The options of a write among the clauses of CREATE TABLE. Spark may give each of OPTIONS twice, once with a prefix. */
+  /**
+   * The options of a write among the clauses of CREATE TABLE. Spark may give each of OPTIONS twice, once with a prefix.
+   */
   def optionsIn(properties: Map[String, String]): Map[String, String] =
     (properties - PROP_OWNER).flatMap { case (key, value) =>
       key.toLowerCase(Locale.ROOT).stripPrefix(OPTION_PREFIX) match {

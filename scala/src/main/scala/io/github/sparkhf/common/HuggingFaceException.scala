@@ -3,7 +3,9 @@ package io.github.sparkhf.common
 /** A failure the user can act on. The message names the cause and the way out, and never holds a secret. */
 class HuggingFaceException(message: String, cause: Throwable = null) extends RuntimeException(message, cause) {
 
-  /** A task's failure travels in Java's own classes: under Spark Connect, the loader that unpacks it cannot see ours. */
+  /**
+   * A task's failure travels in Java's own classes: under Spark Connect, the loader that unpacks it cannot see ours.
+   */
   protected def writeReplace(): AnyRef = HuggingFaceException.portable(this)
 }
 

@@ -15,7 +15,9 @@ object Plans {
   def tables(query: DataFrame): Seq[Table] =
     query.queryExecution.analyzed.collectWithSubqueries { case relation: DataSourceV2Relation => relation.table }
 
-  /** Whether the streaming query of this thread takes the column from a source. Yes, if no session is found to run it. */
+  /**
+   * Whether the streaming query of this thread takes the column from a source. Yes, if no session is found to run it.
+   */
   def streamMayRead(sessions: Seq[SparkSession], column: String): Boolean = {
     def call(target: AnyRef, method: String): AnyRef = target.getClass.getMethod(method).invoke(target)
     val id = sessions.head.sparkContext.getLocalProperty("sql.streaming.queryId")

@@ -96,7 +96,9 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
 
 object DatasetLayout {
 
-  /** Like `data_files`, for splits without rows: under `data_files` one would keep `datasets` from loading the others. */
+  /**
+   * Like `data_files`, for splits without rows: under `data_files` one would keep `datasets` from loading the others.
+   */
   val EmptySplitsKey = "empty_splits"
 
   private val LayoutKeys = Seq("config_name", "data_files", "data_dir", "default", EmptySplitsKey)

@@ -8,7 +8,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode
 
 import io.github.sparkhf.common.Json.NodeOps
 
-/** Changes top-level keys of YAML text, each line of which ends in a line break, and keeps the other lines as they are. */
+/**
+ * Changes top-level keys of YAML text, each line of which ends in a line break, and keeps the other lines as they are.
+ */
 private[dataset] final class YamlEditor(text: String, newline: String, updates: Seq[(String, Option[JsonNode])]) {
   private val document = YamlReader.read(text, Card.Readme)
   private val offsets = text.codePoints.toArray.scanLeft(0)(_ + Character.charCount(_))

@@ -15,8 +15,8 @@ import io.github.sparkhf.write.task.WrittenFile
 private final case class Run(folder: String, files: Vector[DataFile], source: FileSource)
 
 /**
- * Exports, stored as `spark-huggingface/v1/<key>/<run>/`. Each run has a folder of its own, which never changes once its
- * manifest is there. The manifest comes last, and lists the Arrow files in order with their sizes.
+ * Exports, stored as `spark-huggingface/v1/<key>/<run>/`. Each run has a folder of its own, which never changes once
+ * its manifest is there. The manifest comes last, and lists the Arrow files in order with their sizes.
  */
 private final class ExportCache(val store: CacheStore) {
   import ExportCache._

@@ -21,8 +21,9 @@ import io.github.sparkhf.dataset.features.FeatureTypes
 import io.github.sparkhf.write.arrow.ArrowEncoding
 
 /**
- * Answers the Python package. A call asks for this source's schema, and the answer is in the metadata of its one column:
- * that starts no job, and works alike through Py4J and Spark Connect. A DataFrame is passed as a temporary view.
+ * Answers the Python package. A call asks for this source's schema, and the answer is in the metadata of its one
+ * column: that starts no job, and works alike through Py4J and Spark Connect. A DataFrame is passed as a temporary
+ * view.
  */
 final class HandoverCalls extends RelationProvider {
 

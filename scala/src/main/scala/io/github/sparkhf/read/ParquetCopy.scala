@@ -67,7 +67,9 @@ private final class ParquetCopy(source: Source, config: ResolvedConfig, splits: 
       refuse("the Hub's Parquet copy is older than the data, or unfinished")
   }
 
-  /** The public Hub's viewer knows which commit it converted. It does not get the token, so it answers for open repos. */
+  /**
+   * The public Hub's viewer knows which commit it converted. It does not get the token, so it answers for open repos.
+   */
   private def viewerConfirms(original: RepoSnapshot): Option[Boolean] =
     Some(original.api.client).filter(_.access.endpoint == HubAccess.PublicHub).flatMap { client =>
       val query = Seq("dataset" -> original.name, "config" -> config.name).map { case (name, value) =>

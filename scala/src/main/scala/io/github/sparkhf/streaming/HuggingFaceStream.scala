@@ -41,7 +41,8 @@ final class HuggingFaceStream(
   private var newest: Option[(StreamOffset, Listing)] = None
   private var nextPollAt = System.nanoTime()
 
-  // Spark expects all columns, then `_metadata` if the query uses it. Spark 4.0 and 4.1 do not tell the scan that it does.
+  // Spark expects all columns, then `_metadata` if the query uses it. Spark 4.0 and 4.1 do not tell the scan that it
+  // does.
   private val withMetadata: Option[StructType] =
     if (!scan.dataset.offersMetadata) None
     else if (scan.readSchema.names.contains(Provenance.name)) Some(scan.readSchema)

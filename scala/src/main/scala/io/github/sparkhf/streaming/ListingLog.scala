@@ -10,8 +10,8 @@ import org.apache.hadoop.fs.Path
 import io.github.sparkhf.common.HuggingFaceException
 
 /**
- * The listings that offsets name, kept in the checkpoint: a bucket has no history, and a repo's can be squashed. Each is
- * saved before Spark learns of it and is named by its content, so a write that is cut short harms nothing.
+ * The listings that offsets name, kept in the checkpoint: a bucket has no history, and a repo's can be squashed. Each
+ * is saved before Spark learns of it and is named by its content, so a write that is cut short harms nothing.
  */
 private final class ListingLog(location: String, conf: Configuration) {
   import ListingLog._

@@ -31,7 +31,9 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
 
   private val encoding = if (isSettled) ownEncoding else SchemaPlan.bound(start, ownEncoding)
 
-  /** The columns by which each task's rows must be grouped. Rows that join a partitioned split follow its partitions. */
+  /**
+   * The columns by which each task's rows must be grouped. Rows that join a partitioned split follow its partitions.
+   */
   val partitionBy: Seq[String] =
     if (request.partitionBy.nonEmpty || !request.keepsRows) request.partitionBy
     else Some(Partitions.commonColumns(start.ownFiles)).filter(_.forall(request.schema.names.contains)).getOrElse(Nil)

@@ -69,7 +69,9 @@ private object CsvHead {
   /** `1,500` and `1.500` have either meaning. */
   private val Ambiguous = "[-+]?[1-9]\\d{0,2}[.,]\\d{3}"
 
-  /** Looks ahead in the window. The separator is the chosen one, or the extension's unless another makes a better table. */
+  /**
+   * Looks ahead in the window. The separator is the chosen one, or the extension's unless another makes a better table.
+   */
   def apply(name: String, window: ByteWindow, options: CsvOptions): CsvHead = {
     def hasEnough = window.limit >= MaxBytes || window.ahead.iterator.filter(_ == '\n').drop(LeastLines).hasNext
     while (!hasEnough && window.refill()) ()

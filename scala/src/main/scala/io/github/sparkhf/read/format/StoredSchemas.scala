@@ -12,8 +12,8 @@ import io.github.sparkhf.read.columns.TargetSchema
 import io.github.sparkhf.store.DataFile
 
 /**
- * For formats whose files state their schema: takes the dataset's from the features and as few files as will do. Make it
- * before sampling a file, since it starts a request of its own.
+ * For formats whose files state their schema: takes the dataset's from the features and as few files as will do. Make
+ * it before sampling a file, since it starts a request of its own.
  *
  * @param schemaOf
  *   nothing for a file that is to be skipped

@@ -18,8 +18,8 @@ import io.github.sparkhf.read.prefetch.Exactly
 private final case class TarMember(path: String, range: ByteRange)
 
 /**
- * Walks the regular files of a tar archive, which may be compressed. The library's own reader would download the members
- * that it skips, and cannot say where one lies.
+ * Walks the regular files of a tar archive, which may be compressed. The library's own reader would download the
+ * members that it skips, and cannot say where one lies.
  */
 private final class Tar(stored: InputStream) extends AutoCloseable {
   import Tar._

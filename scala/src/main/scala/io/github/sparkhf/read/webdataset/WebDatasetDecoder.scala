@@ -17,7 +17,10 @@ import io.github.sparkhf.read.prefetch.SparseStream
 import io.github.sparkhf.read.text.TextSchema
 import io.github.sparkhf.store.DataFile
 
-/** @param isSparse whether members are so large that it pays to hop from header to header, and fetch them after filtering */
+/**
+ * @param isSparse
+ *   whether members are so large that it pays to hop from header to header, and fetch them after filtering
+ */
 private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, isSparse: Boolean) extends Decoder {
   import WebDatasetDecoder._
 

@@ -16,8 +16,8 @@ import io.github.sparkhf.common.HuggingFaceException.choices
 import io.github.sparkhf.compat.SparkTypes
 
 /**
- * Casts from Spark's scalars to Arrow's. As in pyarrow, only casts to floats may round. Each function gives `None` for a
- * type that cannot be cast, and takes the null type as one that can.
+ * Casts from Spark's scalars to Arrow's. As in pyarrow, only casts to floats may round. Each function gives `None` for
+ * a type that cannot be cast, and takes the null type as one that can.
  */
 private object Scalars {
   private val Whole = """(u?)int(8|16|32|64)""".r

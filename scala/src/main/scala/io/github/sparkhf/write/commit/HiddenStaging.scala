@@ -15,8 +15,9 @@ import io.github.sparkhf.write.plan.Change
 import io.github.sparkhf.write.plan.KnownFiles
 
 /**
- * Publishes a write that fits neither one commit nor a pull request. Its files are committed in batches to a folder that
- * `datasets` skips unless the card names it; one commit then turns the card to them, and later ones delete the old files.
+ * Publishes a write that fits neither one commit nor a pull request. Its files are committed in batches to a folder
+ * that `datasets` skips unless the card names it; one commit then turns the card to them, and later ones delete the old
+ * files.
  */
 private final class HiddenStaging(api: RepoWriteApi, branch: String, options: WriteOptions) {
   val folder: String = s"__${UUID.randomUUID().toString.take(8)}"

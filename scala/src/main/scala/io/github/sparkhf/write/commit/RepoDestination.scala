@@ -18,7 +18,9 @@ import io.github.sparkhf.write.plan.Change
 import io.github.sparkhf.write.plan.KnownFiles
 import io.github.sparkhf.write.plan.StoreRules
 
-/** A branch of a dataset repo. A new branch starts from the default one, and is made only when there is a commit for it. */
+/**
+ * A branch of a dataset repo. A new branch starts from the default one, and is made only when there is a commit for it.
+ */
 private final class RepoDestination(client: HubClient, id: String, options: WriteOptions, head: Option[RepoSnapshot])
     extends Destination {
   import RepoDestination._

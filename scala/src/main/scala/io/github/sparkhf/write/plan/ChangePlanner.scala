@@ -79,7 +79,9 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     isMeant && options.dataDir.forall(isInside(file.path, _)) && !state.others.exists(_.takes(file.path))
   }
 
-  /** Whether `datasets` would find all splits and features without a card, which then cannot go stale or be raced for. */
+  /**
+   * Whether `datasets` would find all splits and features without a card, which then cannot go stale or be raced for.
+   */
   private def speaksForItself(
       kept: Seq[DataFile],
       deleted: Set[String],
