@@ -104,9 +104,6 @@ class LocalHub:
         for listener in self._listeners.values():
             listener.hang_up()
 
-    def open_connections(self) -> int:
-        return sum(len(listener.peers) for listener in self._listeners.values())
-
     def create_repo(self, repo_id: str, *, private: bool = False, gated: bool = False) -> Repo:
         """A new repo holds `.gitattributes`, and is stored as `settings` say."""
         repo = Repo(

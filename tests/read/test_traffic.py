@@ -118,6 +118,15 @@ def test_many_small_files_keep_their_order_and_cost_no_more_api_calls(spark, hub
     assert hub.traffic.requests("resolve") <= 1001
 
 
+def test_a_glob_over_many_folders_takes_one_paged_listing(spark, hub, repo_id):
+    hub.put_files(repo_id, {f"data/{i:02}/part.parquet": parquet_bytes({"id": [i]}) for i in range(70)})
+    hub.settings.tree_page_size = 50
+
+    assert column(read(spark, repo_id, data_files="data/*/*.parquet")) == list(range(70))
+    # 70 folders and 70 files fill three pages, and the root may take one more.
+    assert hub.traffic.requests("tree") <= 4
+
+
 def test_big_files_are_split_in_order(spark, repo):
     spark.conf.set("spark.sql.files.maxPartitionBytes", "1m")
     try:

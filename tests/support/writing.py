@@ -19,10 +19,6 @@ def save(frame, path, mode=None, partition_by=(), **options):
     writer.save(path, mode=mode)
 
 
-def read(spark, path, **options):
-    return spark.read.format("huggingface").options(**options).load(path)
-
-
 def ids(path, config=None, **options):
     """The column `id`, in order, as `load_dataset` gives it."""
     return list(load(path, config, **options)["id"])

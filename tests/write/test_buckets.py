@@ -7,7 +7,8 @@ from threading import Event
 import pytest
 
 from support.parquet import parquet_bytes
-from support.writing import bucket_ids, ids, numbers, read, save
+from support.reading import read
+from support.writing import bucket_ids, ids, numbers, save
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import io
 import pyarrow.parquet as pq
 import pytest
 
-from support.writing import data_files, numbers, parquet_file, read, repo_ids, save
+from support.reading import read
+from support.writing import data_files, numbers, parquet_file, repo_ids, save
 
 
 def noise(spark, rows, row_bytes):

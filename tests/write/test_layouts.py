@@ -7,7 +7,8 @@ import pytest
 
 from support.official import load, push
 from support.parquet import parquet_bytes
-from support.writing import card, ids, numbers, read, save, uploads
+from support.reading import read
+from support.writing import card, ids, numbers, save, uploads
 
 
 def rows(*values):

@@ -3,7 +3,8 @@
 import pytest
 
 from support.official import load, push
-from support.writing import card, data_files, ids, numbers, read, repo_ids, save, uploads
+from support.reading import read
+from support.writing import card, data_files, ids, numbers, repo_ids, save, uploads
 
 
 @pytest.mark.core

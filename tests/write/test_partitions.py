@@ -3,7 +3,8 @@
 import pytest
 
 from support.official import load_rows, push
-from support.writing import data_files, read, save, uploads
+from support.reading import read
+from support.writing import data_files, save, uploads
 
 
 def frame(spark, *rows):

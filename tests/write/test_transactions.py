@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.parquet import parquet_bytes
-from support.writing import data_files, ids, numbers, read, repo_ids, save
+from support.reading import read
+from support.writing import data_files, ids, numbers, repo_ids, save
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ import pytest
 from datasets import ClassLabel, Features, Image, List, Value
 
 from support.official import load, push
-from support.writing import numbers, parquet_file, read, save, uploads
+from support.reading import read
+from support.writing import numbers, parquet_file, save, uploads
 
 UTC = dt.timezone.utc
 
