@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -51,6 +52,12 @@ def repo_id(new_id):
 @pytest.fixture
 def bucket_id(new_id):
     return new_id()
+
+
+@pytest.fixture
+def noise(request):
+    """Bytes that no other test has uploaded."""
+    return random.Random(request.node.name).randbytes
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """`hf_xet` uploads to the local Hub and downloads from it, which proves the Hub's own hashing."""
 
-import random
 from pathlib import Path
 
 import hf_xet
@@ -8,12 +7,6 @@ import pytest
 from huggingface_hub.utils._xet import abort_xet_session
 
 MIB = 1024 * 1024
-
-
-@pytest.fixture
-def noise(request):
-    """Bytes that no other test has uploaded."""
-    return random.Random(request.node.name).randbytes
 
 
 @pytest.fixture(autouse=True)

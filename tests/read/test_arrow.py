@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from support.files import STORES, store, write_folder
+from support.files import STORES, arrow_bytes, store, write_folder
 from support.official import load_rows
 from support.reading import column, comparable, failure, read, rows
 
@@ -47,13 +47,6 @@ COLUMNS = {
     "struct": (pa.struct({"a": pa.list_(WORDS), "b": pa.struct({"c": pa.bool_()})}), {"a": ["x", None], "b": None}),
     "map": (pa.map_(pa.string(), pa.int64()), [("k", 1), ("l", None)]),
 }
-
-
-def arrow_bytes(table, kind="stream", batch_rows=None, **options):
-    sink = pa.BufferOutputStream()
-    with getattr(pa.ipc, f"new_{kind}")(sink, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
-        writer.write_table(table, batch_rows)
-    return sink.getvalue().to_pybytes()
 
 
 @pytest.mark.core

@@ -5,6 +5,8 @@ import json
 import tarfile
 import zipfile
 
+import pyarrow as pa
+
 STORES = ["repo", "bucket", "folder"]
 
 
@@ -25,6 +27,13 @@ def store(kind, files, hub, name, folder):
 
 def json_lines(*rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def arrow_bytes(table, kind="stream", batch_rows=None, **options):
+    sink = pa.BufferOutputStream()
+    with getattr(pa.ipc, f"new_{kind}")(sink, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
+        writer.write_table(table, batch_rows)
+    return sink.getvalue().to_pybytes()
 
 
 def zip_bytes(members, method=zipfile.ZIP_DEFLATED):

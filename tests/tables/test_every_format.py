@@ -6,17 +6,10 @@ import json
 import pyarrow as pa
 import pytest
 
-from support.files import json_lines, tar_bytes, zip_bytes
+from support.files import arrow_bytes, json_lines, tar_bytes, zip_bytes
 from support.parquet import parquet_bytes
 from support.reading import read
 from support.streams import drain, stream
-
-
-def arrow_bytes(texts):
-    table, sink = pa.table({"text": texts}), pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table, max_chunksize=1)
-    return sink.getvalue().to_pybytes()
 
 
 def lines(texts):
@@ -26,7 +19,7 @@ def lines(texts):
 # For each suffix: the file that holds these texts, and the expression that gives one back.
 FORMATS = {
     "parquet": (lambda texts: parquet_bytes({"text": texts}, row_group_size=1), "text"),
-    "arrow": (arrow_bytes, "text"),
+    "arrow": (lambda texts: arrow_bytes(pa.table({"text": texts}), batch_rows=1), "text"),
     "jsonl": (lines, "text"),
     "jsonl.gz": (lambda texts: gzip.compress(lines(texts).encode()), "text"),
     "json": (lambda texts: json.dumps([{"text": text} for text in texts]), "text"),

@@ -17,12 +17,6 @@ from support.parquet import parquet_bytes
 MIB = 1024 * 1024
 
 
-@pytest.fixture
-def noise(request):
-    """Bytes that no other test has uploaded."""
-    return random.Random(request.node.name).randbytes
-
-
 class Bucket:
     """The connector's uploader and file source, on a new bucket."""
 
