@@ -59,6 +59,9 @@ lazy val root = (project in file("."))
 lazy val connector = (project in file("scala"))
   .settings(
     name := "spark-huggingface",
+    // What Spark 3.5 ships. Its POMs lead to a later one, which needs a newer commons-lang3 than they give.
+    dependencyOverrides ++= Seq("org.apache.commons" % "commons-compress" % "1.23.0")
+      .filter(_ => scalaBinaryVersion.value == "2.12"),
     compiling,
     publishing,
     libraryDependencies ++= Seq(

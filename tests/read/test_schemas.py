@@ -69,6 +69,7 @@ def test_a_column_of_nulls_takes_its_type_from_a_later_file(spark, shards):
         ({"a": pa.array([1], pa.int32())}, {"a": [2**40]}, "'1099511627776'", [{"a": 1}, {"a": 2**40}]),
         ({"a": [1]}, {"a": [1.5]}, "'1.5'", [{"a": 1.0}, {"a": 1.5}]),
         ({"a": pa.array([1], pa.float32())}, {"a": [0.1]}, "'0.1'", [{"a": 1.0}, {"a": 0.1}]),
+        ({"a": [0.5]}, {"a": ["1234567890123456789"]}, "'1234", [{"a": "0.5"}, {"a": "1234567890123456789"}]),
         ({"a": [1]}, {"a": ["007"]}, "'007'", [{"a": "1"}, {"a": "007"}]),
     ],
 )
@@ -106,6 +107,15 @@ dataset_info:
         {"label": 1, "image": {"bytes": None, "path": "a.png"}, "score": pytest.approx(0.1)},
         {"label": None, "image": {"bytes": b"png", "path": None}, "score": None},
     ]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "text"), [("float64", "3d"), ("float32", "0x1p3"), ("{class_label: {names: [cat, dog]}}", "2")]
+)
+def test_text_that_is_not_of_the_declared_type_is_refused(spark, shards, dtype, text):
+    card = f"---\ndataset_info:\n  features:\n  - {{name: x, dtype: {dtype}}}\n---\n"
+
+    assert f"'{text}'" in failure(read(spark, shards({"x": [text]}, card=card)).collect)
 
 
 def test_features_become_column_metadata(spark, repo_id):

@@ -40,13 +40,14 @@ object Casts {
       case (DateType, _) if isTimestamp(to) => Some(numbers(Math.multiplyExact(_, Times.MicrosPerDay)))
       case (StringType, LongType) if labels.nonEmpty =>
         val indices = labels.zipWithIndex.toMap
-        Some(toNumbers(parsing(name => indices.getOrElse(name, name.toInt).toLong)(_, _)))
-      case (StringType, FloatType) => Some(toNumbers(parsing(text => floatBits(text.toFloat))(_, _)))
-      case (StringType, DoubleType) => Some(toNumbers(parsing(text => doubleBits(text.toDouble))(_, _)))
+        def number(text: String): Int = Some(text.toInt).filter(index => index >= -1 && index < labels.size).get
+        Some(toNumbers(parsing(name => indices.getOrElse(name, number(name)).toLong)(_, _)))
+      case (StringType, _: NumericType) if !declared => Some(refuseLeadingZeros.andThen(exactly(from, to)))
+      case (StringType, FloatType) => Some(toNumbers(parsing(text => floatBits(plain(text).toFloat))(_, _)))
+      case (StringType, DoubleType) => Some(toNumbers(parsing(text => doubleBits(plain(text).toDouble))(_, _)))
       case (StringType, DateType) => Some(toNumbers(parsing(LocalDate.parse(_).toEpochDay)(_, _)))
       case (StringType, _) if isTimestamp(to) => Some(toNumbers(parsing(Times.parseMicros)(_, _)))
       case (_: NumericType | BooleanType | DateType, _: StringType) => Some(toText(text(from)))
-      case (StringType, _: NumericType) if !declared => Some(refuseLeadingZeros.andThen(exactly(from, to)))
       case (_: NumericType | BooleanType | StringType, _: NumericType | BooleanType) => Some(exactly(from, to))
       case _ => None
     }
@@ -65,6 +66,12 @@ object Casts {
   val Integers: Seq[DataType] = Seq(ByteType, ShortType, IntegerType, LongType)
 
   def isTimestamp(dataType: DataType): Boolean = dataType == TimestampType || dataType == SparkTypes.timestampNtz
+
+  /** Java would take `3d`, `1f` and `0x1p3` for numbers. */
+  private def plain(text: String): String = {
+    require("dDfF".indexOf(text.trim.last.toInt) < 0 && text.indexOf('x') < 0 && text.indexOf('X') < 0)
+    text
+  }
 
   /** `007` is a code, not the number 7. */
   private val refuseLeadingZeros: Conversion = values =>
