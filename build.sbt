@@ -59,9 +59,8 @@ lazy val root = (project in file("."))
 lazy val connector = (project in file("scala"))
   .settings(
     name := "spark-huggingface",
-    // What Spark 3.5 ships. Its POMs lead to a later one, which needs a newer commons-lang3 than they give.
-    dependencyOverrides ++= Seq("org.apache.commons" % "commons-compress" % "1.23.0")
-      .filter(_ => scalaBinaryVersion.value == "2.12"),
+    // Spark 3.5's POMs lead to a commons-compress whose LZ4 writer, which a test uses, needs a newer commons-lang3.
+    libraryDependencies += "org.apache.commons" % "commons-lang3" % "3.17.0" % Test,
     compiling,
     publishing,
     libraryDependencies ++= Seq(
