@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 import uuid
 
 from pyspark.sql import Row
@@ -40,7 +41,7 @@ def failure(action):
     try:
         action()
     except Exception as error:
-        text = str(error)
-        assert "HuggingFaceException: " in text or "HubError: " in text, text
-        return text.replace("HubError: ", "HuggingFaceException: ").split("HuggingFaceException: ")[1].splitlines()[0]
+        own = re.search(r"io\.github\.sparkhf\.[\w.$]+: (.*)", str(error))
+        assert own, str(error)
+        return own[1]
     raise AssertionError("it did not fail")
