@@ -11,7 +11,7 @@ import org.apache.spark.sql.connector.write.WriteBuilder
 
 import io.github.sparkhf.catalog.DatasetTable
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.Urls
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.read.scan.LoadedDataset
 
 /**

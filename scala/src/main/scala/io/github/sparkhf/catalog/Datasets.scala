@@ -10,15 +10,15 @@ import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.NoDefaultConfig
 import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.dataset.ResolvedConfig
-import io.github.sparkhf.hub.HubAccess
 import io.github.sparkhf.hub.RepoApi
+import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.DatasetLoader
-import io.github.sparkhf.read.Source
 import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.RepoSnapshot
 
 /** A dataset at one moment, seen from a table's name. It is read no further than a statement needs. */

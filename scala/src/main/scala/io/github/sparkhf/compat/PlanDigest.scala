@@ -37,7 +37,7 @@ object PlanDigest {
 
   /** Expressions that Spark calls deterministic, though they read the clock, run foreign code or pick any one row. */
   private val Unrepeatable =
-    ("Current(Timestamp|Date|Time|BatchTimestamp|User)|Now|LocalTimestamp|CurDate.*|.*(UDF|UDAF|UDTF|Reflect).*|" +
+    ("Current(?!Row).*|Now|LocalTimestamp|CurDate.*|.*(UDF|UDAF|UDTF|Reflect).*|" +
       "Apply.*Function.*|V2Aggregator|.*Invoke|.*AesEncrypt|First|Last|AnyValue").r
 
   private val MovingDate = "(?is)\\s*(now|today|tomorrow|yesterday).*".r
@@ -57,7 +57,7 @@ object PlanDigest {
       walk.add(data.queryExecution.analyzed)
       // A cached DataFrame has the rows of the time when it was cached.
       for (plan <- data.queryExecution.withCachedData.collectWithSubqueries { case cached: InMemoryRelation => cached })
-        walk.add((spark.sparkContext.applicationId, plan.cacheBuilder.cachedPlan.id))
+        walk.add((Sources.application(spark), plan.cacheBuilder.cachedPlan.id))
       Some(Hex.encodeHexString(walk.digest.digest().take(20)))
     } catch {
       case error @ (NonFatal(_) | _: LinkageError | _: StackOverflowError) =>

@@ -11,11 +11,16 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.execution.SQLExecution
 
 object Sessions {
 
   /** With adaptive execution, this runs the query's shuffles. */
   def rows(data: DataFrame): RDD[InternalRow] = data.queryExecution.toRdd
+
+  /** Jobs that the work starts see the session's SQL settings, as those of an action do. */
+  def withSettings[A](data: DataFrame)(work: => A): A =
+    SQLExecution.withSQLConfPropagated(data.queryExecution.sparkSession)(work)
 
   /** The public `dropTempView` would also uncache the view's DataFrame. */
   def dropView(spark: SparkSession, name: String): Unit = spark.sessionState.catalog.dropTempView(name)

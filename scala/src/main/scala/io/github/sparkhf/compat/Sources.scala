@@ -2,8 +2,6 @@ package io.github.sparkhf.compat
 
 import java.net.URI
 import java.nio.charset.StandardCharsets.ISO_8859_1
-import java.nio.file.Files
-import java.nio.file.Paths
 
 import org.apache.hadoop.fs.FileStatus
 import org.apache.hadoop.fs.Path
@@ -17,6 +15,7 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.common.Pinned
 import io.github.sparkhf.compat.PlanDigest.Unprovable
 
@@ -34,7 +33,7 @@ private object Sources {
           case files: HadoopFsRelation if files.fileFormat.getClass.getName.matches(BuiltInFormat) =>
             describe(spark, files)
         }
-      case rows: LogicalRDD if isPythonList(rows.rdd) => Some(Seq(spark.sparkContext.applicationId, rows.rdd.id))
+      case rows: LogicalRDD if isPythonList(rows.rdd) => Some(Seq(application(spark), rows.rdd.id))
       case _ => None
     }
     known.getOrElse(throw new Unprovable(s"its plan holds a ${leaf.nodeName}"))
@@ -64,11 +63,8 @@ private object Sources {
     )
   }
 
-  /** On a local disk the time of the last change tells more, since no copy or archive can set it. */
-  private def version(file: FileStatus): Seq[Any] = {
-    val local = Some(file.getPath.toUri).filter(_.getScheme == "file").map(uri => Paths.get(uri.getPath))
-    Seq(file.getLen, file.getModificationTime, local.map(Files.getAttribute(_, "unix:ctime").toString))
-  }
+  private def version(file: FileStatus): Seq[Any] =
+    Seq(file.getLen, file.getModificationTime, Hadoop.changeTime(file.getPath))
 
   /**
    * Whether PySpark's `createDataFrame` made this of a list. Its lineage is then Spark's own conversions over the
@@ -87,6 +83,10 @@ private object Sources {
       case _ => false
     }
   }
+
+  /** Some cluster managers give a restarted driver the same id, and it numbers its RDDs and plans anew. */
+  def application(spark: SparkSession): (String, Long) =
+    (spark.sparkContext.applicationId, spark.sparkContext.startTime)
 
   private def withoutToken(options: Map[String, String]): Seq[(String, String)] =
     options.toSeq.filterNot(_._1.equalsIgnoreCase("token")).sortBy(_._1)

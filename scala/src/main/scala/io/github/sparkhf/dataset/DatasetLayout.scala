@@ -106,6 +106,7 @@ object DatasetLayout {
   /** The layout, unless the dataset is defined by a script. With `data_files` alone, a broken card is no obstacle. */
   def forReading(snapshot: Snapshot, selection: Selection, zipMembers: DataFile => Seq[String]): DatasetLayout = {
     val script = snapshot.name.substring(snapshot.name.lastIndexOf('/') + 1) + ".py"
+    snapshot.readAhead(Card.Readme)
     val (scripts, cardFiles) = snapshot.find(Card.FileNames :+ script).partition(_.path == script)
     if (scripts.nonEmpty && !selection.namesFiles && !snapshot.name.startsWith("buckets/"))
       throw new HuggingFaceException(

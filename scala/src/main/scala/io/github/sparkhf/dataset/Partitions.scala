@@ -4,7 +4,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 
 import org.apache.commons.codec.digest.DigestUtils
 
-import io.github.sparkhf.hub.Urls
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.store.DataFile
 
 /**

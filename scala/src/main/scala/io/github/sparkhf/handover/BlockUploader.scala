@@ -6,7 +6,7 @@ import org.apache.spark.TaskContext
 import org.apache.spark.util.TaskFailureListener
 
 import io.github.sparkhf.compat.Blocks
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Upload
 import io.github.sparkhf.hub.upload.Uploader

@@ -7,6 +7,7 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.util.SerializableConfiguration
 
+import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
@@ -16,7 +17,6 @@ import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader
 import io.github.sparkhf.options.Options
-import io.github.sparkhf.read.Source
 import io.github.sparkhf.store._
 
 /** The place that `cache_dir` names. Paths are relative to it. Lives on the driver. */
@@ -58,7 +58,7 @@ private object CacheStore {
 }
 
 private final class FolderStore(spark: SparkSession, cacheDir: String) extends CacheStore {
-  private val conf = Source.hadoopConf(spark)
+  private val conf = Hadoop.conf(spark)
   private val fileSystem = new Path(cacheDir).getFileSystem(conf)
   private val root = fileSystem.makeQualified(new Path(cacheDir))
 
@@ -117,7 +117,7 @@ private final class BucketStore(bucket: BucketApi, root: String) extends CacheSt
     def connect() = XetUploader.open(bucket.client, api.xetTokenPath, name, withSha256 = false, Nil)
     try connect()
     catch {
-      case error: HubError if error.status == 404 =>
+      case error: HubError if bucket.isMissing(error) =>
         api.create(isPrivate = true)
         connect()
     }
@@ -129,7 +129,7 @@ private final class BucketStore(bucket: BucketApi, root: String) extends CacheSt
 
   override def list(folder: String): Seq[DataFile] =
     try super.list(folder)
-    catch { case error: HubError if error.status == 404 => Nil }
+    catch { case error: HubError if bucket.isMissing(error) => Nil }
 
   override def localPath(folder: String): Option[String] = None
 

@@ -11,7 +11,7 @@ import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.compat.PlanDigest
 import io.github.sparkhf.compat.Sessions
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.write.task.FileEncoding
 import io.github.sparkhf.write.task.FileLimits
 import io.github.sparkhf.write.task.TaskWriters

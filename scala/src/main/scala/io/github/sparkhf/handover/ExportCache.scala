@@ -42,8 +42,9 @@ private final class ExportCache(val store: CacheStore) {
     val snapshot = store.snapshot()
     val runs = present.values.filter(_.name == Manifest).toSeq.sortBy(_.path).reverseIterator.map { file =>
       val run = file.path.stripSuffix(s"/$Manifest")
+      val content = snapshot.readAll(file)
       for {
-        manifest <- Try(Json.mapper.readTree(snapshot.readAll(file))).toOption if manifest.has("files")
+        manifest <- Try(Json.mapper.readTree(content)).toOption if manifest.has("files")
         if manifest.path("reusable").asBoolean || !mustBeReusable
         files = manifest.get("files").items.map { listed =>
           present.get(s"$run/${listed.path("name").asText}").filter(_.size == listed.path("size").asLong)

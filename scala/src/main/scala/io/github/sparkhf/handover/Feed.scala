@@ -35,7 +35,7 @@ private final class Feed(data: DataFrame, encoding: FileEncoding) extends Handov
   private val orders = TrieMap.empty[String, Order]
 
   // One RDD for all readers and epochs, so that they agree on the shards, and a shuffle runs once.
-  private lazy val rows = Sessions.rows(data)
+  private lazy val rows = Sessions.withSettings(data)(Sessions.rows(data))
 
   def shards: Int = rows.getNumPartitions
 
@@ -72,7 +72,8 @@ private final class Feed(data: DataFrame, encoding: FileEncoding) extends Handov
     private val job = {
       val noSettings = new SerializableConfiguration(new Configuration(false))
       val uploader = if (context.isLocal) new FolderUploader(s"file:$folder", noSettings) else new BlockUploader
-      new PartitionJob(rows, shard, new WriteShard(TaskWriters(encoding, uploader, FileLimits(FileBytes)), shard))
+      val task = new WriteShard(TaskWriters(encoding, uploader, FileLimits(FileBytes)), shard)
+      Sessions.withSettings(data)(new PartitionJob(rows, shard, task))
     }
 
     // Blocks are fetched at once, since an idle executor may be taken away.

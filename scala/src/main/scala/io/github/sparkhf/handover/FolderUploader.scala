@@ -10,7 +10,7 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.util.SerializableConfiguration
 
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Upload
 import io.github.sparkhf.hub.upload.Uploader

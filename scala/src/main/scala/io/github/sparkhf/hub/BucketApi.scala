@@ -3,6 +3,8 @@ package io.github.sparkhf.hub
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a Storage Bucket. */
 final class BucketApi(val client: HubClient, val id: String) {
@@ -23,6 +25,8 @@ final class BucketApi(val client: HubClient, val id: String) {
     val info = client.json(client.request("GET", base, s"open bucket '$id'"))
     info.text("updatedAt").map(time => s"$time ${info.path("size")} ${info.path("totalFiles")}")
   }
+
+  def isMissing(error: HubError): Boolean = error.status == 404 || error.meansNoRepo(client.access.token.nonEmpty)
 
   /** Those of the paths that are files. */
   def find(paths: Seq[String]): Vector[RemoteFile] =

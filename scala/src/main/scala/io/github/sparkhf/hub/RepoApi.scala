@@ -7,6 +7,7 @@ import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a dataset repo. */
 final class RepoApi(val client: HubClient, val id: String) {
@@ -28,7 +29,10 @@ final class RepoApi(val client: HubClient, val id: String) {
   def files(commit: String, folder: String): Vector[RemoteFile] = {
     val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"
     try
-      client.pages(client.request("GET", s"$path?recursive=true", s"list '$id'")).flatMap(RemoteFile.fromJson).toVector
+      client
+        .pages(client.request("GET", s"$path?recursive=true&expand=false", s"list '$id'"))
+        .flatMap(RemoteFile.fromJson)
+        .toVector
     catch { case error: HubError if error.status == 404 && error.code.forall(_ == "EntryNotFound") => Vector.empty }
   }
 

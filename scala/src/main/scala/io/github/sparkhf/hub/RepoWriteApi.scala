@@ -9,6 +9,7 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.upload.StoredObject
 
 /** The calls that change a dataset repo. */
@@ -69,7 +70,9 @@ final class RepoWriteApi(val repo: RepoApi) {
     val request = client
       .request("POST", s"${repo.base}/${at("commit", branch, asPullRequest)}", s"commit to '${repo.id}'")
       .withJsonLines(lines)
-    val answer = client.json(once(request))
+    // A second try is harmless on a branch, where only one can land on the parent, but might open a second request.
+    val seconds = (if (asPullRequest) 2 * CommitSeconds else CommitSeconds) + operations.size / OperationsPerSecond
+    val answer = client.json(once(request, seconds))
     val pullRequest = answer.text("pullRequestUrl").flatMap(TrailingNumber.findFirstIn).map(_.toInt)
     Committed(answer.path("commitOid").asText, pullRequest)
   }
@@ -88,7 +91,9 @@ final class RepoWriteApi(val repo: RepoApi) {
   }
 
   def merge(pullRequest: Int, comment: String): Unit =
-    client.send(once(post(s"discussions/$pullRequest/merge", "merge into", Json.obj("comment" -> comment))))(_ => ())
+    client.send(
+      once(post(s"discussions/$pullRequest/merge", "merge into", Json.obj("comment" -> comment)), LongestSeconds)
+    )(_ => ())
 
   def isMerged(pullRequest: Int): Boolean = {
     val request =
@@ -108,6 +113,11 @@ final class RepoWriteApi(val repo: RepoApi) {
 
 object RepoWriteApi {
   private val PreuploadBatch = 256
+  private val CommitSeconds = 13
+  private val OperationsPerSecond = 13
+
+  /** The Hub gives a commit 60 seconds. */
+  private val LongestSeconds = 70
   private val TrailingNumber = """\d{1,9}(?=/?$)""".r
 
   // The Hub looks at a file's start only to tell binary from text.
@@ -128,8 +138,8 @@ object RepoWriteApi {
   private def at(route: String, branch: String, asPullRequest: Boolean): String =
     s"$route/${Urls.segment(branch)}${if (asPullRequest) "?create_pr=1" else ""}"
 
-  // The Hub gives a commit 60 seconds.
-  private def once(request: Request): Request = request.copy(idempotent = false, patienceSeconds = 90)
+  private def once(request: Request, seconds: Int): Request =
+    request.copy(idempotent = false, patienceSeconds = math.min(seconds, LongestSeconds))
 
   private def line(operation: Operation): (String, JsonNode) = operation match {
     case AddStored(path, content) =>

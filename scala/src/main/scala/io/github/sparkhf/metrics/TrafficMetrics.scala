@@ -4,7 +4,7 @@ import org.apache.spark.sql.connector.metric.CustomMetric
 import org.apache.spark.sql.connector.metric.CustomSumMetric
 import org.apache.spark.sql.connector.metric.CustomTaskMetric
 
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 
 /** What reads and writes show in the SQL tab. Spark makes each metric again from its class name. */
 object TrafficMetrics {

@@ -3,17 +3,12 @@ package io.github.sparkhf.options
 import java.util.UUID
 import java.util.WeakHashMap
 
-import org.apache.spark.sql.SQLContext
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.sources.BaseRelation
-import org.apache.spark.sql.sources.RelationProvider
-import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.compat.SupportedVersions
 
 /**
  * The environment variables of the user's program. They are the JVM's own unless Python has sent others: a notebook
@@ -60,19 +55,4 @@ object ClientSettings {
 
   private def parse(json: String): Map[String, String] =
     Json.parse(json).entries.map { case (name, value) => name -> value.asText }.toMap
-}
-
-/**
- * A Spark Connect client sends its login by asking for this source's schema. Spark records no such request, whereas it
- * copies settings and executed plans into the event log.
- */
-final class ClientLoginSource extends RelationProvider {
-  override def createRelation(context: SQLContext, parameters: Map[String, String]): BaseRelation = {
-    SupportedVersions.check()
-    ClientSettings.setForSession(context.sparkSession, parameters("secret_variables"))
-    new BaseRelation {
-      override def sqlContext: SQLContext = context
-      override def schema: StructType = new StructType()
-    }
-  }
 }

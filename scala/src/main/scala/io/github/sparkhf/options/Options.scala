@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.TextNode
 
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.HubAccess
+import io.github.sparkhf.hub.http.HubAccess
 
 /**
  * Typed access to options, whose names ignore case. Accessors take a name and its aliases. Stays on the driver, and
@@ -96,4 +96,12 @@ object Options {
   private def lower(name: String): String = name.toLowerCase(Locale.ROOT)
 
   private def lowerKeys[V](map: Map[String, V]): Map[String, V] = map.map { case (key, value) => lower(key) -> value }
+
+  /** A value that the path or an option may give. */
+  def agreed(name: String, inPath: Option[String], option: Option[String]): Option[String] =
+    (inPath ++ option.filter(_.nonEmpty)).toSeq.distinct match {
+      case Seq(first, second) =>
+        throw new HuggingFaceException(s"The option $name is '$second', but the path says '$first'. Give only one.")
+      case single => single.headOption
+    }
 }

@@ -5,7 +5,7 @@ import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.SplitExpression
 import io.github.sparkhf.dataset.features.FeatureJson
 import io.github.sparkhf.dataset.features.Features
-import io.github.sparkhf.hub.HubAccess
+import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.store.Location
 
 /** The options of a write, all checked when this is made. Stays on the driver. */
@@ -21,14 +21,15 @@ final class WriteOptions private (options: Options) {
 
   private val repo = Some(location).collect { case repo: Location.Repo => repo }
 
-  val revision: Option[String] = agreed("revision", repo.flatMap(_.revision), options.text("revision"))
+  val revision: Option[String] = Options.agreed("revision", repo.flatMap(_.revision), options.text("revision"))
 
-  val config: Option[String] = agreed("config", repo.flatMap(_.config), options.text("config", "subset")).map { name =>
-    if (name.matches("""[^<>:/\\|?*\p{Cntrl}]{1,200}""") && !Reserved(name)) name
-    else refuse(s"'$name' cannot name a config. Leave out the characters <>:/\\|?*.")
-  }
+  val config: Option[String] =
+    Options.agreed("config", repo.flatMap(_.config), options.text("config", "subset")).map { name =>
+      if (name.matches("""[^<>:/\\|?*\p{Cntrl}]{1,200}""") && !Reserved(name)) name
+      else refuse(s"'$name' cannot name a config. Leave out the characters <>:/\\|?*.")
+    }
 
-  val split: String = agreed("split", repo.flatMap(_.split), options.text("split")).fold("train") { name =>
+  val split: String = Options.agreed("split", repo.flatMap(_.split), options.text("split")).fold("train") { name =>
     if (SplitExpression.isValidName(name) && name != "all" && name.length <= 100) name
     else refuse(s"'$name' cannot name a split. Use letters, digits, '_' and '.', and not the name 'all'.")
   }
@@ -128,12 +129,6 @@ object WriteOptions {
   }
 
   private def refuse(message: String): Nothing = throw new HuggingFaceException(message)
-
-  private def agreed(name: String, inPath: Option[String], option: Option[String]): Option[String] =
-    (inPath ++ option.filter(_.nonEmpty)).toSeq.distinct match {
-      case Seq(first, second) => refuse(s"The path names the $name '$first', and the option '$second'. Keep one.")
-      case single => single.headOption
-    }
 
   private def folder(parts: Seq[String]): String = {
     val segments = parts.flatMap(_.split('/')).filter(segment => segment.nonEmpty && segment != ".")

@@ -14,6 +14,7 @@ import io.github.sparkhf.read.format.FormatContext
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment
+import io.github.sparkhf.read.scan.Source
 
 /** Does all that `load` does: checks the options, pins the commit, finds the files and learns the schema. */
 object DatasetLoader {
@@ -63,7 +64,10 @@ object DatasetLoader {
     val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
     def fingerprint = Seq(snapshot.name, snapshot.commit.toString, config.name, source.split, reader.schema.json) ++
       merged.withoutToken ++
-      splits.flatMap(split => split.name +: (split.files ++ split.metadataFiles ++ files(split.name)).map(_.toString))
+      splits.flatMap { split =>
+        val stored = split.files ++ split.metadataFiles
+        split.name +: ((stored ++ files(split.name)).map(_.toString) ++ stored.flatMap(snapshot.changeStamp))
+      }
     new LoadedDataset(
       snapshot,
       config.name,

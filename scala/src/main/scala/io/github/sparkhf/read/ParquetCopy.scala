@@ -11,9 +11,10 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.dataset.Selection
-import io.github.sparkhf.hub.HubAccess
+import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
+import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot

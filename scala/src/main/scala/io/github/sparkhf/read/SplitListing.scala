@@ -13,6 +13,7 @@ import io.github.sparkhf.read.format._
 import io.github.sparkhf.read.prefetch.PartInput
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment
+import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.DataFile
 
 /** A dataset's configs and splits as a table. It is a read like any other, so it works wherever reading does. */

@@ -1,7 +1,7 @@
 package io.github.sparkhf.store
 
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 
 /** Ranged reads of one snapshot's files. Travels to executors; thread-safe. */
 trait FileSource extends Serializable {

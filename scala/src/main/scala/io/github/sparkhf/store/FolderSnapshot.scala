@@ -9,7 +9,8 @@ import org.apache.hadoop.fs.LocalFileSystem
 import org.apache.hadoop.fs.Path
 import org.apache.spark.util.SerializableConfiguration
 
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.common.Hadoop
+import io.github.sparkhf.hub.http.Traffic
 
 /** A dataset folder on a local or Hadoop file system. */
 final class FolderSnapshot(folder: Path, conf: Configuration) extends ListingSnapshot {
@@ -23,6 +24,8 @@ final class FolderSnapshot(folder: Path, conf: Configuration) extends ListingSna
   override val source: FileSource = new FolderSource(name, new SerializableConfiguration(conf))
 
   def exists: Boolean = fileSystem.exists(root)
+
+  override def changeStamp(file: DataFile): Option[String] = Hadoop.changeTime(FolderSource.locate(root, file.path))
 
   // `listFiles` would start a process for each local file, to learn permissions that we do not need.
   override protected def fetchListing(folder: String): Vector[DataFile] = {

@@ -1,12 +1,17 @@
 package io.github.sparkhf.store
 
+import java.util.concurrent.Future
+
+import scala.collection.concurrent.TrieMap
+
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi
-import io.github.sparkhf.hub.Urls
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.http.Urls
 
 /** A dataset repo at one commit. */
 final class RepoSnapshot(val api: RepoApi, val commitId: String) extends ListingSnapshot {
@@ -20,6 +25,17 @@ final class RepoSnapshot(val api: RepoApi, val commitId: String) extends Listing
     RepoApi.resolvePath(api.id, commitId),
     s"${api.base}/xet-read-token/$commitId"
   )
+
+  private val guesses = TrieMap.empty[String, Future[Option[Array[Byte]]]]
+
+  override def readAhead(path: String): Unit = guesses.getOrElseUpdate(path, source.guess(path))
+
+  override protected def fetchContent(file: DataFile): Array[Byte] =
+    guesses
+      .get(file.path)
+      .flatMap(Background.await(_))
+      .filter(_.length == file.size)
+      .getOrElse(super.fetchContent(file))
 
   override protected def fetchListing(folder: String): Vector[DataFile] =
     source.expect(api.files(commitId, folder).map(dataFile))

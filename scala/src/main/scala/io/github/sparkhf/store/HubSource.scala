@@ -1,14 +1,17 @@
 package io.github.sparkhf.store
 
 import java.util.UUID
+import java.util.concurrent.Future
 
+import scala.util.Try
 import scala.util.control.ControlThrowable
 
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Cache
-import io.github.sparkhf.hub.HubAccess
-import io.github.sparkhf.hub.Secret
-import io.github.sparkhf.hub.Traffic
-import io.github.sparkhf.hub.Urls
+import io.github.sparkhf.hub.http.HubAccess
+import io.github.sparkhf.hub.http.Secret
+import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.http._
 import io.github.sparkhf.hub.xet.CasAccess
 import io.github.sparkhf.hub.xet.XetFile
@@ -52,8 +55,21 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
     }
   }
 
+  /** A small file that may not exist. Whatever goes wrong is left for a proper read to deal with. */
+  private[store] def guess(path: String): Future[Option[Array[Byte]]] = guessers.submit {
+    val client = new HubClient(access)
+    Try(client.send(requestFor(client, path).copy(accept = (400 to 599).toSet, idempotent = false)) { response =>
+      budget.note(response)
+      val isSmall = response.header("Content-Length").exists(_.toLong <= MaxGuessBytes)
+      if (response.status == 200 && isSmall) Some(response.bytes) else None
+    }).toOption.flatten
+  }
+
+  private def requestFor(client: HubClient, path: String): Request =
+    client.request("GET", s"$resolvePath/${Urls.path(path)}", s"read '$path' of '$name'")
+
   private def readResolved(client: HubClient, file: DataFile, offset: Long, length: Int): Array[Byte] = {
-    val onHub = client.request("GET", s"$resolvePath/${Urls.path(file.path)}", s"read '${file.path}' of '$name'")
+    val onHub = requestFor(client, file.path)
     var link: Link = null
     var refused: Link = null
 
@@ -75,12 +91,15 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
     catch { case error: HubError if error.code.contains("EntryNotFound") => throw FileSource.changed(file, name) }
   }
 
+  /** A renamed repo redirects within the Hub. A mirror may sign URLs on its own origin, and those are kept. */
+  private def isAnotherName(url: String): Boolean = access.isHub(url) && Resolving.findFirstIn(url).nonEmpty
+
   // A signed URL is bound to any range that was sent for it, so none is.
   private def resolve(client: HubClient, onHub: Request, file: DataFile): Link = {
     val hasOtherRoute = access.xetEnabled && file.xetHash.nonEmpty && xet.isOffered
     if (hasOtherRoute && !budget.allows(file)) throw ResolvesAreLow
 
-    val request = onHub.copy(leaveHub = false, accept = if (hasOtherRoute) Set(429) else Set.empty)
+    val request = onHub.copy(follows = isAnotherName, accept = if (hasOtherRoute) Set(429) else Set.empty)
     client.send(request.withHeader("X-HF-Download-Counter", "1")) { response =>
       budget.note(response)
       if (response.status == 429) throw ResolvesAreLow
@@ -101,6 +120,9 @@ private object HubSource {
 
   private val Expiry = """[?&]Expires=(\d{1,12})(?:&|$)""".r
 
+  private val Resolving = "^[^?]*/resolve(-cache)?/".r
+  private val MaxGuessBytes = 1 << 20
+  private val guessers = new Background("ahead", 8)
   private val budgets = new Cache[String, ResolveBudget](maxWeight = 1000)
   private val links = new Cache[(String, String), Link](maxWeight = 20000)
 

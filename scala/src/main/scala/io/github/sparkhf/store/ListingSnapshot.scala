@@ -3,7 +3,7 @@ package io.github.sparkhf.store
 import java.util.concurrent.ConcurrentHashMap
 
 import io.github.sparkhf.common.Cache
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 
 /** Keeps what a store has answered, so that nothing is listed, looked up or read twice. */
 private[store] abstract class ListingSnapshot extends Snapshot {
@@ -15,6 +15,9 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   protected def fetchListing(folder: String): Vector[DataFile]
 
   protected def fetchFiles(paths: Seq[String]): Seq[DataFile]
+
+  protected def fetchContent(file: DataFile): Array[Byte] =
+    source.read(file, 0, Math.toIntExact(file.size), new Traffic)
 
   final override def list(folder: String): Seq[DataFile] = listedAbove(folder) match {
     case Some(above) => listing(above).filter(_.path.startsWith(folder + "/"))
@@ -31,7 +34,7 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   }
 
   final override def readAll(file: DataFile): Array[Byte] =
-    contents.get(file)(source.read(file, 0, Math.toIntExact(file.size), new Traffic))
+    contents.get(file)(fetchContent(file))
 
   private def listing(folder: String): Vector[DataFile] = listings.get(folder) {
     val files = fetchListing(folder)

@@ -3,8 +3,8 @@ package io.github.sparkhf.store
 import scala.util.Try
 
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.HubAccess
-import io.github.sparkhf.hub.Urls
+import io.github.sparkhf.hub.http.HubAccess
+import io.github.sparkhf.hub.http.Urls
 
 /** What the path given to `load` or `save` names. */
 sealed trait Location
@@ -39,7 +39,7 @@ object Location {
   def parse(path: String, endpoint: String): Location = {
     val text = path.trim
     def bad(cause: String): Nothing = throw new HuggingFaceException(
-      s"'${Urls.withoutQueries(text)}' is not a dataset's address: $cause. Use 'user/name', " +
+      s"'${Urls.withoutSecrets(text)}' is not a dataset's address: $cause. Use 'user/name', " +
         "'hf://datasets/user/name[@revision][/glob]', 'buckets/user/name[/dir]', or a folder such as 'file:/data/name'."
     )
     val location = text match {

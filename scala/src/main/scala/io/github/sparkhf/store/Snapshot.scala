@@ -21,6 +21,12 @@ trait Snapshot {
   /** The whole of a small file such as the card. */
   def readAll(file: DataFile): Array[Byte]
 
+  /** Starts fetching a small file that is likely to be there and to be wanted, before `find` has said so. */
+  def readAhead(path: String): Unit = ()
+
+  /** What else tells a file from an earlier one, where equal versions do not prove equal content. */
+  def changeStamp(file: DataFile): Option[String] = None
+
   /** Reads the files on executors. */
   def source: FileSource
 }

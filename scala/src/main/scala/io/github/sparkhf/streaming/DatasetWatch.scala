@@ -5,13 +5,14 @@ import java.util.concurrent.TimeUnit
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
+import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
-import io.github.sparkhf.read.Source
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store._
 import io.github.sparkhf.write.plan.FileNames
 
@@ -61,7 +62,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
         }
       case bucket: BucketSnapshot =>
         if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
-      case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Source.hadoopConf(spark)))
+      case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Hadoop.conf(spark)))
     }
     for (snapshot <- changed) latest = load(snapshot)
     latest

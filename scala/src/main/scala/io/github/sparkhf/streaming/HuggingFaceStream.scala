@@ -9,11 +9,11 @@ import org.apache.spark.sql.connector.read.streaming._
 import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.dataset.SplitSlice
 import io.github.sparkhf.options.StreamOptions
-import io.github.sparkhf.read.Source
 import io.github.sparkhf.read.scan.HuggingFaceScan
 import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.read.scan.Segment
@@ -34,7 +34,7 @@ final class HuggingFaceStream(
 
   private val name = scan.dataset.snapshot.name
   private val watch = new DatasetWatch(scan.spark, scan.dataset)
-  private val log = new ListingLog(checkpoint, Source.hadoopConf(scan.spark))
+  private val log = new ListingLog(checkpoint, Hadoop.conf(scan.spark))
 
   private var followsChanges = true
   private var compared: Option[State] = None
@@ -113,7 +113,9 @@ final class HuggingFaceStream(
     val state = watch.poll()
     val isSame = compared.contains(state)
     compared = Some(state)
-    if (isSame) known
+    // A split that is missing may come back, as when a card is mended, and its files must not count as new then.
+    val isAway = state.dataset.isEmpty && (options.ignoreDeletes || options.ignoreChanges)
+    if (isSame || isAway) known
     else {
       val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
       lazy val present = state.entries.map(_.path).toSet

@@ -2,7 +2,7 @@ package io.github.sparkhf.write
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.read.scan.LoadedDataset
@@ -28,6 +28,8 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
 
   /** Whether the write has nothing to do: it was done before, or is to be ignored. */
   val isSettled: Boolean = start.isSettled
+
+  if (!isSettled && rewritten.exists(isBehind)) throw overtaken
 
   private val encoding = if (isSettled) ownEncoding else SchemaPlan.bound(start, ownEncoding)
 
@@ -76,19 +78,31 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
         throw new HuggingFaceException(
           s"Another writer changed the schema of the ${state.label} during this write. Nothing was written; run it again."
         )
-      if (rewritesItsInput && state.ownFiles != start.ownFiles)
-        throw new HuggingFaceException(
-          s"Another writer changed the ${state.label} while this job was rewriting it, and those rows would be lost. " +
-            "Nothing was written; load it and run the job again."
-        )
+      if (rewritesItsInput && state.ownFiles != start.ownFiles) throw overtaken
       Some(planner(state).plan(files, state.boundFeatures.getOrElse(written)))
     }
   }
 
-  private def rewritesItsInput: Boolean =
-    request.mode != WriteMode.Append && (table.nonEmpty || inputs.exists { input =>
-      input.snapshot.name == start.snapshot.name && input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
-    })
+  private def rewritesItsInput: Boolean = request.mode != WriteMode.Append && table.nonEmpty || rewritten.nonEmpty
+
+  /** The inputs that read files which this write replaces. */
+  private def rewritten: Seq[LoadedDataset] = inputs.filter { input =>
+    request.mode != WriteMode.Append && input.snapshot.name == start.snapshot.name &&
+    input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
+  }
+
+  /** Whether the split has gained files since an input was loaded. To load an older revision is to ask for that. */
+  private def isBehind(input: LoadedDataset): Boolean = {
+    val followsBranch =
+      input.request.exists(_.source.selection.revision.forall(options.revision.getOrElse("main") == _))
+    val mayDiffer = input.snapshot.commit.isEmpty || input.snapshot.commit != start.snapshot.commit
+    followsBranch && mayDiffer && start.ownFiles.diff(new DatasetState(input.snapshot, request).ownFiles).nonEmpty
+  }
+
+  private def overtaken = new HuggingFaceException(
+    s"Another write changed the ${start.label} while this job was rewriting it, and those rows would be lost. " +
+      "Nothing was written; load it and run the job again."
+  )
 
   private def planner(state: DatasetState) = new ChangePlanner(state, destination.rules, partitionBy)
 

@@ -3,7 +3,7 @@ package io.github.sparkhf.store
 import java.util.UUID
 import java.util.concurrent.atomic.AtomicLong
 
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 
 /** One file in memory, which counts what is read of it. */
 final class MemorySource(content: Array[Byte]) extends FileSource {

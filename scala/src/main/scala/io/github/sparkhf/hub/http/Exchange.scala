@@ -17,8 +17,6 @@ import org.apache.http.client.methods.RequestBuilder
 import org.apache.http.client.protocol.HttpClientContext
 import org.apache.http.entity.HttpEntityWrapper
 
-import io.github.sparkhf.hub.Traffic
-
 /** One request and its answer on the wire: watched, counted, and with no retry or redirect. */
 private[http] object Exchange {
   private val MaxBytesDrained = 64 * 1024L

@@ -21,7 +21,7 @@ final class HubError(val status: Int, val code: Option[String], val reason: Stri
 }
 
 /** A request that must not be repeated blindly may or may not have taken effect. */
-final class OutcomeUnknown(message: String) extends HuggingFaceException(message)
+final class OutcomeUnknown(message: String, val isStall: Boolean = false) extends HuggingFaceException(message)
 
 /**
  * Thrown by a response handler to have the request made again.

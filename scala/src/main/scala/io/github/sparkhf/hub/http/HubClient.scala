@@ -16,9 +16,6 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.hub.HubAccess
-import io.github.sparkhf.hub.Traffic
-import io.github.sparkhf.hub.Urls
 
 /** Every request goes through here: the token, redirects, retries and rate limits. Cheap to make; thread-safe. */
 final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic) {
@@ -33,11 +30,17 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
   def pages(first: Request): Iterator[JsonNode] = {
     var next: Option[Request] = Some(first)
     Iterator.continually(next).takeWhile(_.nonEmpty).flatMap { page =>
-      send(page.get) { response =>
-        val items = response.json.items
-        val link = response.header("Link").flatMap(NextLink.findFirstMatchIn).map(_.group(1))
-        next = link.map(url => first.copy(url = access.viaEndpoint(Urls.resolve(response.url, url))))
-        items
+      try
+        send(page.get) { response =>
+          val items = response.json.items
+          val link = response.header("Link").flatMap(NextLink.findFirstMatchIn).map(_.group(1))
+          next = link.map(url => first.copy(url = access.viaEndpoint(Urls.resolve(response.url, url))))
+          items
+        }
+      catch {
+        // Callers take a 404 to mean that there is nothing to list, which only the first page can say.
+        case error: HubError if error.status == 404 && (page.get ne first) =>
+          throw new HuggingFaceException(s"${error.getMessage} The listing broke off after its first page. Try again.")
       }
     }
   }
@@ -51,18 +54,22 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
    */
   def send[A](request: => Request, progress: => Long = 0L)(handle: Response => A): A = {
     val tries = new Tries
+    var waitedSeconds = 0L
     @tailrec def attempt(waits: Int): A = {
       val (current, before) = (request, progress)
       val patience = scaled(current.patienceSeconds * 1000L * math.min(1 + tries.failures / 2, 3), TimeoutScale)
       tryOnce(current, patience, handle) match {
         case Right(result) => result
-        case Left(RateLimited(error, seconds)) =>
-          if (waits >= MaxWaits || seconds > MaxWaitSeconds) throw error
+        case Left(RateLimited(error, seconds, isQuota)) =>
+          // Others may spend each new window of a quota. Any other limit should lift when it says it will.
+          val isInVain = !isQuota && waits >= MaxOtherWaits && waitedSeconds + seconds > MaxOtherSeconds
+          if (isInVain || waits >= MaxWaits || seconds > MaxWaitSeconds) throw error
+          waitedSeconds += seconds
           if (seconds >= 5) log.warn(s"The Hub asks to wait $seconds s before we ${current.action}. Waiting.")
           pause(seconds * 1000 + jitter(if (seconds >= 5) 1000 else 100))
           tries.renew()
           attempt(waits + 1)
-        case Left(_: Failed) if progress > before =>
+        case Left(failed: Failed) if progress - before > (if (failed.isStall) patience * TrickleBytesPerMilli else 0) =>
           pause(0)
           tries.renew()
           attempt(waits)
@@ -78,7 +85,9 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
   }
 
   /** Waits before another try, for longer the more have failed. */
-  def backOff(failures: Int): Unit = pause(scaled(jitter(math.min(100L << math.min(failures, 6), 4000L)), PauseScale))
+  def backOff(failures: Int): Unit = pause(
+    scaled(jitter(PauseMillis.lift(failures).getOrElse(PauseMillis.last)), PauseScale)
+  )
 
   private def pause(millis: Long): Unit = {
     traffic.pause(millis)
@@ -97,7 +106,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     val outcome = Exchange.run(withCommonHeaders(request), patience, traffic) { response =>
       note(response)
       val location = response.header("Location").filter(_ => response.isRedirect).map(Urls.resolve(response.url, _))
-      location.filter(url => request.leaveHub || access.isHub(url)).toLeft(handle(response))
+      location.filter(request.follows).toLeft(handle(response))
     }
     outcome match {
       case Right(result) => result
@@ -126,7 +135,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     if (!request.idempotent && response.status != 429) throw new OutcomeUnknown(error.getMessage)
     val window = if (response.status == 429) RateLimits.requestedWait(response, error.reason) else None
     window.fold[Setback](Failed(error, retryAfterSeconds = RateLimits.retryAfter(response).getOrElse(0L))) { seconds =>
-      RateLimited(error, seconds)
+      RateLimited(error, seconds, RateLimits.quotas(response).exists(_.left == 0))
     }
   }
 
@@ -145,8 +154,9 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     val cause = Urls.withoutQueries(Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName))
     val message = s"Could not ${request.action}: ${cause.stripSuffix(".")}.$advice"
     val neverSent = untrusted || failure.isInstanceOf[UnknownHostException] || failure.isInstanceOf[ConnectException]
-    if (!request.idempotent && !neverSent && !failure.isInstanceOf[TryAgain]) throw new OutcomeUnknown(message)
-    Failed(new HuggingFaceException(message), tries, isStall = failure.isInstanceOf[SocketTimeoutException])
+    val isStall = failure.isInstanceOf[SocketTimeoutException]
+    if (!request.idempotent && !neverSent && !failure.isInstanceOf[TryAgain]) throw new OutcomeUnknown(message, isStall)
+    Failed(new HuggingFaceException(message), tries, isStall)
   }
 }
 
@@ -155,6 +165,12 @@ object HubClient {
 
   private val MaxWaits = 30
   private val MaxWaitSeconds = 3700L
+  private val MaxOtherWaits = 3
+  private val MaxOtherSeconds = 45L
+  private val PauseMillis = Vector(100L, 300L, 900L, 2700L, 6000L)
+
+  /** A connection that crawls below this rate would renew its tries for hours. */
+  private val TrickleBytesPerMilli = 2L
   private val MaxRedirects = 20
   private val PassingStatuses = Set(408, 429, 500, 502, 503, 504)
   private val NextLink = """<([^<>]*)>\s*;\s*rel="?next"?""".r
@@ -173,7 +189,7 @@ object HubClient {
   /** A failure that may pass. */
   private sealed trait Setback
 
-  private final case class RateLimited(error: HuggingFaceException, seconds: Long) extends Setback
+  private final case class RateLimited(error: HuggingFaceException, seconds: Long, isQuota: Boolean) extends Setback
 
   private final case class Failed(
       error: HuggingFaceException,

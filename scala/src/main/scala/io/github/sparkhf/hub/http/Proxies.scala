@@ -13,8 +13,6 @@ import org.apache.http.impl.client.SystemDefaultCredentialsProvider
 import org.apache.http.impl.conn.SystemDefaultRoutePlanner
 import org.apache.http.protocol.HttpContext
 
-import io.github.sparkhf.hub.Urls
-
 /** Chooses a proxy as the JVM's settings say, else as `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` do. */
 private[http] final class Proxies(env: Map[String, String]) extends SystemDefaultRoutePlanner(null: ProxySelector) {
 

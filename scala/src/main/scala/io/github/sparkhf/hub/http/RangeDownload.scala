@@ -5,8 +5,6 @@ import java.util.zip.GZIPInputStream
 
 import org.apache.commons.io.IOUtils
 
-import io.github.sparkhf.hub.HubAccess
-
 /** Fetches one range of a URL exactly, resuming where a broken body stopped. */
 object RangeDownload {
   private val ContentRange = """bytes (\d+)-(\d+)/(\d+|\*)""".r

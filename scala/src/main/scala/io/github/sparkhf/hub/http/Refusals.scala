@@ -6,8 +6,6 @@ import org.apache.commons.io.IOUtils
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.hub.HubAccess
-import io.github.sparkhf.hub.Urls
 
 /** Turns an error response into a short message with the cause and the way out. */
 object Refusals {

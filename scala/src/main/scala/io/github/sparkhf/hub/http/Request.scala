@@ -6,8 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.http.HttpEntity
 import org.apache.http.entity.ByteArrayEntity
 
-import io.github.sparkhf.hub.Urls
-
 /**
  * One HTTP call.
  *
@@ -19,8 +17,8 @@ import io.github.sparkhf.hub.Urls
  *   whether the Hub token goes along, which it never does to another origin than the Hub
  * @param accept
  *   statuses other than 2xx that the caller handles itself
- * @param leaveHub
- *   whether to follow a redirect to another origin; if not, the caller gets the redirect
+ * @param follows
+ *   whether to follow a redirect to this URL; if not, the caller gets the redirect
  * @param idempotent
  *   if not, a failure that leaves the outcome open is thrown as [[OutcomeUnknown]] and not retried
  * @param patienceSeconds
@@ -34,7 +32,7 @@ final case class Request(
     body: Option[HttpEntity] = None,
     sendToken: Boolean = true,
     accept: Set[Int] = Set.empty,
-    leaveHub: Boolean = true,
+    follows: String => Boolean = _ => true,
     idempotent: Boolean = true,
     patienceSeconds: Int = 8
 ) {

@@ -18,11 +18,11 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.hub.HubAccess
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
+import io.github.sparkhf.hub.http.Traffic
 
 /**
  * Uploads by Git LFS. Travels to executors.
@@ -100,7 +100,7 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
       Json.obj("partNumber" -> (index + 1), "etag" -> put(url, offset, math.min(partSize, size - offset)))
     }
     val completion = inLfsJson(post(href(upload), Json.obj("oid" -> oid, "parts" -> parts)))
-    client.send(completion.copy(sendToken = false, patienceSeconds = 120))(_ => ())
+    client.send(completion.copy(sendToken = false, patienceSeconds = 10 + (size / JoinedBytesPerSecond).toInt))(_ => ())
   }
 
   /** Gives the ETag. */
@@ -118,6 +118,7 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
 private object LfsUpload {
   private val BufferSize = 256 << 10
   private val MaxRounds = 6
+  private val JoinedBytesPerSecond = 50L << 20
   private val Outdated = Set(400, 401, 403, 404, 409, 410)
   private val LfsJson = "application/vnd.git-lfs+json"
 

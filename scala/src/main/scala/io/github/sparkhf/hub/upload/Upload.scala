@@ -2,7 +2,7 @@ package io.github.sparkhf.hub.upload
 
 import java.io.OutputStream
 
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 
 /**
  * Content that the Hub now stores, under no path until a commit or a bucket batch names it.

@@ -5,12 +5,12 @@ import java.util.concurrent.atomic.AtomicBoolean
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.hub.HubAccess
-import io.github.sparkhf.hub.Secret
+import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.Refusals
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Response
+import io.github.sparkhf.hub.http.Secret
 import io.github.sparkhf.hub.http.TryAgain
 
 /**

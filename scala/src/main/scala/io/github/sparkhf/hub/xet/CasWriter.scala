@@ -7,12 +7,12 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.hub.Urls
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Response
 import io.github.sparkhf.hub.http.TryAgain
+import io.github.sparkhf.hub.http.Urls
 
 /** The calls that store xorbs and shards. All are idempotent. */
 private[xet] final class CasWriter(cas: CasAccess, client: HubClient) {

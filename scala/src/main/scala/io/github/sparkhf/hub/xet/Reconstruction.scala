@@ -5,7 +5,7 @@ import java.io.IOException
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.hub.Secret
+import io.github.sparkhf.hub.http.Secret
 
 /** The storage server's recipe for a range of a file: which parts of which xorbs to fetch, and where each belongs. */
 private[xet] object Reconstruction {

@@ -6,11 +6,11 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.Urls
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.RangeDownload
 import io.github.sparkhf.hub.http.Request
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.xet.Reconstruction.Fetch
 import io.github.sparkhf.hub.xet.Reconstruction.Term
 

@@ -1,8 +1,8 @@
 package io.github.sparkhf.hub.xet
 
 import io.github.sparkhf.hub.RemoteFile
-import io.github.sparkhf.hub.Traffic
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Upload
 import io.github.sparkhf.hub.upload.Uploader
 

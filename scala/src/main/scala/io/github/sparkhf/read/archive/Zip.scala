@@ -17,7 +17,7 @@ import org.apache.commons.io.IOUtils
 import org.tukaani.xz.LZMAInputStream
 
 import io.github.sparkhf.dataset.Glob
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.prefetch.ByteRange
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource

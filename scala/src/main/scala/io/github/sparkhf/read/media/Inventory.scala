@@ -6,7 +6,7 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.ResolvedSplit
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.archive.Zip
 import io.github.sparkhf.read.archive.ZipMember
 import io.github.sparkhf.read.format.Damage

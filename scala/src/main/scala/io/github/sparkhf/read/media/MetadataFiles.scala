@@ -13,7 +13,7 @@ import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.dataset.features.Features
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.format.Format
 import io.github.sparkhf.read.format.FormatContext
 import io.github.sparkhf.read.format.FormatReader

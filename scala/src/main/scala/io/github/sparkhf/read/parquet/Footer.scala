@@ -12,7 +12,7 @@ import org.apache.parquet.format.Util
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.format.FilePart
 import io.github.sparkhf.read.prefetch.ByteRange
 import io.github.sparkhf.store.DataFile

@@ -8,7 +8,7 @@ import org.apache.spark.sql.types._
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.columns.TargetSchema
 import io.github.sparkhf.read.filter.Bounds
 import io.github.sparkhf.read.filter.Condition

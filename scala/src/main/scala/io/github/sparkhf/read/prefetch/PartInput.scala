@@ -5,7 +5,7 @@ import java.util.Arrays
 
 import scala.collection.mutable
 
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 

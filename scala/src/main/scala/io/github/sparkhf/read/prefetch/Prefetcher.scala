@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicInteger
 import java.util.{ArrayDeque => JavaDeque}
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 

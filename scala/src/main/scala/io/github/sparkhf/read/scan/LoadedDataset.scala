@@ -6,7 +6,6 @@ import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.SplitSlice
 import io.github.sparkhf.options.ReadOptions
-import io.github.sparkhf.read.Source
 import io.github.sparkhf.read.filter.Condition
 import io.github.sparkhf.read.format.FormatReader
 import io.github.sparkhf.store.DataFile

@@ -60,6 +60,9 @@ private object Partitioner {
 
   /** A column that compresses to nearly nothing still has rows to process. */
   private val MinShare = 0.05
+
+  /** Twice Spark's own, since each task first waits for the network. */
+  private val DefaultMaxBytes = 256L << 20
   private val MinPartBytes = 2L << 20
 
   /** A file a little over the target is better left whole. */
@@ -67,9 +70,10 @@ private object Partitioner {
 
   def apply(spark: SparkSession, reader: FormatReader, share: Double): Partitioner = {
     val maxKey = "spark.sql.files.maxPartitionBytes"
-    val maxBytes = new SparkConf(false).set(maxKey, spark.conf.get(maxKey)).getSizeAsBytes(maxKey)
-    val least =
-      Seq("spark.sql.files.minPartitionNum", "spark.sql.leafNodeDefaultParallelism").flatMap(spark.conf.getAll.get)
+    // With a default, `get` gives only what the user has set.
+    def setting(key: String) = Option(spark.conf.get(key, null))
+    val maxBytes = setting(maxKey).fold(DefaultMaxBytes)(new SparkConf(false).set(maxKey, _).getSizeAsBytes(maxKey))
+    val least = Seq("spark.sql.files.minPartitionNum", "spark.sql.leafNodeDefaultParallelism").flatMap(setting)
     new Partitioner(
       reader,
       share,

@@ -11,7 +11,7 @@ import org.apache.spark.sql.connector.read.PartitionReader
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.InputFile
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.read.format.Damage
 import io.github.sparkhf.read.format.Decoder

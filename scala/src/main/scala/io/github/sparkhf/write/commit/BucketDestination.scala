@@ -43,7 +43,7 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
       val listing = list()
       listing.without(if (request.needsEmptySplit) listing.unfinished.keys else Nil)
     } catch {
-      case error: HubError if error.status == 404 =>
+      case error: HubError if bucket.isMissing(error) =>
         exists = false
         new KnownFiles(new BucketSnapshot(bucket, root), Nil)
     }

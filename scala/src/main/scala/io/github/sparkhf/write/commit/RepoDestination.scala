@@ -29,7 +29,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   private var isNewBranch = false
   private var start: Option[RepoSnapshot] =
     try head.orElse(Some(pin()))
-    catch { case error: HubError if error.status == 404 && error.code.forall(_ == "RepoNotFound") => None }
+    catch { case error: HubError if error.meansNoRepo(hasToken = true) => None }
   private var hiddenFolder: Option[String] = None
 
   override def rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder, hiddenFolder = hiddenFolder)

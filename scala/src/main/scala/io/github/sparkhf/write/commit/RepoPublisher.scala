@@ -1,5 +1,6 @@
 package io.github.sparkhf.write.commit
 
+import java.nio.charset.StandardCharsets.UTF_8
 import java.util.UUID
 
 import scala.annotation.tailrec
@@ -8,6 +9,7 @@ import scala.util.Try
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi._
 import io.github.sparkhf.hub.http.HubError
@@ -37,8 +39,9 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   private var mayStage = stages && !branch.startsWith("refs/")
   private var oversized = 0
   private var inVain = 0
-  private var unclear = Vector.empty[HuggingFaceException]
+  private var unclear = Vector.empty[OutcomeUnknown]
   private var merging: Option[Int] = None
+  private var sent = Vector.empty[(CommitHeader, Change)]
 
   /** Whether the Hub left open what became of a try. */
   def mayHaveLanded: Boolean = unclear.nonEmpty
@@ -54,7 +57,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
       }
       if (failure.isDefined) {
         val error = failure.get
-        if (error.isInstanceOf[OutcomeUnknown]) unclear :+= error
+        unclear ++= Some(error).collect { case lost: OutcomeUnknown => lost }
         if (options.createPullRequest) throw error
         repo.client.backOff(failures)
         val head = repo.head(Some(branch)).commit
@@ -63,9 +66,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         val landed = if (hasMoved) ownCommit(head, base.commitId) else None
         if (landed.isDefined) report(landed.get)
         else if (oversized >= (if (error.isInstanceOf[HubError]) 1 else 2)) throw new TooLarge(error)
-        else if (
-          failures >= MaxConflicts || inVain >= MaxInVain || unclear.size >= MaxUnclear || !mayPass(error, hasMoved)
-        ) throw error
+        else if (failures >= MaxConflicts || isHopeless || !mayPass(error, hasMoved)) throw error
         else attempt(if (hasMoved) new RepoSnapshot(repo, head) else base, failures + 1)
       }
     }
@@ -87,13 +88,16 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     val (summary, rest) = options.commitMessage.getOrElse(change.title).span(char => char != '\n' && char != '\r')
     val paragraphs = (rest +: options.commitDescription.toSeq).map(_.trim).filter(_.nonEmpty) :+ s"Spark-Write: $id"
     val header = CommitHeader(summary, paragraphs.mkString("\n\n"), parent)
+    sent :+= header -> change
     def proposal(more: Operation*) = new PullRequest(api, branch, header, operations ++ more, maxOperations)
 
     def commit(): Unit =
       try report(api.commit(branch, asPullRequest = false, header, operations).commit)
       catch {
         case error: HuggingFaceException if PullRequest.isTooLarge(error, operations.size) =>
-          if (mayStage) maxOperations = operations.size / 2 else oversized += 1
+          // One 5xx says little about size.
+          if (!mayStage) oversized += 1
+          else if (error.isInstanceOf[HubError] || mayHaveLanded) maxOperations = operations.size / 2
           throw error
       }
 
@@ -144,13 +148,30 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   private def current(start: RepoSnapshot): RepoSnapshot =
     Some(repo.head(Some(branch)).commit).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
 
-  private def ownCommit(head: String, since: String): Option[String] =
-    repo
-      .commits(head)
-      .takeWhile(_.id != since)
+  private def ownCommit(head: String, since: String): Option[String] = {
+    val commits = repo.commits(head).takeWhile(_.id != since).toVector
+    commits
       .find(commit => (commit.title + commit.message).contains(id))
+      .orElse(commits.lastOption.filter(looksOwn(_, since)))
       .map(_.id)
-      .orElse(Some(head).filter(_ => merging.exists(api.isMerged)))
+      .orElse(Some(head).filter(_ => merging.exists(number => hasStagedNote(head) || api.isMerged(number))))
+  }
+
+  /** For a Hub whose history leaves descriptions out: the parent, the title and the files tell. */
+  private def looksOwn(commit: RepoApi.Commit, parent: String): Boolean =
+    mayHaveLanded && commit.message.trim.isEmpty && sent.exists { case (header, change) =>
+      def stored = repo.find(commit.id, change.files.map(_._1)).map(file => file.path -> file.size).toSet
+      header.parent == parent && header.summary == commit.title &&
+      stored == change.files.map { case (path, content) => path -> content.size }.toSet
+    }
+
+  private def hasStagedNote(head: String): Boolean = {
+    val snapshot = new RepoSnapshot(repo, head)
+    snapshot.find(Seq(StagedNote)).exists(note => new String(snapshot.readAll(note), UTF_8).contains(id))
+  }
+
+  private def isHopeless: Boolean =
+    inVain >= MaxInVain || unclear.size >= MaxUnclear || unclear.count(_.isStall) >= MaxStalls
 
   private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
     case refusal: HubError if PullRequest.isRefusedForSize(refusal) => mayStage
@@ -175,8 +196,9 @@ private object RepoPublisher {
 
   private val MaxConflicts = 50
   private val MaxUnclear = 6
+  private val MaxStalls = 4
 
   /** Refusals in a row while nobody else commits: the pauses between them take about 40 seconds. */
-  private val MaxInVain = 18
+  private val MaxInVain = 12
   private val NotOffered = Set(400, 403, 404, 405, 501)
 }

@@ -4,7 +4,7 @@ import io.github.sparkhf.dataset.features.Feature
 import io.github.sparkhf.dataset.features.FeatureJson
 import io.github.sparkhf.dataset.features.FeatureTypes
 import io.github.sparkhf.dataset.features.Features
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.format.Damage
 import io.github.sparkhf.read.parquet.Footer
 import io.github.sparkhf.read.parquet.Node

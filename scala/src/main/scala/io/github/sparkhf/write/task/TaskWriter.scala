@@ -10,7 +10,7 @@ import org.apache.spark.sql.connector.write.DataWriter
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Upload
 
 /** Writes one task's rows into one file after another. A file's upload ends while the next file is encoded. */

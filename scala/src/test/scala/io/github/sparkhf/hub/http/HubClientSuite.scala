@@ -9,7 +9,6 @@ import scala.util.Try
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.hub.HubAccess
 
 class HubClientSuite extends munit.FunSuite {
 

@@ -6,7 +6,7 @@ import scala.util.Random
 
 import org.apache.commons.io.IOUtils
 
-import io.github.sparkhf.hub.Traffic
+import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.read.format.FilePart
 import io.github.sparkhf.read.json.JsonBoundary
 import io.github.sparkhf.read.prefetch.PartInput

@@ -1,4 +1,4 @@
-package io.github.sparkhf.hub
+package io.github.sparkhf.hub.http
 
 import java.net.URL
 import java.net.URLDecoder
@@ -28,4 +28,7 @@ object Urls {
   def resolve(base: String, reference: String): String = new URL(new URL(base), reference).toString
 
   def withoutQueries(text: String): String = text.replaceAll("""\?[^\s"'<>]*=[^\s"'<>]*""", "?...")
+
+  /** For an address that the user gave. */
+  def withoutSecrets(url: String): String = withoutQueries(url).replaceFirst("://[^/]*@", "://")
 }

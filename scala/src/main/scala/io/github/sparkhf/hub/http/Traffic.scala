@@ -1,4 +1,4 @@
-package io.github.sparkhf.hub
+package io.github.sparkhf.hub.http
 
 import java.util.concurrent.CancellationException
 import java.util.concurrent.ConcurrentHashMap
@@ -31,10 +31,10 @@ final class Traffic {
   }
 
   /** Sleeps, unless the task ends first. */
-  private[hub] def pause(millis: Long): Unit =
+  private[http] def pause(millis: Long): Unit =
     if (cancelled.await(millis, TimeUnit.MILLISECONDS)) throw new CancellationException("The task has ended")
 
-  private[hub] def track[A](request: HttpUriRequest)(exchange: => A): A = {
+  private[http] def track[A](request: HttpUriRequest)(exchange: => A): A = {
     running.add(request)
     try {
       pause(0)

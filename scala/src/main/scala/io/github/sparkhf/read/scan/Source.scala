@@ -1,16 +1,17 @@
-package io.github.sparkhf.read
+package io.github.sparkhf.read.scan
 
 import com.fasterxml.jackson.databind.node.TextNode
-import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
+import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.media.ZipListings
 import io.github.sparkhf.store._
@@ -44,7 +45,7 @@ object Source {
 
     Location.parse(options.path, access.endpoint) match {
       case repo: Location.Repo =>
-        val revision = agreed("revision", options.revision.map(Location.revisionName), repo.revision)
+        val revision = Options.agreed("revision", repo.revision, options.revision.map(Location.revisionName))
         val snapshot = RepoSnapshot.open(client, repo.id, revision)
         val chosen = selection.copy(config = options.config.orElse(repo.config), revision = revision)
         val narrowed =
@@ -59,15 +60,8 @@ object Source {
     }
   }
 
-  /** The cluster's Hadoop settings, under those of the session. */
-  def hadoopConf(spark: SparkSession): Configuration = {
-    val conf = new Configuration(spark.sparkContext.hadoopConfiguration)
-    for ((key, value) <- spark.conf.getAll if key.startsWith("fs.")) conf.set(key, value)
-    conf
-  }
-
   private def folder(spark: SparkSession, path: String): Snapshot = {
-    val snapshot = new FolderSnapshot(new Path(path), hadoopConf(spark))
+    val snapshot = new FolderSnapshot(new Path(path), Hadoop.conf(spark))
     if (snapshot.exists) snapshot
     else throw new HuggingFaceException(s"There is no folder ${snapshot.name}. Check the path.")
   }
@@ -78,10 +72,4 @@ object Source {
     if (selection.dataFiles.isEmpty && selection.dataDir.isEmpty)
       selection.copy(dataFiles = Some(new TextNode(pattern)))
     else throw new HuggingFaceException("The path names files already. Leave the options data_files and data_dir out.")
-
-  private def agreed(name: String, option: Option[String], inPath: Option[String]): Option[String] = {
-    for (one <- option; other <- inPath if one != other)
-      throw new HuggingFaceException(s"The option $name is '$one', but the path says '$other'. Give only one.")
-    option.orElse(inPath)
-  }
 }

@@ -1,4 +1,4 @@
-package io.github.sparkhf.hub
+package io.github.sparkhf.hub.http
 
 import java.net.URI
 import java.nio.charset.StandardCharsets.UTF_8

@@ -1,4 +1,4 @@
-package io.github.sparkhf.hub
+package io.github.sparkhf.hub.http
 
 import java.nio.file.Files
 
