@@ -28,23 +28,29 @@ def with_jar(spark: Any, action: Callable[[], T]) -> T:
     except PySparkException as error:
         if "DATA_SOURCE_NOT_FOUND" not in str(error):
             raise
+        if not hasattr(type(spark), "addArtifact"):
+            raise RuntimeError(
+                "A Spark 3.4 client cannot send jars. Start the Spark Connect server with --packages or --jars."
+            ) from None
         spark.addArtifact(str(jar_for(spark.version)))
         return action()
 
 
 def hide_token(spark: Any, options: MutableMapping[str, str]) -> bool:
     """Moves a `token` option to the login, since the server writes whole plans to its event log. False if none."""
+    secrets = {name: token for name, token in options.items() if name.lower() == "token" and _is_secret(token)}
+    options.update({name: stand_in(spark, token) for name, token in secrets.items()})
+    return bool(secrets)
+
+
+def stand_in(spark: Any, token: str) -> str:
+    """A name for the token, which the server understands once it has been sent the login again."""
     tokens = _option_tokens(spark)
-    hidden = False
-    for name, token in list(options.items()):
-        if name.lower() == "token" and _is_secret(token):
-            options[name] = tokens.setdefault(token, f"{_STAND_IN_PREFIX}{len(tokens)}")
-            hidden = True
-    return hidden
+    return tokens.setdefault(token, f"{_STAND_IN_PREFIX}{len(tokens)}") if _is_secret(token) else token
 
 
 def _is_secret(token: str | None) -> bool:
-    return (token or "").lower() not in ("", "true", "false") and not str(token).startswith(_STAND_IN_PREFIX)
+    return str(token or "").lower() not in ("", "true", "false") and not str(token).startswith(_STAND_IN_PREFIX)
 
 
 def _option_tokens(spark: Any) -> dict[str, str]:
@@ -54,6 +60,6 @@ def _option_tokens(spark: Any) -> dict[str, str]:
 
 
 def _send_login(spark: Any) -> None:
-    variables = _settings.for_server({stand_in: token for token, stand_in in _option_tokens(spark).items()})
+    variables = _settings.for_server({name: token for token, name in _option_tokens(spark).items()})
     with _settings.no_debug_log():
         _ = spark.read.format(_LOGIN_SOURCE).option("secret_variables", variables).load().schema

@@ -6,11 +6,15 @@ import contextlib
 import json
 import logging
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 _LOCATION_VARIABLES = ("HOME", "XDG_CACHE_HOME")
 _PORTABLE_VARIABLES = ("HF_ENDPOINT", "HF_HUB_DISABLE_XET", "HF_HUB_DISABLE_IMPLICIT_TOKEN")
+
+# Threads that overlapped would restore each other's level.
+_log_lock = threading.RLock()
 
 
 def for_driver() -> str:
@@ -28,12 +32,13 @@ def for_server(option_tokens: dict[str, str]) -> str:
 @contextlib.contextmanager
 def no_debug_log() -> Iterator[None]:
     """At the debug level, Py4J and Spark Connect log all that they send."""
-    before = logging.root.manager.disable
-    logging.disable(max(before, logging.INFO))
-    try:
-        yield
-    finally:
-        logging.disable(before)
+    with _log_lock:
+        before = logging.root.manager.disable
+        logging.disable(max(before, logging.INFO))
+        try:
+            yield
+        finally:
+            logging.disable(before)
 
 
 def _token() -> str | None:

@@ -44,6 +44,8 @@ def plan_from(arguments: argparse.Namespace) -> Plan:
     settings = {
         "spark.master": "local[*]",
         "spark.driver.memory": arguments.memory,
+        # A JVM that is out of memory may hang.
+        "spark.driver.extraJavaOptions": "-XX:+ExitOnOutOfMemoryError",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         **dict(setting.split("=", 1) for setting in arguments.conf),

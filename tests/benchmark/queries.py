@@ -113,23 +113,25 @@ def _ending(query: Query, digest: bool) -> list[tuple[Any, ...]]:
     return [("write",), ("format", "noop"), ("mode", "overwrite"), ("save",)] if query.scan else [("collect",)]
 
 
-def _result(rows: list[dict[str, Any]], digest: bool) -> Result:
+def _result(rows: list[dict[str, Any]], query: Query, digest: bool) -> Result:
+    if query.limit:  # Spark's own reader orders files by size, so its first rows are others.
+        return {"row_count": len(rows)}
     return rows[0] if digest else {"rows": sorted(json.dumps(row, sort_keys=True) for row in rows)}
 
 
-def _call(value: Any, calls: list[tuple[Any, ...]], digest: bool) -> Result | None:
+def _call(value: Any, calls: list[tuple[Any, ...]], query: Query, digest: bool) -> Result | None:
     for method, *arguments in calls:
         value = value.write if method == "write" else getattr(value, method)(*arguments)
-    return None if value is None else _result([row.asDict(recursive=True) for row in value], digest)
+    return None if value is None else _result([row.asDict(recursive=True) for row in value], query, digest)
 
 
 def _with_dataframe(load: Callable[..., Any], query: Query, digest: bool, spark: Any, trial: Trial) -> Result | None:
-    return _call(load(spark, trial), query.calls() + _ending(query, digest), digest)
+    return _call(load(spark, trial), query.calls() + _ending(query, digest), query, digest)
 
 
 def _with_sql(query: Query, digest: bool, spark: Any, trial: Trial) -> Result | None:
     spark.sql(f"CREATE OR REPLACE TEMPORARY VIEW data USING huggingface OPTIONS (path '{trial.repo_id}')")
-    return _call(spark.sql(query.sql()), _ending(query, digest), digest)
+    return _call(spark.sql(query.sql()), _ending(query, digest), query, digest)
 
 
 def _with_scala(query: Query, digest: bool, shell: ScalaShell, trial: Trial) -> Timed:
@@ -137,7 +139,7 @@ def _with_scala(query: Query, digest: bool, shell: ScalaShell, trial: Trial) -> 
     for method, *arguments in query.calls() + _ending(query, digest):
         code += ".write" if method == "write" else f".{method}({', '.join(map(json.dumps, arguments))})"
     seconds, result = shell.time(code)
-    return Timed(seconds, result and _result(result["rows"], digest))
+    return Timed(seconds, result and _result(result["rows"], query, digest))
 
 
 def _with_polars(query: Query, digest: bool, _: None, trial: Trial) -> Result | None:
@@ -149,7 +151,7 @@ def _with_polars(query: Query, digest: bool, _: None, trial: Trial) -> Result | 
     frame = polars.SQLContext(data=lazy).execute(query.sql()).collect()
     if digest:
         return {"row_count": frame.height, "id_sum": frame["id"].sum()}
-    return None if query.scan else _result(frame.to_dicts(), digest)
+    return None if query.scan else _result(frame.to_dicts(), query, digest)
 
 
 def _allowed_bytes(query: Query, folder: Path) -> int:

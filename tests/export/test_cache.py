@@ -198,3 +198,19 @@ def test_exports_at_once_do_not_collide(spark):
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda _: to_dataset(df), range(3)))
     assert [result[:]["id"] for result in results] == [list(range(50_000))] * 3
+
+
+def test_a_folder_whose_file_was_replaced_with_its_old_time_and_size_is_read_again(spark, tmp_path):
+    file = tmp_path / "data" / "train.parquet"
+    file.parent.mkdir()
+    for values in ([1, 2], [3, 4]):
+        write_ids(file, values)
+        os.utime(file, (1e9, 1e9))
+        assert ids(spark.read.format("huggingface").load(str(file.parent))) == values
+
+
+def test_the_current_database_is_not_remembered(spark):
+    spark.sql("CREATE DATABASE IF NOT EXISTS elsewhere")
+    for name in ("elsewhere", "default"):
+        spark.sql(f"USE {name}")
+        assert ids(spark.sql("SELECT current_database() AS id")) == [name]

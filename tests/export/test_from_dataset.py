@@ -99,7 +99,7 @@ def test_selected_and_mapped_rows_keep_their_order(spark, saved):
 def test_steps_that_span_shards_give_the_rows_of_plain_iteration(spark):
     numbered, later = counting(2).map(lambda _, index: {"id": index}, with_indices=True), counting(3).shuffle(seed=0)
     later.set_epoch(2)
-    for dataset in (counting(3).skip(1).take(4), numbered, later):
+    for dataset in (counting(3).skip(1).take(4), numbered, later, counting(2).repeat(2), counting(3).shuffle(seed=1)):
         assert ids(from_dataset(spark, dataset)) == [row["id"] for row in dataset]
 
 
@@ -121,3 +121,23 @@ def test_an_empty_dataset_keeps_its_columns(spark, saved):
 def test_a_dict_of_splits_is_refused_with_its_choices(spark, saved):
     with pytest.raises(TypeError, match=r"Choose one of its splits: \['train'\]"):
         from_dataset(spark, DatasetDict(train=saved))
+
+
+@pytest.mark.parametrize("is_typed", [False, True])
+def test_python_rows_may_have_nulls_and_empty_lists_anywhere(spark, is_typed):
+    rows = [
+        {"n": None, "tags": [], "who": None},
+        {"n": 1, "tags": ["a"], "who": {"name": None}},
+        {"n": None, "tags": None, "who": {"name": "x"}},
+    ]
+    features = Features(n=Value("int64"), tags=List(Value("string")), who={"name": Value("string")})
+    dataset = IterableDataset.from_generator(lambda: iter(rows), features if is_typed else None)
+    for source in (dataset, dataset.map(lambda row: row, features=features), dataset.filter(lambda _: True)):
+        assert [row.asDict(recursive=True) for row in from_dataset(spark, source).collect()] == rows
+
+
+def test_python_rows_are_encoded_by_their_features(spark):
+    features = Features(label=ClassLabel(names=["a", "b"]), image=Image(), extra=Json())
+    row = {"label": "b", "image": PIL.Image.new("L", (2, 3)), "extra": {"a": [1]}}
+    back = to_dataset(from_dataset(spark, IterableDataset.from_generator(lambda: iter([row]), features)))[0]
+    assert (back["label"], back["image"].size, back["extra"]) == (1, (2, 3), {"a": [1]})

@@ -138,3 +138,9 @@ def test_a_data_loader_with_workers_gives_each_row_once(spark, start):
     for rows in (dataset, dataset.shuffle(seed=0).with_format("torch")):
         loader = loading.DataLoader(rows, batch_size=64, num_workers=2, multiprocessing_context=start)
         assert sorted(number for batch in loader for number in batch["id"].tolist()) == list(range(1000))
+
+
+def test_the_sessions_sql_settings_reach_the_tasks(spark, setting):
+    twice = spark.range(2).selectExpr("map_from_arrays(array(id, id), array(1, 2))[id] AS id")
+    with setting("spark.sql.mapKeyDedupPolicy", "LAST_WIN"):
+        assert ids(to_iterable_dataset(twice)) == [2, 2]

@@ -2,6 +2,7 @@
 
 import io
 import random
+import threading
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -151,3 +152,14 @@ def test_spark_gets_sizes_and_metrics(spark, hub, df):
 
     assert (shown["Files"], shown["Requests"], shown["Retries"]) == (FILES, hub.traffic.requests(), 1)
     assert shown["Bytes"] == pytest.approx(hub.traffic.downloaded(), rel=0.02)
+
+
+def test_the_card_is_fetched_once_and_while_it_is_being_looked_up(spark, hub, repo_id):
+    card = "---\nconfigs:\n- config_name: default\n  data_files: b.parquet\n---\n"
+    hub.put_files(repo_id, {"README.md": card, **{f"{n}.parquet": parquet_bytes({"id": [n]}) for n in "ab"}})
+    asked, overlapped = threading.Event(), []
+    fetches = hub.faults.before("resolve_file", lambda _: asked.set(), path="README.md", times=None)
+    hub.faults.before("paths_info", lambda _: overlapped.append(asked.wait(5)))
+
+    assert column(read(spark, repo_id)) == ["b"]
+    assert (overlapped, fetches.hits) == ([True], 1)

@@ -235,3 +235,15 @@ def test_a_checkpoint_of_a_later_version_or_without_its_listing_is_refused(spark
     (tmp_path / "offsets" / ".0.crc").unlink()
     with pytest.raises(Exception, match=r"has version 2.*Upgrade"):
         drain(stream(spark, repo_id), tmp_path)
+
+
+def test_files_are_not_read_again_after_a_card_has_hidden_them_for_a_while(spark, hub, repo_id, tmp_path):
+    hub.put_files(repo_id, files(1))
+    batches = []
+    query = start(stream(spark, repo_id, ignoreDeletes=True), tmp_path, batches)
+    query.processAllAvailable()
+    hub.put_files(repo_id, {"README.md": "---\nconfigs:\n- config_name: default\n  data_files: typo/*\n---\n"})
+    query.processAllAvailable()
+    hub.put_files(repo_id, files(2), delete=["README.md"])
+    query.processAllAvailable()
+    assert batches == [[1], [2]]

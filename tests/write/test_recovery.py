@@ -1,5 +1,6 @@
 """Writes get past refusals that pass, and end soon at those that last."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -58,3 +59,41 @@ def test_a_cancelled_write_stops_waiting_for_the_rate_limit(spark, hub, repo_id)
         spark.sparkContext.cancelAllJobs()
         assert write.exception()
     assert until(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0)
+
+
+def test_a_commit_that_always_stalls_is_given_up(spark, hub, repo_id, impatient):
+    over = threading.Event()
+    fault = hub.faults.before("commit", lambda _: over.wait(60), times=None)
+    with pytest.raises(Exception, match="stalled"):
+        save(numbers(spark, 0, 3), repo_id)
+    over.set()
+    assert fault.hits == 4
+
+
+def test_a_commit_that_outlasts_our_patience_lands_once(spark, hub, repo_id, impatient):
+    hub.faults.before("commit", lambda _: time.sleep(2), times=None)
+    save(numbers(spark, 0, 3), repo_id, "append")
+    assert (repo_ids(hub, repo_id), len(hub.commits(repo_id))) == ([0, 1, 2], 2)
+
+
+def test_a_lost_commit_is_found_in_a_history_without_descriptions(spark, hub, repo_id):
+    def forget_descriptions(_):
+        for commit in hub.commits(repo_id):
+            commit.description = ""
+
+    hub.faults.drop("commit", applied=True)
+    hub.faults.before("commits", forget_descriptions, times=None)
+    save(numbers(spark, 0, 3), repo_id, "append")
+    assert (repo_ids(hub, repo_id), hub.traffic.requests("commit")) == ([0, 1, 2], 1)
+
+
+def test_one_server_error_does_not_turn_a_commit_into_a_pull_request(spark, hub, repo_id):
+    hub.faults.status("commit", 500)
+    save(numbers(spark, 0, 102), repo_id, maxRecordsPerFile=1)
+    assert (len(repo_ids(hub, repo_id)), hub.traffic.requests("commit", "merge")) == (102, 2)
+
+
+def test_a_missing_repo_may_be_reported_with_a_401(spark, hub, repo_id):
+    hub.faults.status("info", 401, code="RepoNotFound")
+    save(numbers(spark, 0, 3), repo_id)
+    assert repo_ids(hub, repo_id) == [0, 1, 2]

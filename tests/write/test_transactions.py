@@ -99,6 +99,17 @@ def test_rewriting_a_split_fails_only_if_another_writer_changed_that_split(spark
     assert ids(started) == [0, 2, 4]
 
 
+def test_rewriting_a_split_fails_if_it_gained_rows_since_it_was_loaded(spark, hub, started):
+    loaded, before = read(spark, started), hub.head(started)
+    save(numbers(spark, 3, 4), started, "append")
+    with pytest.raises(Exception, match="those rows would be lost"):
+        save(loaded.filter("id > 0"), started, "overwrite")
+    assert ids(started) == [0, 1, 2, 3]
+
+    save(read(spark, started, revision=before), started, "overwrite")
+    assert ids(started) == [0, 1, 2]
+
+
 def test_an_append_to_many_files_is_one_small_commit(spark, hub, repo_id):
     hub.put_files(repo_id, {f"data/train-{i:05}-of-00300.parquet": parquet_bytes({"id": [i]}) for i in range(300)})
     save(numbers(spark, 300, 301), repo_id, "append")

@@ -31,7 +31,7 @@ _PROBES = 16
 _STREAMS = "stream binary"
 
 # These steps of an IterableDataset give other rows when each shard takes them by itself.
-_ACROSS_SHARDS = ("Take", "Skip", "Step", "Cycling", "Horizontally")
+_ACROSS_SHARDS = ("Take", "Skip", "Step", "Cycling", "Horizontally", "Repeat", "BufferShuffled")
 
 cloudpickle.register_pickle_by_value(_shard_reader)  # type: ignore[no-untyped-call]
 
@@ -52,7 +52,7 @@ def from_dataset(spark: SparkSession, dataset: datasets.Dataset | datasets.Itera
     _driver.call(spark, "check_features", features=features)
 
     if count := _count_shards(spark, dataset):
-        pickled = cloudpickle.dumps(_shard_reader.as_arrow(dataset))  # type: ignore[no-untyped-call]
+        pickled = cloudpickle.dumps(_shard_reader.formatted(dataset, None))  # type: ignore[no-untyped-call]
         streams = _tasks(spark, count, functools.partial(_shard_reader.read_shard, pickled, count))
     else:
         streams = _send(spark, _shard_reader.streams(dataset))

@@ -14,12 +14,12 @@ STREAM_BYTES = 4 << 20
 _BATCH_ROWS = 1000
 
 
-def as_arrow(dataset: Any) -> Any:
-    formatted = dataset.with_format("arrow")
+def formatted(dataset: Any, kind: str | None, *, decode: bool = True) -> Any:
+    result = (dataset if decode else dataset.decode(False)).with_format(kind)
     if hasattr(dataset, "epoch"):
         # `with_format` forgets it. Where PyTorch is installed it is a tensor, which executors may be unable to load.
-        formatted._epoch = dataset.epoch
-    return formatted
+        result._epoch = dataset.epoch
+    return result
 
 
 def streams(dataset: Any) -> Iterator[bytes]:
@@ -31,9 +31,9 @@ def streams(dataset: Any) -> Iterator[bytes]:
     has_media = any(map(require_storage_embed, dataset.features.values()))
     batches: list[pa.RecordBatch] = []
     size = 0
-    for table in as_arrow(dataset).iter(_BATCH_ROWS // 10 if has_media else _BATCH_ROWS):
+    for table in _tables(dataset, _BATCH_ROWS // 10 if has_media else _BATCH_ROWS):
         table = table_cast(table, schema)
-        table = embed_table_storage(table) if has_media else table
+        table = embed_table_storage(table, getattr(dataset, "_token_per_repo_id", None)) if has_media else table
         # Rows that were picked one by one come as a batch each.
         table = table.combine_chunks() if table.nbytes < STREAM_BYTES else table
         for batch in table.to_batches(max(1, len(table) * STREAM_BYTES // max(table.nbytes, 1))):
@@ -65,6 +65,17 @@ def read_files(shards: list[list[str]], index: int) -> Iterator[bytes]:
 def missing_files(sizes: dict[str, int], _index: int) -> list[bytes]:
     """The first of the files that this machine does not have, if any."""
     return [os.fsencode(path) for path, size in sizes.items() if _size(path) != size][:1]
+
+
+def _tables(dataset: Any, rows: int) -> Iterator[pa.Table]:
+    from datasets import Dataset
+
+    if isinstance(dataset, Dataset) or dataset._ex_iterable.iter_arrow:
+        yield from formatted(dataset, "arrow").iter(rows)
+    else:
+        # `datasets` would infer a type from each Python row by itself, and a null in one then clashes with the next.
+        for batch in formatted(dataset, None, decode=False).iter(rows):
+            yield Dataset.from_dict(batch, dataset.features).data.table
 
 
 def _size(path: str) -> int | None:

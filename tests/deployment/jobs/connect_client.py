@@ -1,4 +1,4 @@
-"""Three clients of a Spark Connect server whose own login can read `foreign`."""
+"""Clients of a Spark Connect server whose own login can read `foreign`."""
 
 import os
 import sys
@@ -32,5 +32,11 @@ anonymous = connect()
 print("logged out:", failure_of(lambda: read(anonymous, foreign).count()))
 round_trip(anonymous, source, f"{target}-by-option", token=token)
 
-for session in (spark, sql, anonymous):
+catalog = connect()
+catalog.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
+catalog.conf.set("spark.sql.catalog.hf.token", token)
+catalog.range(1).collect()
+print("rows in the catalog:", catalog.table(f"hf.`{source}`").count())
+
+for session in (spark, sql, anonymous, catalog):
     session.stop()
