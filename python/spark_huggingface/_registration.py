@@ -32,7 +32,7 @@ _WAYS_TO_THE_HUB = {
 def register(spark: SparkSession) -> None:
     """Enables the connector in this session with this process's Hugging Face login, or raises the reason why not.
 
-    Only SQL on Spark Connect needs this call, unless the client has set up the catalog. Everywhere else it happens by itself.
+    Only SQL on Spark Connect needs this call. Everywhere else it happens by itself.
     """
     if "_jsparkSession" not in vars(spark):
         _connect.add_to_session(spark)

@@ -46,7 +46,7 @@ class Run:
     rationed_requests: int
     downloaded_bytes: int
     uploaded_bytes: int
-    # The Hub shares the engine's cores, which the real one would not.
+    # Only in results.json. The Hub shares the engine's cores, which the real one would not.
     hub_cpu_seconds: float
 
 

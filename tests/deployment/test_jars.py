@@ -1,11 +1,12 @@
 """The Maven artefacts, used from Scala."""
 
+import subprocess
 import zipfile
 from xml.etree import ElementTree
 
 import pytest
 
-from deployment.launching import JOBS, OTHER_SCALA, ROOT, SCALA, VERSION, published
+from deployment.launching import JOBS, OTHER_SCALA, ROOT, SCALA, SPARK_HOME, VERSION, published
 
 
 @pytest.mark.core
@@ -17,6 +18,20 @@ def test_the_scala_example_runs_with_packages(bare, packages_arguments, trip):
     )
 
     assert f"Published 400 rows to {trip.target}" in output
+    trip.check()
+
+
+def test_a_java_program_runs_with_jars(bare, maven_repository, trip):
+    libraries = f"{SPARK_HOME}/jars/*:{published(maven_repository)}"
+    subprocess.run(["javac", "-proc:none", "-cp", libraries, "-d", bare.folder, JOBS / "CopyRows.java"], check=True)
+    with zipfile.ZipFile(bare.folder / "job.jar", "w") as jar:
+        jar.write(bare.folder / "CopyRows.class", "CopyRows.class")
+
+    output = bare.run(
+        "spark-submit", "--jars", published(maven_repository), "--class", "CopyRows", "job.jar", *trip.arguments
+    )
+
+    assert "splits: 1" in output
     trip.check()
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from spark_huggingface import to_dataset
+from spark_huggingface import to_dataset, to_iterable_dataset
 from spark_huggingface.export import _dataset
 
 UTC = dt.timezone.utc
@@ -169,3 +169,11 @@ def test_without_datasets_the_package_imports_and_says_what_to_install():
     python = Path(__file__).parents[2] / "python"
     result = subprocess.run([sys.executable, "-c", script], cwd=python, capture_output=True, text=True)
     assert result.stderr.endswith("pip install 'spark-huggingface[datasets]'\n")
+
+
+def test_no_python_worker_takes_part(spark, monkeypatch):
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", "/no/such/python")
+    df = spark.range(0, 6, 1, 2)
+    with pytest.raises(Exception, match="/no/such/python"):
+        df.rdd.map(len).collect()
+    assert list(to_dataset(df)["id"]) == [row["id"] for row in to_iterable_dataset(df)] == list(range(6))

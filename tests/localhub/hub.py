@@ -99,6 +99,9 @@ class LocalHub:
     def expire_xet_tokens(self) -> None:
         self.xet_tokens.expire_all()
 
+    def open_connections(self) -> int:
+        return sum(len(listener.peers) for listener in self._listeners.values())
+
     def hang_up(self) -> None:
         """Closes every open connection, idle ones too."""
         for listener in self._listeners.values():

@@ -4,6 +4,7 @@ import contextlib
 import random
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -47,7 +48,13 @@ def cancel_once_stalled(spark, stall, job):
     thread.join()
 
 
-def test_limits_and_cancelled_jobs_leave_no_threads_or_transfers(spark, hub, repo, repo_id):
+def spooled_files(spark):
+    return set(Path(spark._jvm.System.getProperty("java.io.tmpdir")).glob("spark-huggingface-*.lfs"))
+
+
+def test_limits_and_cancelled_jobs_leave_no_threads_connections_or_files(spark, hub, repo, repo_id):
+    hub.hang_up()  # The official clients keep theirs.
+    spooled = spooled_files(spark)
     df = read(spark, repo)
     hub.link = Link(0, 0, 20e6)
     assert len(df.where("length(blob) > 0").limit(1).collect()) == 1
@@ -57,8 +64,11 @@ def test_limits_and_cancelled_jobs_leave_no_threads_or_transfers(spark, hub, rep
     stall = hub.faults.stall(("xorb_upload", "xorb_grant"), 600, times=None)
     cancel_once_stalled(spark, stall, lambda: save(df, repo_id))
 
-    eventually(lambda: not busy_threads(spark))
+    hub.settings.xet = False
+    cancel_once_stalled(spark, hub.faults.stall("lfs_put", 600, times=None), lambda: save(df, repo_id))
+
+    eventually(lambda: not busy_threads(spark) and spooled_files(spark) <= spooled)
     requests = hub.traffic.requests()
-    time.sleep(0.5)
+    eventually(lambda: hub.open_connections() == 0)
     assert hub.traffic.requests() == requests
     assert [path for path in hub.list_files(repo_id) if path.endswith(".parquet")] == []

@@ -43,6 +43,10 @@ def text_files():
     return {"a.jsonl": lines[0], **packed}
 
 
+def csv_file():
+    return {"train.csv": "id,blob\n" + "".join(f'{n},"{noise(n).hex()}"\n' for n in IDS)}
+
+
 def media_files():
     table = "file_name,id\n" + "".join(f"{n}.png,{n}\n" for n in IDS[:12])
     return {"metadata.csv": table, **{f"{n}.png": noise(n) for n in IDS[:12]}}
@@ -131,6 +135,7 @@ PATHS = {
     "parquet in a bucket": reading(parquet_files, "bucket"),
     "arrow": reading(arrow_file),
     "json": reading(text_files, blob="unhex(blob)"),
+    "csv": reading(csv_file, blob="unhex(blob)"),
     "images": reading(media_files, blob="image.bytes", ids=IDS[:12]),
     "webdataset": reading(web_dataset),
     "xet": writing(),
@@ -149,7 +154,12 @@ RUNS = int(os.environ.get("SPARK_HF_FAULT_RUNS", len(PATHS)))
 
 
 @pytest.mark.parametrize(("seed", "path"), [(seed, list(PATHS)[seed % len(PATHS)]) for seed in range(RUNS)])
-def test_rows_are_exact(spark, hub, repo_id, tmp_path, impatient, seed, path):
-    PATHS[path](Scene(spark, hub, repo_id, tmp_path, seed))
-
-    assert hub.traffic.requests() > 0
+def test_rows_are_exact(spark, hub, new_id, tmp_path, impatient, seed, path):
+    # A path of a few requests may get through a storm untouched, which proves nothing.
+    for again in range(10):
+        (tmp_path / str(again)).mkdir()
+        PATHS[path](Scene(spark, hub, new_id(), tmp_path / str(again), seed + 1000 * again))
+        if any(request.fault for request in hub.traffic.log):
+            return
+        hub.reset()
+    pytest.fail("No fault struck")

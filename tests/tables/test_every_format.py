@@ -70,6 +70,7 @@ def test_loose_media_files_keep_their_labels_as_a_stream_grows(spark, hub, repo_
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
+@pytest.mark.core
 def test_row_index_is_the_place_in_the_file_despite_parts_slices_and_filters(spark, hub, repo_id, suffix):
     rows = [{"id": id} for id in range(3000)]
     content = json_lines(*rows) if suffix == "jsonl" else parquet_bytes(pa.Table.from_pylist(rows), row_group_size=500)

@@ -70,6 +70,7 @@ def test_an_append_follows_the_partitions_and_a_static_overwrite_replaces_all(sp
     assert (pairs(repo_id), len(data_files(hub, repo_id))) == ([(4, "fr")], 1)
 
 
+@pytest.mark.core
 def test_the_session_can_make_overwrites_dynamic(spark, repo_id):
     save(frame(spark, (1, "zh"), (2, "en")), repo_id, partition_by=["lang"])
     spark.conf.set("spark.sql.sources.partitionOverwriteMode", "DYNAMIC")

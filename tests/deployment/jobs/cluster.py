@@ -27,4 +27,4 @@ print("ids:", [row.id for row in rows.collect()])
 offer_executor("write")
 round_trip(spark, source, target)
 
-exports.on_cluster(spark, rows)
+exports.on_cluster(spark, rows, target)

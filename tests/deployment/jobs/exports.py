@@ -20,8 +20,9 @@ def there_and_back(spark, df):
     return rows, streamed
 
 
-def on_cluster(spark, df):
-    there_and_back(spark, df)
+def on_cluster(spark, df, bucket):
+    rows, _ = there_and_back(spark, df)
+    assert spark_huggingface.to_dataset(df, cache_dir=f"hf://buckets/{bucket}").to_list() == rows
     never_run = spark.range(1).selectExpr("raise_error('The query ran') x")
     assert "do not share" in failure_of(lambda: spark_huggingface.to_dataset(never_run, cache_dir=UNSHARED))
 

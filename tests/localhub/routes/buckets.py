@@ -39,26 +39,11 @@ def bucket_info(hub: LocalHub, request: Request, bucket_id: str) -> Response:
     return json_response(_describe(access.readable(request, hub.buckets.get(bucket_id.lower()))))
 
 
-@route("api", "GET", "/api/buckets/{namespace}")
-def list_buckets(hub: LocalHub, request: Request, namespace: str) -> Response:
-    name = access.logged_in(request).name
-    prefix = f"{name if namespace == 'me' else namespace}/"
-    owned = [each for each in hub.buckets.values() if each.id.startswith(prefix)]
-    return json_response([_describe(each) for each in owned if not each.private or each.owner == name])
-
-
 @route("api", "DELETE", "/api/buckets/{id}")
 def delete_bucket(hub: LocalHub, request: Request, bucket_id: str) -> Response:
     access.writable(request, hub.buckets.get(bucket_id.lower()))
     del hub.buckets[bucket_id.lower()]
     return Response()
-
-
-@route("api", "PUT", "/api/buckets/{id}/settings")
-def bucket_settings(hub: LocalHub, request: Request, bucket_id: str) -> Response:
-    bucket = access.writable(request, hub.buckets.get(bucket_id.lower()))
-    bucket.private = wants_private(request.json(), bucket.private)
-    return json_response(_describe(bucket))
 
 
 @route("api", "GET", "/api/buckets/{id}/tree/?", "/api/buckets/{id}/tree/{path}")

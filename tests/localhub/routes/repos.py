@@ -63,15 +63,6 @@ def move(hub: LocalHub, request: Request) -> Response:
     return Response()
 
 
-@route("api", "PUT", "/api/datasets/{id}/settings")
-def repo_settings(hub: LocalHub, request: Request, repo_id: str) -> Response:
-    repo = access.writable(request, hub.repos.get(repo_id.lower()))
-    body = request.json()
-    repo.private = wants_private(body, repo.private)
-    repo.gated = bool(body.get("gated", repo.gated))
-    return json_response(body)
-
-
 @route("api", "GET", "/api/datasets")
 def list_datasets(hub: LocalHub, request: Request) -> Response:
     account = access.caller(request)

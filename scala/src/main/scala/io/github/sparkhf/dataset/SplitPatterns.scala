@@ -70,7 +70,14 @@ private[dataset] object SplitPatterns {
   }
 
   /** `data_dir` as the start of a pattern. Brackets in it are part of a folder's name. */
-  def base(dataDir: Option[String]): String = dataDir.fold("")(dir => join("", dir.replace("[", "[[]")))
+  def base(dataDir: Option[String]): String = dataDir.fold("") { dir =>
+    // It goes into each of the hundreds of patterns that look for splits.
+    if (dir.length > MaxDataDirLength)
+      throw new HuggingFaceException(s"data_dir has over $MaxDataDirLength characters. Name a folder of the dataset.")
+    join("", dir.replace("[", "[[]"))
+  }
+
+  private val MaxDataDirLength = 1024
 
   private val HubPath =
     """(?s)hf://(?:datasets/([^/@]+/[^/@]+)(?:@(refs/\w+/\w+|[^/]+))?|(buckets/[^/]+/[^/]+))/(.*)""".r

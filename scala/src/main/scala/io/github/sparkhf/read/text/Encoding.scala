@@ -2,13 +2,15 @@ package io.github.sparkhf.read.text
 
 import java.io.InputStream
 import java.io.InputStreamReader
-import java.nio.ByteBuffer
-import java.nio.CharBuffer
 import java.nio.charset.CharacterCodingException
 import java.nio.charset.Charset
 import java.nio.charset.CodingErrorAction
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.Locale
+
+import scala.annotation.nowarn
+
+import org.apache.commons.io.input.ReaderInputStream
 
 import io.github.sparkhf.options.Options
 
@@ -17,36 +19,23 @@ final case class Encoding(charset: String, errors: String) {
   def isPlain: Boolean = charset == UTF_8.name && errors == "strict"
 
   /** @param fail given the line at or before the trouble, and what it is */
+  @nowarn("cat=deprecation") // Spark 3.3's commons-io has no builder.
   def toUtf8(in: InputStream, fail: (Long, String) => Nothing): InputStream = if (isPlain) in
-  else
-    new ArrayInput {
-      private val action = Encoding.Actions(errors)
-      private val reader =
-        new InputStreamReader(
-          in,
-          Charset.forName(charset).newDecoder.onMalformedInput(action).onUnmappableCharacter(action)
-        )
-      private val chars = new Array[Char](8192)
-      private var ready = ByteBuffer.allocate(0)
+  else {
+    val action = Encoding.Actions(errors)
+    val decoder = Charset.forName(charset).newDecoder.onMalformedInput(action).onUnmappableCharacter(action)
+    val text = new InputStreamReader(in, decoder) {
       private var line = 1L
 
-      override def read(target: Array[Byte], offset: Int, length: Int): Int = {
-        if (!ready.hasRemaining) ready = UTF_8.encode(CharBuffer.wrap(chars, 0, decodeSome()))
-        val count = math.min(length, ready.remaining)
-        ready.get(target, offset, count)
-        if (count == 0 && length > 0) -1 else count
-      }
-
-      override def close(): Unit = in.close()
-
-      private def decodeSome(): Int =
+      override def read(chars: Array[Char], offset: Int, length: Int): Int =
         try {
-          var count = math.max(0, reader.read(chars, 0, chars.length - 1))
-          if (count > 0 && chars(count - 1).isHighSurrogate) count += math.max(0, reader.read(chars, count, 1))
-          for (index <- 0 until count) if (chars(index) == '\n') line += 1
+          val count = super.read(chars, offset, length)
+          for (index <- offset until offset + count) if (chars(index) == '\n') line += 1
           count
         } catch { case _: CharacterCodingException => fail(line, Encoding.mismatch(charset, "here or soon after ")) }
     }
+    new ReaderInputStream(text, UTF_8, 8192)
+  }
 }
 
 object Encoding {

@@ -7,6 +7,7 @@ import scala.util.Random
 
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorOutputStream
 
+import io.github.sparkhf.Fuzz
 import io.github.sparkhf.common.Json
 
 class FormatsSuite extends munit.FunSuite {
@@ -127,5 +128,17 @@ class FormatsSuite extends munit.FunSuite {
       Vector((-10L, 10))
     )
     for ((skip, fetchedChunks) <- Seq((11, 3), (-1, 3), (0, 2))) intercept[IOException](parse(skip, fetchedChunks))
+  }
+
+  test("a mangled reconstruction is refused, or covers the range") {
+    val range = """{"start": 1, "end": 3}"""
+    val terms = s""""terms": [{"hash": "x", "unpacked_length": 100, "range": $range}], "offset_into_first_range": 5"""
+    Fuzz[IOException](
+      s"""{$terms, "fetch_info": {"x": [{"range": $range, "url": "u", "url_range": $range}]}}""",
+      s"""{$terms, "xorbs": {"x": [{"url": "u", "ranges": [{"chunks": $range, "bytes": $range}]}]}}"""
+    ) { text =>
+      val parts = Reconstruction.parse(Json.mapper.readTree(text), 90)
+      assert(parts.head.position <= 0 && parts.last.position + parts.last.size >= 90)
+    }
   }
 }
