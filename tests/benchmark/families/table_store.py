@@ -55,6 +55,12 @@ def local(spark: Any, trial: Trial) -> Any:
     return spark.read.parquet(str(trial.folder / "data"))
 
 
+def local_partitions(spark: Any, folder: Path) -> Any:
+    """Spark takes the column from the folders' names, as an int."""
+    found = spark.read.parquet(str(folder / "data" / "train"))
+    return found.withColumn("part", found["part"].cast("long"))
+
+
 def table(spark: Any, repo_id: str) -> str:
     spark.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
     return "hf.`{}`.`{}`".format(*repo_id.split("/"))
@@ -124,7 +130,7 @@ JOBS = [
             BY_PART,
             Query(where=("part", 57), scan=True),
             without=("ours-sql", "ours-scala", "polars"),
-            read_local=lambda spark, folder: spark.read.parquet(str(folder / "data" / "train")),
+            read_local=local_partitions,
         ),
         allowed_bytes=lambda folder: round(1.1 * next(folder.glob("data/train/part=57/*")).stat().st_size),
     ),
