@@ -138,7 +138,7 @@ def _with_scala(query: Query, digest: bool, shell: ScalaShell, trial: Trial) -> 
     code = f'spark.read.format("huggingface").load("{trial.repo_id}")'
     for method, *arguments in query.calls() + _ending(query, digest):
         code += ".write" if method == "write" else f".{method}({', '.join(map(json.dumps, arguments))})"
-    seconds, result = shell.time(code)
+    seconds, result, _ = shell.time(code)
     return Timed(seconds, result and _result(result["rows"], query, digest))
 
 
