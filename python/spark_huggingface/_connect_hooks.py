@@ -6,7 +6,6 @@ import functools
 import operator
 import re
 import sys
-import weakref
 from typing import Any
 
 from _spark_huggingface_hook import after_import
@@ -51,12 +50,16 @@ def _follow_builders(register: Action, module: str) -> None:
 def _follow_settings(register: Action) -> None:
     module = sys.modules[_SESSION_MODULE]
 
-    # A session's `conf` knows only its client.
-    def remember(session: Any) -> None:
-        session.client._huggingface_session = weakref.ref(session)
+    plain_conf = module.SparkSession.conf.fget
+
+    # By itself it knows only the session's client.
+    def conf_with_session(session: Any) -> Any:
+        conf = plain_conf(session)
+        conf._huggingface_session = session
+        return conf
 
     def screened(conf: Any, settings: dict[str, Any]) -> dict[str, Any]:
-        session = getattr(conf._client, "_huggingface_session", lambda: None)()
+        session = getattr(conf, "_huggingface_session", None)
         tokens = {key: value for key, value in settings.items() if _is_catalog_token(conf, settings, key)}
         if session is None or not (tokens or _CATALOG_CLASS in settings.values()):
             return settings
@@ -70,7 +73,7 @@ def _follow_settings(register: Action) -> None:
     def set_all(original: Any, conf: Any, configs: dict[str, Any], silent: bool) -> None:
         original(conf, screened(conf, configs), silent)
 
-    extend(module.SparkSession, "__init__", after=remember)
+    module.SparkSession.conf = property(conf_with_session, doc=module.SparkSession.conf.__doc__)
     wrap(module.RuntimeConf, "set", set_one)
     if hasattr(module.RuntimeConf, "_set_all"):  # Since Spark 4, for the builder's settings.
         wrap(module.RuntimeConf, "_set_all", set_all)

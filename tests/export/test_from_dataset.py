@@ -5,6 +5,7 @@ import PIL.Image
 import pytest
 from datasets import (
     Array2D,
+    Audio,
     ClassLabel,
     Dataset,
     DatasetDict,
@@ -141,3 +142,16 @@ def test_python_rows_are_encoded_by_their_features(spark):
     row = {"label": "b", "image": PIL.Image.new("L", (2, 3)), "extra": {"a": [1]}}
     back = to_dataset(from_dataset(spark, IterableDataset.from_generator(lambda: iter([row]), features)))[0]
     assert (back["label"], back["image"].size, back["extra"]) == (1, (2, 3), {"a": [1]})
+
+
+def test_audio_in_python_rows_needs_no_codec(spark):
+    rows = [{"audio": None}, {"audio": {"bytes": b"RIFF", "path": "a.wav"}}]
+    dataset = IterableDataset.from_generator(lambda: iter(rows), Features(audio=Audio()))
+    assert [row.asDict(recursive=True) for row in from_dataset(spark, dataset).collect()] == rows
+    assert dataset.features == Features(audio=Audio())
+
+
+def test_a_column_that_the_features_lack_is_not_dropped(spark):
+    dataset = IterableDataset.from_generator(lambda: iter([{"a": 1}, {"a": 2, "b": 3}]), Features(a=Value("int64")))
+    with pytest.raises(Exception, match=r"columns \['b'\]"):
+        from_dataset(spark, dataset).collect()

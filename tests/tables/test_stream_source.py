@@ -247,3 +247,15 @@ def test_files_are_not_read_again_after_a_card_has_hidden_them_for_a_while(spark
     hub.put_files(repo_id, files(2), delete=["README.md"])
     query.processAllAvailable()
     assert batches == [[1], [2]]
+
+
+def test_a_name_may_be_used_again_after_the_split_was_emptied(spark, hub, repo_id, tmp_path):
+    hub.put_files(repo_id, files(1))
+    batches = []
+    query = start(stream(spark, repo_id, ignoreDeletes=True), tmp_path, batches)
+    query.processAllAvailable()
+    hub.put_files(repo_id, {}, delete=files(1))
+    query.processAllAvailable()
+    hub.put_files(repo_id, files(2, name="1"))
+    query.processAllAvailable()
+    assert batches == [[1], [2]]

@@ -76,15 +76,20 @@ def test_a_commit_that_outlasts_our_patience_lands_once(spark, hub, repo_id, imp
     assert (repo_ids(hub, repo_id), len(hub.commits(repo_id))) == ([0, 1, 2], 2)
 
 
-def test_a_lost_commit_is_found_in_a_history_without_descriptions(spark, hub, repo_id):
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_history_without_descriptions_still_tells_whose_commit_landed(spark, hub, repo_id, is_ours):
     def forget_descriptions(_):
         for commit in hub.commits(repo_id):
             commit.description = ""
 
-    hub.faults.drop("commit", applied=True)
+    def overtake(_):
+        save(numbers(spark, 2, 3), repo_id, "append")
+
     hub.faults.before("commits", forget_descriptions, times=None)
-    save(numbers(spark, 0, 3), repo_id, "append")
-    assert (repo_ids(hub, repo_id), hub.traffic.requests("commit")) == ([0, 1, 2], 1)
+    hub.faults.drop("commit", applied=is_ours, skip=0 if is_ours else 1)
+    hub.faults.before("shard", overtake, times=0 if is_ours else 1)
+    save(numbers(spark, 1, 2), repo_id, "append")
+    assert repo_ids(hub, repo_id) == ([1] if is_ours else [2, 1])
 
 
 def test_one_server_error_does_not_turn_a_commit_into_a_pull_request(spark, hub, repo_id):

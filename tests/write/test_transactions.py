@@ -6,7 +6,7 @@ import pytest
 
 from support.parquet import parquet_bytes
 from support.reading import read
-from support.writing import data_files, ids, numbers, repo_ids, save
+from support.writing import bucket_ids, data_files, ids, numbers, repo_ids, save
 
 
 @pytest.fixture
@@ -108,6 +108,36 @@ def test_rewriting_a_split_fails_if_it_gained_rows_since_it_was_loaded(spark, hu
 
     save(read(spark, started, revision=before), started, "overwrite")
     assert ids(started) == [0, 1, 2]
+
+
+def test_rewriting_a_bucket_with_a_card_spares_rows_that_came_since_it_was_loaded(spark, hub, bucket_id):
+    path = f"buckets/{bucket_id}"
+    save(numbers(spark, 0, 2), path, config="named")
+    loaded = read(spark, path, config="named")
+    save(numbers(spark, 2, 3), path, "append", config="named")
+    with pytest.raises(Exception, match="those rows would be lost"):
+        save(loaded, path, "overwrite", config="named")
+    assert bucket_ids(hub, bucket_id) == [0, 1, 2]
+
+
+def test_a_branch_may_be_overwritten_with_the_rows_of_another(spark, hub, started):
+    save(numbers(spark, 3, 4), started, "append", revision="dev")
+    save(read(spark, started), started, "overwrite", revision="dev")
+    assert repo_ids(hub, started, "dev") == [0, 1, 2]
+
+
+def test_rewriting_partitions_fails_only_for_those_that_gained_rows(spark, hub, repo_id):
+    def rewrite(day):
+        save(loaded.filter(f"day = {day}"), repo_id, "overwrite", ["day"], partitionOverwriteMode="dynamic")
+
+    save(spark.sql("SELECT id, id AS day FROM range(3)"), repo_id, partition_by=["day"])
+    loaded = read(spark, repo_id).selectExpr("id + 10 AS id", "day")
+    save(spark.sql("SELECT 5L AS id, 2L AS day"), repo_id, "append")
+    rewrite(0)
+    rewrite(1)
+    with pytest.raises(Exception, match="those rows would be lost"):
+        rewrite(2)
+    assert sorted(ids(repo_id)) == [2, 5, 10, 11]
 
 
 def test_an_append_to_many_files_is_one_small_commit(spark, hub, repo_id):

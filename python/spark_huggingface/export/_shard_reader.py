@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -14,8 +15,8 @@ STREAM_BYTES = 4 << 20
 _BATCH_ROWS = 1000
 
 
-def formatted(dataset: Any, kind: str | None, *, decode: bool = True) -> Any:
-    result = (dataset if decode else dataset.decode(False)).with_format(kind)
+def formatted(dataset: Any, kind: str | None) -> Any:
+    result = dataset.with_format(kind)
     if hasattr(dataset, "epoch"):
         # `with_format` forgets it. Where PyTorch is installed it is a tensor, which executors may be unable to load.
         result._epoch = dataset.epoch
@@ -72,10 +73,24 @@ def _tables(dataset: Any, rows: int) -> Iterator[pa.Table]:
 
     if isinstance(dataset, Dataset) or dataset._ex_iterable.iter_arrow:
         yield from formatted(dataset, "arrow").iter(rows)
-    else:
-        # `datasets` would infer a type from each Python row by itself, and a null in one then clashes with the next.
-        for batch in formatted(dataset, None, decode=False).iter(rows):
-            yield Dataset.from_dict(batch, dataset.features).data.table
+        return
+    # `datasets` would infer a type from each Python row by itself, and a null in one then clashes with the next.
+    untyped = formatted(dataset, None)
+    untyped._formatting = untyped._info.features = None
+    examples = iter(untyped)
+    while batch := list(itertools.islice(examples, rows)):
+        if unknown := {name for example in batch for name in example} - set(dataset.features):
+            raise ValueError(f"Some rows have the columns {sorted(unknown)}. Give the dataset features that name them.")
+        yield pa.table({name: _column(name, feature, batch) for name, feature in dataset.features.items()})
+
+
+def _column(name: str, feature: Any, examples: list[dict[str, Any]]) -> pa.ChunkedArray:
+    from datasets import Dataset, Features
+    from datasets.features.features import require_storage_embed
+
+    # Media is cast later, which unlike encoding needs no codec on the executors.
+    features = None if require_storage_embed(feature) else Features({name: feature})
+    return Dataset.from_dict({name: [example.get(name) for example in examples]}, features).data.column(name)
 
 
 def _size(path: str) -> int | None:

@@ -32,7 +32,7 @@ anonymous = connect()
 print("logged out:", failure_of(lambda: read(anonymous, foreign).count()))
 round_trip(anonymous, source, f"{target}-by-option", token=token)
 
-catalog = connect()
+catalog = sql.newSession() if "newSession" in vars(type(sql)) else connect()
 catalog.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
 catalog.conf.set("spark.sql.catalog.hf.token", token)
 catalog.range(1).collect()

@@ -20,8 +20,9 @@ private[store] abstract class ListingSnapshot extends Snapshot {
     source.read(file, 0, Math.toIntExact(file.size), new Traffic)
 
   final override def list(folder: String): Seq[DataFile] = listedAbove(folder) match {
-    case Some(above) => listing(above).filter(_.path.startsWith(folder + "/"))
-    case None => listing(folder)
+    // A bucket may have changed between two listings, and the answer for a folder must not.
+    case Some(above) if !listedFolders.contains(folder) => listing(above).filter(_.path.startsWith(folder + "/"))
+    case _ => listing(folder)
   }
 
   final override def find(paths: Seq[String]): Seq[DataFile] = {

@@ -113,11 +113,12 @@ final class HuggingFaceStream(
     val state = watch.poll()
     val isSame = compared.contains(state)
     compared = Some(state)
-    // A split that is missing may come back, as when a card is mended, and its files must not count as new then.
-    val isAway = state.dataset.isEmpty && (options.ignoreDeletes || options.ignoreChanges)
-    if (isSame || isAway) known
+    lazy val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
+    // Files that only a card hides may come back, and must not count as new then.
+    def isHidden =
+      options.ignoreDeletes && state.dataset.isEmpty && state.snapshot.find(lost.take(100).map(_.path)).nonEmpty
+    if (isSame || isHidden) known
     else {
-      val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
       lazy val present = state.entries.map(_.path).toSet
       if (!options.ignoreChanges)
         for (entry <- lost.find(e => present(e.path)).orElse(lost.headOption))

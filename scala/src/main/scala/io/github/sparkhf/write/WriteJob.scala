@@ -29,7 +29,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
   /** Whether the write has nothing to do: it was done before, or is to be ignored. */
   val isSettled: Boolean = start.isSettled
 
-  if (!isSettled && rewritten.exists(isBehind)) throw overtaken
+  if (!isSettled && !request.keepsRows && unseen.nonEmpty) throw overtaken
 
   private val encoding = if (isSettled) ownEncoding else SchemaPlan.bound(start, ownEncoding)
 
@@ -79,7 +79,9 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
           s"Another writer changed the schema of the ${state.label} during this write. Nothing was written; run it again."
         )
       if (rewritesItsInput && state.ownFiles != start.ownFiles) throw overtaken
-      Some(planner(state).plan(files, state.boundFeatures.getOrElse(written)))
+      val change = planner(state).plan(files, state.boundFeatures.getOrElse(written))
+      if ((change.deletes ++ change.files.map(_._1)).exists(unseen)) throw overtaken
+      Some(change)
     }
   }
 
@@ -91,13 +93,13 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
     input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
   }
 
-  /** Whether the split has gained files since an input was loaded. To load an older revision is to ask for that. */
-  private def isBehind(input: LoadedDataset): Boolean = {
-    val followsBranch =
-      input.request.exists(_.source.selection.revision.forall(options.revision.getOrElse("main") == _))
+  /** The split's files that are newer than an input. To load another revision is to ask for their loss. */
+  private lazy val unseen: Set[String] = rewritten.flatMap { input =>
+    val loadedBranch = input.request.map(_.source.selection.revision.getOrElse("main"))
     val mayDiffer = input.snapshot.commit.isEmpty || input.snapshot.commit != start.snapshot.commit
-    followsBranch && mayDiffer && start.ownFiles.diff(new DatasetState(input.snapshot, request).ownFiles).nonEmpty
-  }
+    if (!mayDiffer || !loadedBranch.contains(options.revision.getOrElse("main"))) Nil
+    else start.ownFiles.diff(new DatasetState(input.snapshot, request).ownFiles).map(_.path)
+  }.toSet
 
   private def overtaken = new HuggingFaceException(
     s"Another write changed the ${start.label} while this job was rewriting it, and those rows would be lost. " +

@@ -14,6 +14,7 @@ import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi._
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.OutcomeUnknown
+import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot
@@ -160,9 +161,12 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   /** For a Hub whose history leaves descriptions out: the parent, the title and the files tell. */
   private def looksOwn(commit: RepoApi.Commit, parent: String): Boolean =
     mayHaveLanded && commit.message.trim.isEmpty && sent.exists { case (header, change) =>
-      def stored = repo.find(commit.id, change.files.map(_._1)).map(file => file.path -> file.size).toSet
-      header.parent == parent && header.summary == commit.title &&
-      stored == change.files.map { case (path, content) => path -> content.size }.toSet
+      lazy val stored = repo.find(commit.id, change.files.map(_._1)).map(file => file.path -> file).toMap
+      def isStored(path: String, content: StoredObject) = stored.get(path).exists { file =>
+        content.sha256.fold(file.xetHash == content.xetHash)(file.sha256.contains)
+      }
+      header.parent == parent && header.summary == commit.title && change.files.nonEmpty &&
+      change.files.forall { case (path, content) => isStored(path, content) }
     }
 
   private def hasStagedNote(head: String): Boolean = {
