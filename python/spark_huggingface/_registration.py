@@ -62,8 +62,10 @@ def _follow_classic_sessions() -> None:
     extend(context_class, "_do_init", after=_add_or_warn)
     for name, methods in _WAYS_TO_THE_HUB.items():
         module, _, class_name = f"pyspark.sql.{name}".rpartition(".")
+        owner = getattr(importlib.import_module(module), class_name)
         for method in methods:
-            extend(getattr(importlib.import_module(module), class_name), method, before=share_settings)
+            if hasattr(owner, method):  # Spark 3.3's catalog has fewer.
+                extend(owner, method, before=share_settings)
     if context_class._active_spark_context is not None:
         _add_or_warn(context_class._active_spark_context)
 
