@@ -131,7 +131,7 @@ def test_rows_appended_during_a_rewrite_are_not_lost(sql, hub, repo_id, table):
     push(repo_id, {"id": [1]})
     content = hub.read_file(repo_id, data_files(hub, repo_id)[0])
     hub.faults.before("commit", lambda request: hub.put_files(repo_id, {"data/train-late.parquet": content}))
-    with pytest.raises(Exception, match="Another writer changed"):
+    with pytest.raises(Exception, match="those rows would be lost"):
         sql(f"INSERT OVERWRITE {table} SELECT id + 1 FROM {table}")
     assert sql(f"SELECT * FROM {table}") == [(1,), (1,)]
 
