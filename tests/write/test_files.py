@@ -99,3 +99,13 @@ def test_rewriting_a_split_without_a_few_rows_uploads_little(spark, hub, repo_id
 
     assert hub.traffic.uploaded() < 0.15 * whole
     assert len(repo_ids(hub, repo_id)) == 19_998
+
+
+def test_the_columns_of_a_wide_table_share_their_room_for_dictionaries(spark, hub, repo_id):
+    many = [f"id % 2000 + {n} AS c{n}" for n in range(600)]
+    save(spark.range(0, 8000, 1, 1).selectExpr("id % 2 AS few", *many), repo_id)
+
+    file = parquet_file(hub, repo_id)
+    few, first = (file.metadata.row_group(0).column(index) for index in (0, 1))
+    assert (few.has_dictionary_page, first.has_dictionary_page) == (True, False)
+    assert file.read(["c599"])["c599"].to_pylist() == [n % 2000 + 599 for n in range(8000)]

@@ -27,7 +27,12 @@ import io.github.sparkhf.options.ParquetOptions
  * One leaf column's share of the current row group, as compressed pages. It stands in for Parquet's column writer,
  * which cannot be told where a page ends; the encodings and statistics are Parquet's own.
  */
-private final class ColumnBuffer(column: ColumnDescriptor, options: ParquetOptions, compressor: PageCompressor) {
+private final class ColumnBuffer(
+    column: ColumnDescriptor,
+    options: ParquetOptions,
+    dictionaryBytes: Int,
+    compressor: PageCompressor
+) {
   import ColumnBuffer._
 
   private val path = column.getPath.mkString(".")
@@ -39,7 +44,7 @@ private final class ColumnBuffer(column: ColumnDescriptor, options: ParquetOptio
     // The default factory is shared by the whole JVM, and takes on the settings of its latest user.
     .withValuesWriterFactory(new DefaultV1ValuesWriterFactory)
     .withDictionaryEncoding(options.dictionary.includes(path))
-    .withDictionaryPageSize(options.dictionaryBytes)
+    .withDictionaryPageSize(dictionaryBytes)
     .build()
 
   private val boundaries = Boundaries.ofPages(options)

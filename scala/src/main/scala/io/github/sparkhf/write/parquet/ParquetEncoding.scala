@@ -48,7 +48,11 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
   private val options = encoding.options
   private val schema = StoredTypes.schema(encoding.features)
   private val compressor = new PageCompressor(options)
-  private val columns = Collections.fromJava(schema.getColumns).map(new ColumnBuffer(_, options, compressor)).toArray
+  private val columns = {
+    val leaves = Collections.fromJava(schema.getColumns)
+    val share = if (leaves.size > ManyColumns) math.max(SharedDictionaryBytes / leaves.size, 256) else Int.MaxValue
+    leaves.map(new ColumnBuffer(_, options, math.min(options.dictionaryBytes, share), compressor)).toArray
+  }
   private val misfits = mutable.Set.empty[String]
   private val shredder = new RowShredder(encoding.schema, encoding.features, columns, noteMisfit)
   private val boundaries = Boundaries.ofRowGroups(options)
@@ -127,4 +131,8 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
 
 private object ParquetEncoder {
   private val IndexBoundBytes = 64
+
+  // A dictionary of numbers takes five times its size in memory, so the columns of a wide table share one allowance.
+  private val ManyColumns = 500
+  private val SharedDictionaryBytes = 8 << 20
 }
