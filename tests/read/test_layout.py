@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from support.files import store
+from support.files import json_lines, store
 from support.official import load
 from support.parquet import parquet_bytes
 from support.reading import failure, read, rows
@@ -169,3 +169,13 @@ def test_a_parquet_copy_that_is_absent_stale_or_of_another_revision_is_refused(s
 
     hub.put_files(repo_id, {"train.h5": b"third"}, date=datetime.now(timezone.utc) + timedelta(minutes=1))
     assert "older than the data" in failure(lambda: read(spark, repo_id))
+
+
+def test_json_is_read_from_its_own_files_when_the_parquet_copy_is_partial(spark, hub, repo_id):
+    source = [{"id": n} for n in range(5)]
+    hub.put_files(repo_id, {"train.jsonl": json_lines(*source)})
+    partial = {"default/partial-train/0000.parquet": parquet_bytes({"id": [0, 1]})}
+    hub.put_files(repo_id, partial, revision="refs/convert/parquet")
+
+    assert our_rows(spark, repo_id) == source
+    assert hub.traffic.requests(path="refs/convert") == 0

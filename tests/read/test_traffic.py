@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from localhub.network.messages import json_response
 from support.parquet import parquet_bytes
 from support.reading import column, read
 
@@ -163,3 +164,35 @@ def test_the_card_is_fetched_once_and_while_it_is_being_looked_up(spark, hub, re
 
     assert column(read(spark, repo_id)) == ["b"]
     assert (overlapped, fetches.hits) == ([True], 1)
+
+
+def with_configs(hub, repo_id, count):
+    entries = "".join(f"- config_name: c{n}\n  data_files: c{n}/*\n" for n in range(count))
+    files = {f"c{n}/{part}.parquet": parquet_bytes({"id": [n]}) for n in range(count) for part in "ab"}
+    hub.put_files(repo_id, {"README.md": f"---\nconfigs:\n{entries}---\n", **files})
+
+
+def test_a_config_is_listed_and_its_first_file_resolved_before_the_card_arrives(spark, hub, repo_id):
+    with_configs(hub, repo_id, 3)
+    resolved, overlapped = threading.Event(), []
+    hub.faults.before("resolve_file", lambda _: resolved.set(), path="c1/a.parquet")
+    hub.faults.before("resolve_cache", lambda _: overlapped.append(resolved.wait(5)))
+
+    assert column(read(spark, repo_id, config="c1")) == [1, 1]
+    assert overlapped == [True]
+    assert [request.url.partition("?")[0][-3:] for request in hub.traffic.select("tree")] == ["/c1"]
+    assert hub.traffic.requests("resolve_file", path=".parquet") == 2
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_hub_that_cannot_parse_the_card_is_read_all_the_same(spark, hub, repo_id, status):
+    with_configs(hub, repo_id, 2)
+    fault = hub.faults.status("info", status, path="cardData", times=None)
+    assert (column(read(spark, repo_id, config="c1")), fault.hits) == ([1, 1], 1)
+
+
+def test_the_card_decides_and_not_the_hubs_copy_of_it(spark, hub, repo_id):
+    with_configs(hub, repo_id, 2)
+    stale = {"configs": [{"config_name": "c1", "data_files": "c0/*"}]}
+    hub.faults.answer("info", json_response({"id": repo_id, "sha": hub.head(repo_id), "cardData": stale}))
+    assert column(read(spark, repo_id, config="c1")) == [1, 1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -122,11 +123,16 @@ def _named_repo(request: Request, body: dict[str, Any]) -> str:
 
 
 def _card_data(commit: Commit) -> dict[str, Any] | None:
-    if "README.md" in commit.files:
-        with suppress(Refusal):
-            text = bytes(commit.files["README.md"].blob.content).decode(errors="replace")
-            # YAML has dates, which JSON lacks.
-            return json.loads(json.dumps(card_data(text), default=str)) or None
+    readme = commit.files.get("README.md")
+    return _parsed_card(bytes(readme.blob.content)) if readme else None
+
+
+@lru_cache(maxsize=16)
+def _parsed_card(content: bytes) -> dict[str, Any] | None:
+    """The Hub parses a card when it is committed, not for each request."""
+    with suppress(Refusal):
+        # YAML has dates, which JSON lacks.
+        return json.loads(json.dumps(card_data(content.decode(errors="replace")), default=str)) or None
     return None
 
 

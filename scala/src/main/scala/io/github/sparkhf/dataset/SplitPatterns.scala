@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.store.Snapshot
 
 /** The patterns of each split, in order: as `data_files` declares them, or as the names of the files suggest. */
@@ -88,7 +89,9 @@ private[dataset] object SplitPatterns {
     def decoded(text: String) =
       URLDecoder.decode(text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), "UTF-8")
     def isHere(name: String, at: String) = name.equalsIgnoreCase(snapshot.name) &&
-      Option(at).map(decoded).forall(asked => asked == revision.getOrElse("main") || snapshot.commit.contains(asked))
+      Option(at)
+        .map(decoded)
+        .forall(asked => asked == revision.getOrElse(RepoApi.DefaultBranch) || snapshot.commit.contains(asked))
     Glob(pattern match {
       case HubPath(repo, at, bucket, path) if isHere(Option(repo).getOrElse(bucket), at) => join("", path)
       case WebAddress(repo, at, path) if isHere(repo, at) => join("", Glob.escape(decoded(path)))

@@ -3,10 +3,13 @@ package io.github.sparkhf.hub
 import java.time.Instant
 import java.time.OffsetDateTime
 
+import com.fasterxml.jackson.databind.JsonNode
+
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.http.TryAgain
 import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a dataset repo. */
@@ -17,12 +20,18 @@ final class RepoApi(val client: HubClient, val id: String) {
   val base: String = s"/api/datasets/$id"
 
   /** The commit that a branch, tag or commit id names now; without one, the default branch. */
-  def head(revision: Option[String]): Head = {
+  def head(revision: Option[String], withConfigs: Boolean = false): Head = {
     val path = revision.fold(base)(name => s"$base/revision/${Urls.segment(name)}")
     val action = s"open dataset '$id'" + revision.fold("")(name => s" at revision '$name'")
-    val info = client.json(client.request("GET", s"$path?expand=sha", action))
+    val plain = client.request("GET", s"$path?expand=sha", action)
+    // The card is only a hint, so one that the Hub cannot give is asked for once.
+    val withCard =
+      Iterator(plain.copy(url = s"${plain.url}&expand=cardData", accept = Set(400))).filter(_ => withConfigs)
+    val info = client.send(if (withCard.hasNext) withCard.next() else plain) { response =>
+      if (response.status == 400) throw new TryAgain("the Hub did not give the card") else response.json
+    }
     val commit = info.text("sha").getOrElse(throw new HuggingFaceException(s"Dataset '$id' has no commit yet."))
-    Head(info.text("id").getOrElse(id), commit)
+    Head(info.text("id").getOrElse(id), commit, info.path("cardData").field("configs"))
   }
 
   /** Every file under the folder, at any depth; none if there is no such folder. */
@@ -58,9 +67,15 @@ final class RepoApi(val client: HubClient, val id: String) {
 }
 
 object RepoApi {
+  val DefaultBranch: String = "main"
 
-  /** `id` is the repo's name as the Hub spells it, which differs after a rename. */
-  final case class Head(id: String, commit: String)
+  /**
+   * @param id
+   *   the repo's name as the Hub spells it, which differs after a rename
+   * @param configs
+   *   those of the card, as the Hub has parsed it
+   */
+  final case class Head(id: String, commit: String, configs: Option[JsonNode])
 
   final case class Commit(id: String, title: String, message: String, date: Instant)
 

@@ -33,6 +33,7 @@ object DatasetLoader {
       userSchema: Option[StructType],
       inherited: Option[StructType] = None
   ): LoadedDataset = {
+    HeadStart(source)
     val own = source.layout.resolve(source.selection)
     val slices = SplitExpression.parse(source.split, own.splitNames)
     val names = if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct

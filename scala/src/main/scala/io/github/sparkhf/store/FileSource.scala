@@ -11,6 +11,9 @@ trait FileSource extends Serializable {
 
   /** Exactly these bytes, after any retries. A file that changed since it was listed is an error. */
   def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte]
+
+  /** Does now what the first read of the file would have to wait for. */
+  def prepare(file: DataFile): Unit = ()
 }
 
 object FileSource {

@@ -4,6 +4,8 @@ import java.util.concurrent.Future
 
 import scala.collection.concurrent.TrieMap
 
+import com.fasterxml.jackson.databind.JsonNode
+
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
@@ -14,7 +16,8 @@ import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Urls
 
 /** A dataset repo at one commit. */
-final class RepoSnapshot(val api: RepoApi, val commitId: String) extends ListingSnapshot {
+final class RepoSnapshot(val api: RepoApi, val commitId: String, override val likelyConfigs: Option[JsonNode] = None)
+    extends ListingSnapshot {
   override def name: String = api.id
 
   override def commit: Option[String] = Some(commitId)
@@ -54,13 +57,13 @@ object RepoSnapshot {
   def open(client: HubClient, id: String, revision: Option[String]): RepoSnapshot = {
     val api = new RepoApi(client, id)
     val head =
-      try api.head(revision)
+      try api.head(revision, withConfigs = true)
       catch {
         case error: HubError if error.code.contains("RevisionNotFound") =>
           val choices = s" Its branches and tags: ${HuggingFaceException.choices(api.revisions())}."
           throw new HubError(error.status, error.code, error.reason, error.getMessage + choices)
       }
-    new RepoSnapshot(new RepoApi(client, head.id), head.commit)
+    new RepoSnapshot(new RepoApi(client, head.id), head.commit, head.configs)
   }
 }
 

@@ -55,10 +55,14 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
     }
   }
 
+  override def prepare(file: DataFile): Unit =
+    try if (!file.inGit) linkTo(new HubClient(access), file)
+    catch { case ResolvesAreLow => }
+
   /** A small file that may not exist. Whatever goes wrong is left for a proper read to deal with. */
   private[store] def guess(path: String): Future[Option[Array[Byte]]] = guessers.submit {
     val client = new HubClient(access)
-    Try(client.send(requestFor(client, path).copy(accept = (400 to 599).toSet, idempotent = false)) { response =>
+    Try(client.send(requestFor(client, path).copy(accept = Set(404), maxTries = 1)) { response =>
       budget.note(response)
       val isSmall = response.header("Content-Length").exists(_.toLong <= MaxGuessBytes)
       if (response.status == 200 && isSmall) Some(response.bytes) else None
@@ -75,7 +79,7 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
 
     def request: Request = if (file.inGit) onHub
     else {
-      link = links.get((id, file.path), known => !known.isExpired && (known ne refused))(resolve(client, onHub, file))
+      link = linkTo(client, file, refused)
       if (link.url.value == onHub.url) onHub else onHub.copy(url = link.url.value, accept = RangeDownload.UrlRefusals)
     }
 
@@ -91,11 +95,15 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
     catch { case error: HubError if error.code.contains("EntryNotFound") => throw FileSource.changed(file, name) }
   }
 
+  private def linkTo(client: HubClient, file: DataFile, refused: Link = null): Link =
+    links.get((id, file.path), known => !known.isExpired && (known ne refused))(resolve(client, file))
+
   /** A renamed repo redirects within the Hub. A mirror may sign URLs on its own origin, and those are kept. */
   private def isAnotherName(url: String): Boolean = access.isHub(url) && Resolving.findFirstIn(url).nonEmpty
 
   // A signed URL is bound to any range that was sent for it, so none is.
-  private def resolve(client: HubClient, onHub: Request, file: DataFile): Link = {
+  private def resolve(client: HubClient, file: DataFile): Link = {
+    val onHub = requestFor(client, file.path)
     val hasOtherRoute = access.xetEnabled && file.xetHash.nonEmpty && xet.isOffered
     if (hasOtherRoute && !budget.allows(file)) throw ResolvesAreLow
 

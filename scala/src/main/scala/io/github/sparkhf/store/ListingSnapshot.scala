@@ -9,6 +9,8 @@ import io.github.sparkhf.hub.http.Traffic
 private[store] abstract class ListingSnapshot extends Snapshot {
   private val listings = new Cache[String, Vector[DataFile]](Long.MaxValue)
   private val listedFolders = ConcurrentHashMap.newKeySet[String]()
+  // Lets threads that ask the same at once share a request.
+  private val lookups = new Cache[Seq[String], Seq[DataFile]](maxWeight = 4)
   private val known = new ConcurrentHashMap[String, Option[DataFile]]()
   private val contents = new Cache[DataFile, Array[Byte]](maxWeight = 16L << 20, _.length.toLong)
 
@@ -28,7 +30,7 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   final override def find(paths: Seq[String]): Seq[DataFile] = {
     val unknown = paths.distinct.filter(path => !known.containsKey(path) && listedAbove(path).isEmpty)
     if (unknown.nonEmpty) {
-      fetchFiles(unknown).foreach(remember)
+      lookups.get(unknown)(fetchFiles(unknown)).foreach(remember)
       unknown.foreach(known.putIfAbsent(_, None))
     }
     paths.flatMap(known.getOrDefault(_, None))

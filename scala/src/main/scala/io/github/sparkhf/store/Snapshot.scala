@@ -1,5 +1,7 @@
 package io.github.sparkhf.store
 
+import com.fasterxml.jackson.databind.JsonNode
+
 /** The files of a repo at one commit, or of a bucket or folder as first listed. Lives on the driver; thread-safe. */
 trait Snapshot {
 
@@ -23,6 +25,9 @@ trait Snapshot {
 
   /** Starts fetching a small file that is likely to be there and to be wanted, before `find` has said so. */
   def readAhead(path: String): Unit = ()
+
+  /** The card's `configs`, if they are known before the card is read. Good only for guessing what will be needed. */
+  def likelyConfigs: Option[JsonNode] = None
 
   /** What else tells a file from an earlier one, where equal versions do not prove equal content. */
   def changeStamp(file: DataFile): Option[String] = None

@@ -57,10 +57,10 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     var waitedSeconds = 0L
     @tailrec def attempt(waits: Int): A = {
       val (current, before) = (request, progress)
-      val patience = scaled(current.patienceSeconds * 1000L * math.min(1 + tries.failures / 2, 3), TimeoutScale)
+      val patience = patienceMillis(current.patienceSeconds * math.min(1 + tries.failures / 2, 3))
       tryOnce(current, patience, handle) match {
         case Right(result) => result
-        case Left(RateLimited(error, seconds, isQuota)) =>
+        case Left(RateLimited(error, RateLimits.Wait(seconds, isQuota))) =>
           // Others may spend each new window of a quota. Any other limit should lift when it says it will.
           val isInVain = !isQuota && waits >= MaxOtherWaits && waitedSeconds + seconds > MaxOtherSeconds
           if (isInVain || waits >= MaxWaits || seconds > MaxWaitSeconds) throw error
@@ -74,7 +74,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
           tries.renew()
           attempt(waits)
         case Left(failed: Failed) =>
-          if (!tries.allowAnother(failed.tries, failed.isStall)) throw failed.error
+          if (!tries.allowAnother(math.min(failed.tries, current.maxTries), failed.isStall)) throw failed.error
           log.info(s"${failed.error.getMessage} Trying again.")
           traffic.pause(math.min(failed.retryAfterSeconds * 1000, tries.millisLeft))
           backOff(tries.failures - 1)
@@ -133,10 +133,10 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     val error = Refusals.error(request, response, access)
     if (!PassingStatuses(response.status)) throw error
     if (!request.idempotent && response.status != 429) throw new OutcomeUnknown(error.getMessage)
-    val window = if (response.status == 429) RateLimits.requestedWait(response, error.reason) else None
-    window.fold[Setback](Failed(error, retryAfterSeconds = RateLimits.retryAfter(response).getOrElse(0L))) { seconds =>
-      RateLimited(error, seconds, RateLimits.quotas(response).exists(_.left == 0))
-    }
+    val wait = if (response.status == 429) RateLimits.requestedWait(response, error.reason) else None
+    wait.fold[Setback](Failed(error, retryAfterSeconds = RateLimits.retryAfter(response).getOrElse(0L)))(
+      RateLimited(error, _)
+    )
   }
 
   private def setback(request: Request, failure: IOException): Setback = {
@@ -189,7 +189,7 @@ object HubClient {
   /** A failure that may pass. */
   private sealed trait Setback
 
-  private final case class RateLimited(error: HuggingFaceException, seconds: Long, isQuota: Boolean) extends Setback
+  private final case class RateLimited(error: HuggingFaceException, asked: RateLimits.Wait) extends Setback
 
   private final case class Failed(
       error: HuggingFaceException,
@@ -197,6 +197,8 @@ object HubClient {
       isStall: Boolean = false,
       retryAfterSeconds: Long = 0
   ) extends Setback
+
+  def patienceMillis(seconds: Int): Long = scaled(seconds * 1000L, TimeoutScale)
 
   private def jitter(millis: Long): Long = millis / 2 + ThreadLocalRandom.current().nextLong(millis / 2 + 1)
 

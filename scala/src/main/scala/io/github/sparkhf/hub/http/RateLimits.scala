@@ -17,6 +17,8 @@ object RateLimits {
     def leftNow: Int = if (System.currentTimeMillis() > resetsAt) size else left
   }
 
+  final case class Wait(seconds: Long, isQuota: Boolean)
+
   def quotas(response: Response): List[Quota] =
     response.header("RateLimit").toList.flatMap(Limit.findAllMatchIn).map { found =>
       val policy =
@@ -25,15 +27,14 @@ object RateLimits {
     }
 
   /**
-   * The seconds that a 429 asks us to wait. `RateLimit` comes with every answer and explains it only when nothing
+   * How long a 429 asks us to wait. `RateLimit` comes with every answer and explains it only when nothing
    * is left; the limit on commits is separate, and states its wait in the message.
    */
-  def requestedWait(response: Response, reason: String): Option[Long] =
+  def requestedWait(response: Response, reason: String): Option[Wait] =
     quotas(response)
       .find(_.left == 0)
-      .map(_.secondsToReset + 1L)
-      .orElse(retryAfter(response))
-      .orElse(statedWait(reason))
+      .map(quota => Wait(quota.secondsToReset + 1L, isQuota = true))
+      .orElse(retryAfter(response).orElse(statedWait(reason)).map(Wait(_, isQuota = false)))
 
   def retryAfter(response: Response): Option[Long] =
     response.header("Retry-After").filter(_.matches("\\d{1,9}")).map(_.toLong)

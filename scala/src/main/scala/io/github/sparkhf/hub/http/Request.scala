@@ -34,7 +34,8 @@ final case class Request(
     accept: Set[Int] = Set.empty,
     follows: String => Boolean = _ => true,
     idempotent: Boolean = true,
-    patienceSeconds: Int = 8
+    patienceSeconds: Int = 8,
+    maxTries: Int = Tries.Most
 ) {
   def withHeader(name: String, value: String): Request = copy(headers = headers + (name -> value))
 

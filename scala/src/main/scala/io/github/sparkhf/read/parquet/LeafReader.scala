@@ -57,7 +57,7 @@ private final class LeafReader(val leaf: Node.Leaf) {
 
   private def allocate(size: Int): Array[Byte] = {
     while (spare.nonEmpty && spare.last.length < size) spare.remove(spare.size - 1)
-    inUse += (if (spare.nonEmpty) spare.remove(spare.size - 1) else new Array[Byte](size + math.min(size / 8, 1 << 20)))
+    inUse += (if (spare.nonEmpty) spare.remove(spare.size - 1) else Pages.roomFor(size))
     inUse.last
   }
 

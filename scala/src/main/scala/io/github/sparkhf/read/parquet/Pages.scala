@@ -27,6 +27,7 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
   private var chunk: ColumnMetaData = _
   private var entriesLeft = 0L
   private var dictionary: Option[Values] = None
+  private var dictionaryBytes = Array.emptyByteArray
 
   def open(chunk: ColumnMetaData, stream: RangeStream): Unit = {
     this.chunk = chunk
@@ -57,12 +58,19 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
   }
 
   private def readDictionary(header: PageHeader, body: Slice): Unit = {
-    val data = Codecs.decompress(chunk.getCodec, body, header.getUncompressed_page_size, new Array[Byte](_))
+    if (dictionary.nonEmpty) throw new IOException("a column has two dictionaries")
+    val data = Codecs.decompress(chunk.getCodec, body, header.getUncompressed_page_size, dictionarySpace)
     val size = header.getDictionary_page_header.getNum_values
     if (size > 8L * data.length + 1) throw new IOException("a dictionary is shorter than its header says")
     val entries = new Values
     ValueDecoder.plain(leaf.kind, data).append(entries, size, leaf.kind.isBytes)
     dictionary = Some(entries)
+  }
+
+  /** No batch outlives its row group, so each dictionary can take the last one's place. */
+  private def dictionarySpace(size: Int): Array[Byte] = {
+    if (dictionaryBytes.length < size) dictionaryBytes = Pages.roomFor(size)
+    dictionaryBytes
   }
 
   private def readVersion1(header: PageHeader, body: Slice): Unit = {
@@ -124,4 +132,10 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
     checksum.update(body.bytes, body.offset, body.length)
     if (checksum.getValue.toInt != header.getCrc) throw new IOException("a page fails its checksum")
   }
+}
+
+private object Pages {
+
+  /** With some to spare, so that the next page is likely to fit. */
+  def roomFor(size: Int): Array[Byte] = new Array[Byte](size + math.min(size / 8, 1 << 20))
 }

@@ -55,7 +55,9 @@ private final class Samples(context: FormatContext) {
 
   def of(file: DataFile): Option[Footer] =
     Damage.reported(file, context.snapshot.name, "parquet") {
-      val tailBytes = math.max(64L << 10, math.min(file.size / 256, 1L << 20))
+      // Too short a guess costs a round trip. A footer grows with the row groups and with the columns.
+      val forColumns = 400L * context.features.fold(0)(_.fields.size)
+      val tailBytes = math.max(64L << 10, math.min(math.max(file.size / 384, forColumns), 1L << 20))
       onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
     }
 }
@@ -92,7 +94,7 @@ private final class ParquetReader(context: FormatContext, samples: Samples, targ
 
   override def decoder(request: ScanRequest): ParquetDecoder = {
     val readsNearlyAll = request.condition == Condition.Always && share(request.columns) > 0.9
-    val tailBytes = sample.fold(0)(footer => footer.length + footer.length / 32) + MinTailBytes
+    val tailBytes = sample.fold(MinTailBytes)(footer => footer.length + math.max(footer.length / 32L, MinTailBytes))
     val wholeFileBytes = if (readsNearlyAll) SmallFileBytes else 2 * tailBytes
     new ParquetDecoder(request, target, tailBytes, wholeFileBytes, samples.onBadFiles)
   }

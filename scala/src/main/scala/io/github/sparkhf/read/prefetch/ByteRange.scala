@@ -7,6 +7,9 @@ final case class ByteRange(start: Long, end: Long) {
   def length: Long = end - start
 
   def contains(other: ByteRange): Boolean = start <= other.start && other.end <= end
+
+  def cut(maxBytes: Int): Seq[ByteRange] =
+    (start until end by maxBytes.toLong).map(from => ByteRange(from, math.min(from + maxBytes, end)))
 }
 
 object ByteRange {
@@ -30,8 +33,6 @@ object ByteRange {
       }
       previous = range.length
     }
-    joined.toVector.flatMap { run =>
-      (run.start until run.end by maxBytes.toLong).map(start => ByteRange(start, math.min(start + maxBytes, run.end)))
-    }
+    joined.toVector.flatMap(_.cut(maxBytes))
   }
 }

@@ -3,6 +3,7 @@ package io.github.sparkhf.read.prefetch
 import java.io.EOFException
 import java.util.Arrays
 
+import scala.collection.immutable.SortedSet
 import scala.collection.mutable
 
 import io.github.sparkhf.hub.http.Traffic
@@ -37,8 +38,13 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
    */
   def plan(file: DataFile, stages: Seq[Seq[Seq[ByteRange]]], tail: Array[Byte] = Array.empty): Seq[Seq[RangeStream]] = {
     val tailStart = file.size - tail.length
+    val awaited = SortedSet(stages.take(if (lane.isTasksFirst) 1 else 0).flatten.flatMap(_.headOption).map(_.start): _*)
     val wanted = stages.flatten.flatten.map(checked(file, _)).map(r => ByteRange(r.start, math.min(r.end, tailStart)))
-    val requests = ByteRange.requests(wanted, prefetcher.blockBytes)
+    val requests = ByteRange.requests(wanted, prefetcher.blockBytes).flatMap { request =>
+      // The task idles until these arrive, and several connections bring them sooner.
+      val isAwaited = awaited.range(request.start, request.end).nonEmpty
+      if (isAwaited) request.cut(Prefetcher.SmallBlockBytes) else Seq(request)
+    }
     val starts = requests.map(_.start).toArray
     val blocks = requests.map(request => new prefetcher.Block(file, request.start, request.length.toInt))
     // When each block is first needed: its stage, plus how far into the stream.

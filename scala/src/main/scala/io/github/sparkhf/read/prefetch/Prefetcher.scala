@@ -25,14 +25,14 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   private val lanes = new JavaDeque[Lane]()
   private var held = 0L
   private var downloading = 0
-  private var closed = false
+  private var hasBegun, closed = false
 
   // Grows with what is consumed, so a query that stops early wastes little.
-  private var window = if (cautious) 2L * CautiousBlockBytes else 6L * BlockBytes
+  private var window = if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes
 
   if (isMain) activeTasks.incrementAndGet()
 
-  private[prefetch] val blockBytes: Int = if (cautious) CautiousBlockBytes else BlockBytes
+  private[prefetch] val blockBytes: Int = if (cautious) SmallBlockBytes else BlockBytes
 
   /** The input of the task's next part. Its blocks wait until all earlier parts are planned. */
   def nextInput(): PartInput = synchronized {
@@ -68,7 +68,13 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
     private[Prefetcher] val waiting = new JavaDeque[Prefetcher#Block]()
     private[Prefetcher] var planned = false
 
-    def add(blocks: Seq[Prefetcher#Block]): Unit = update(blocks.foreach(waiting.add))
+    /** Whether the task has nothing to decode until this lane's next blocks arrive. */
+    def isTasksFirst: Boolean = Prefetcher.this.synchronized(!hasBegun && (lanes.peek eq this))
+
+    def add(blocks: Seq[Prefetcher#Block]): Unit = update {
+      hasBegun ||= lanes.peek eq this
+      blocks.foreach(waiting.add)
+    }
 
     def markPlanned(): Unit = update { planned = true }
 
@@ -108,8 +114,8 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
 
 object Prefetcher {
   // Just under a power of two, so that an array with its header fills whole regions of the heap.
-  private val BlockBytes = (4 << 20) - 64
-  private val CautiousBlockBytes = (1 << 20) - 64
+  private[prefetch] val SmallBlockBytes: Int = (1 << 20) - 64
+  private val BlockBytes = 4 * SmallBlockBytes
   private val MaxWindowBytes = 128L << 20
   private val MaxDownloads = 48
 

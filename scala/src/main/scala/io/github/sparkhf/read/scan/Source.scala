@@ -10,6 +10,7 @@ import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.hub.BucketApi
+import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
@@ -32,7 +33,7 @@ object Source {
 
     /** A folder is the dataset's root; a file or glob is data within the folder above it. */
     def rooted(path: String, open: String => Snapshot): Source = {
-      if (options.revision.exists(_ != "main"))
+      if (options.revision.exists(_ != RepoApi.DefaultBranch))
         throw new HuggingFaceException("Only a dataset repo has revisions. Leave the option 'revision' out.")
       val segments = path.split("/", -1).toSeq
       val firstGlob = segments.indexWhere(isGlob)
