@@ -101,7 +101,9 @@ def read_job(
             engines["peer-tuned"] = partial(_with_dataframe, partial(from_hub, **query.peer_options()))
 
     def steps(digest: bool) -> dict[str, Step]:
-        return {engine: partial(run, query, digest) for engine, run in engines.items() if engine not in without}
+        made = {engine: partial(run, query, digest) for engine, run in engines.items() if engine not in without}
+        local_readers = made.keys() & {"local", "download"} if query.limit else ()
+        return made | {engine: partial(_counted_only, made[engine]) for engine in local_readers}
 
     allowed_bytes = partial(_allowed_bytes, query) if is_parquet and not query.limit else None
     return Job(name, title, data, steps(False), steps(query.scan), targets, allowed_bytes)
@@ -113,33 +115,47 @@ def _ending(query: Query, digest: bool) -> list[tuple[Any, ...]]:
     return [("write",), ("format", "noop"), ("mode", "overwrite"), ("save",)] if query.scan else [("collect",)]
 
 
-def _result(rows: list[dict[str, Any]], query: Query, digest: bool) -> Result:
-    if query.limit:  # Spark's own reader orders files by size, so its first rows are others.
-        return {"row_count": len(rows)}
-    return rows[0] if digest else {"rows": sorted(json.dumps(row, sort_keys=True) for row in rows)}
+def _result(rows: list[dict[str, Any]], digest: bool) -> Result:
+    if digest:
+        return rows[0]
+    return {"row_count": len(rows), "rows": sorted(json.dumps(row, sort_keys=True) for row in rows)}
 
 
-def _call(value: Any, calls: list[tuple[Any, ...]], query: Query, digest: bool) -> Result | None:
+def _counted_only(step: Step, spark: Any, trial: Trial) -> Result:
+    """Spark's own reader orders files by size, so its first rows are others."""
+    return {"row_count": step(spark, trial)["row_count"]}
+
+
+def _call(value: Any, calls: list[tuple[Any, ...]], digest: bool) -> Result | None:
     for method, *arguments in calls:
         value = value.write if method == "write" else getattr(value, method)(*arguments)
-    return None if value is None else _result([row.asDict(recursive=True) for row in value], query, digest)
+    return None if value is None else _result([row.asDict(recursive=True) for row in value], digest)
 
 
 def _with_dataframe(load: Callable[..., Any], query: Query, digest: bool, spark: Any, trial: Trial) -> Result | None:
-    return _call(load(spark, trial), query.calls() + _ending(query, digest), query, digest)
+    return _call(load(spark, trial), query.calls() + _ending(query, digest), digest)
+
+
+def in_sql(spark: Any, trial: Trial, query: str) -> Any:
+    """The query finds the trial's repo as `data`."""
+    spark.sql(f"CREATE OR REPLACE TEMPORARY VIEW data USING huggingface OPTIONS (path '{trial.repo_id}')")
+    return spark.sql(query)
+
+
+def scala_load(trial: Trial) -> str:
+    return f'spark.read.format("huggingface").load("{trial.repo_id}")'
 
 
 def _with_sql(query: Query, digest: bool, spark: Any, trial: Trial) -> Result | None:
-    spark.sql(f"CREATE OR REPLACE TEMPORARY VIEW data USING huggingface OPTIONS (path '{trial.repo_id}')")
-    return _call(spark.sql(query.sql()), _ending(query, digest), query, digest)
+    return _call(in_sql(spark, trial, query.sql()), _ending(query, digest), digest)
 
 
 def _with_scala(query: Query, digest: bool, shell: ScalaShell, trial: Trial) -> Timed:
-    code = f'spark.read.format("huggingface").load("{trial.repo_id}")'
+    code = scala_load(trial)
     for method, *arguments in query.calls() + _ending(query, digest):
         code += ".write" if method == "write" else f".{method}({', '.join(map(json.dumps, arguments))})"
     seconds, result, _ = shell.time(code)
-    return Timed(seconds, result and _result(result["rows"], query, digest))
+    return Timed(seconds, result and _result(result["rows"], digest))
 
 
 def _with_polars(query: Query, digest: bool, _: None, trial: Trial) -> Result | None:
@@ -151,7 +167,7 @@ def _with_polars(query: Query, digest: bool, _: None, trial: Trial) -> Result | 
     frame = polars.SQLContext(data=lazy).execute(query.sql()).collect()
     if digest:
         return {"row_count": frame.height, "id_sum": frame["id"].sum()}
-    return None if query.scan else _result(frame.to_dicts(), query, digest)
+    return None if query.scan else _result(frame.to_dicts(), digest)
 
 
 def _allowed_bytes(query: Query, folder: Path) -> int:

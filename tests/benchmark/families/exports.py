@@ -47,6 +47,11 @@ def streamed(df: Any, _folder: Path, *, is_ours: bool) -> Result:
     return {"row_count": count, "id_sum": total}
 
 
+def to_disk(spark: Any, trial: Trial) -> None:
+    """About as many bytes as the export, which shows what the disk allows."""
+    spark.read.parquet(str(trial.folder / "data")).write.parquet(str(trial.scratch), "overwrite", compression="none")
+
+
 def timed(export: Export, spark: Any, trial: Trial) -> Result:
     return export(spark.read.parquet(str(trial.folder / "data")), trial.scratch)
 
@@ -85,7 +90,7 @@ JOBS = [
         "to-dataset",
         "to a Dataset",
         CHAT,
-        steps(timed, mapped, "ours", "from-spark"),
+        steps(timed, mapped, "ours", "from-spark") | {"local": to_disk},
         targets=[times_faster_than(3, "from-spark")],
     ),
     Job(

@@ -13,8 +13,9 @@ import pyarrow as pa
 from benchmark.data import Data
 from benchmark.families.reads import CHAT
 from benchmark.families.shapes import images
-from benchmark.jobs import Job, Result, Trial
-from benchmark.queries import Query, read_job
+from benchmark.jobs import Job, Result, Timed, Trial
+from benchmark.queries import Query, in_sql, read_job, scala_load
+from benchmark.scala_shell import ScalaShell
 from benchmark.targets import READ_TARGET, times_faster_than
 
 TITLE = "Reading Arrow, WebDataset and image folders"
@@ -47,15 +48,20 @@ def write_image_folder(table: pa.Table, path: Path) -> None:
 def media_job(name: str, title: str, data: Data, column: str, has_spark_reader: bool) -> Job:
     """Sums the bytes of all images. `pyspark_huggingface` cannot stream media, so it is told to download first."""
 
+    stored = f"{column}.bytes"
+
+    def totals(content: str) -> list[str]:
+        return ["count(*) AS row_count", f"sum(length({content})) AS bytes"]
+
     def total(frame: Any, content: str) -> Result:
-        return frame.selectExpr("count(*) AS row_count", f"sum(length({content})) AS bytes").first().asDict()
+        return frame.selectExpr(*totals(content)).first().asDict()
 
     def ours(spark: Any, trial: Trial) -> Result:
-        return total(spark.read.format("huggingface").load(trial.repo_id), f"{column}.bytes")
+        return total(spark.read.format("huggingface").load(trial.repo_id), stored)
 
     def peer(spark: Any, trial: Trial) -> Result:
         frame = spark.read.format("huggingface").option("streaming", "false").load(trial.repo_id)
-        return {"row_count": total(frame, f"{column}.bytes")["row_count"]}
+        return {"row_count": total(frame, stored)["row_count"]}
 
     def from_disk(spark: Any, folder: Path) -> Result:
         reader = spark.read.format("binaryFile").options(pathGlobFilter="*.jpg", recursiveFileLookup="true")
@@ -66,7 +72,14 @@ def media_job(name: str, title: str, data: Data, column: str, has_spark_reader: 
 
         return from_disk(spark, Path(snapshot_download(trial.repo_id, repo_type="dataset", local_dir=trial.scratch)))
 
-    steps = {"ours": ours, "peer": peer}
+    def by_sql(spark: Any, trial: Trial) -> Result:
+        return in_sql(spark, trial, f"SELECT {', '.join(totals(stored))} FROM data").first().asDict()
+
+    def by_scala(shell: ScalaShell, trial: Trial) -> Timed:
+        seconds, result, _ = shell.time(f"{scala_load(trial)}.selectExpr({json.dumps(totals(stored))[1:-1]}).collect()")
+        return Timed(seconds, result["rows"][0])
+
+    steps = {"ours": ours, "ours-sql": by_sql, "ours-scala": by_scala, "peer": peer}
     if has_spark_reader:
         steps |= {"download": download, "local": lambda spark, trial: from_disk(spark, trial.folder)}
     return Job(name, title, data, steps, targets=[READ_TARGET if has_spark_reader else times_faster_than(2, "peer")])
@@ -79,7 +92,7 @@ JOBS = [
         replace(CHAT, name="chat-arrow", rows=200_000, suffix=".arrow", write=write_arrow),
         Query(scan=True),
         targets=(times_faster_than(2, "peer"),),
-        without=("ours-sql", "ours-scala", "download", "local"),
+        without=("download", "local"),
     ),
     media_job(
         "webdataset",

@@ -1,6 +1,8 @@
 """The catalog, partitions, provenance, aggregates and streams."""
 
 import hashlib
+import json
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,9 @@ import pyarrow as pa
 from benchmark.content import CHAT, chat
 from benchmark.data import Data, data_files
 from benchmark.families.writes import written
-from benchmark.jobs import Job, Result, Step, Trial
-from benchmark.queries import DIGEST, Query, read_job
+from benchmark.jobs import Job, Result, Step, Timed, Trial
+from benchmark.queries import DIGEST, Query, in_sql, read_job, scala_load
+from benchmark.scala_shell import ScalaShell
 from benchmark.targets import READ_TARGET, near_local_disk, times_faster_than
 from localhub import LocalHub
 
@@ -21,6 +24,8 @@ TITLE = "The Hub as a table store"
 PARTITIONS = 100
 GROUP_BY = "SELECT langdetect, count(*) AS count FROM {} GROUP BY langdetect"
 ENDS = ("count(reward) AS known", "min(id) AS low", "max(id) AS high")
+CATALOG = ("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
+FILE_NAME = "substring_index(_metadata.file_path, '/', -1) AS name"
 # Two timings of the same work differ by about this much.
 NOISE_SECONDS = 0.03
 
@@ -62,16 +67,44 @@ def local_partitions(spark: Any, folder: Path) -> Any:
 
 
 def table(spark: Any, repo_id: str) -> str:
-    spark.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
-    return "hf.`{}`.`{}`".format(*repo_id.split("/"))
+    spark.conf.set(*CATALOG)
+    return f"hf.`{repo_id}`"
 
 
 def rows(frame: Any) -> Result:
     return {"rows": sorted(map(tuple, frame.collect()))}
 
 
+def in_scala(code: Callable[[Trial], str]) -> Step:
+    """The code finds the catalog as `hf`, and the job's local files as `local`."""
+
+    def step(shell: ScalaShell, trial: Trial) -> Timed:
+        local_files = f'lazy val local = spark.read.parquet("{trial.folder / "data"}")'
+        seconds, result, _ = shell.time(f"{{ spark.conf.set({arguments(*CATALOG)}); {local_files}; {code(trial)} }}")
+        return Timed(seconds, result and {"rows": sorted(tuple(row.values()) for row in result["rows"])})
+
+    return step
+
+
+def arguments(*texts: str) -> str:
+    return ", ".join(map(json.dumps, texts))
+
+
+def scala_stream(frame: str, trial: Trial, sink: str, path: str = "") -> str:
+    trigger = "org.apache.spark.sql.streaming.Trigger.AvailableNow"
+    writer = f'{frame}.writeStream.format("{sink}").option("checkpointLocation", "{trial.scratch}").trigger({trigger})'
+    return f"{writer}.start({path and arguments(path)}).awaitTermination()"
+
+
+def create_by_sql(spark: Any, trial: Trial) -> None:
+    spark.sql(f"CREATE TABLE {table(spark, trial.destination)} AS SELECT * FROM parquet.`{trial.folder / 'data'}`")
+
+
 def catalog_query(clause: str) -> dict[str, Step]:
     return {
+        "ours-scala": in_scala(
+            lambda t: f"spark.sql({arguments(GROUP_BY.format(f'hf.`{t.repo_id}` {clause}'))}).collect()"
+        ),
         "ours": lambda spark, trial: rows(spark.sql(GROUP_BY.format(f"{table(spark, trial.repo_id)} {clause}"))),
         "load": lambda spark, trial: rows(loaded(spark, trial).groupBy("langdetect").count()),
     }
@@ -82,8 +115,7 @@ def ends(read: Any) -> Step:
 
 
 def by_file(read: Any) -> Step:
-    name = "substring_index(_metadata.file_path, '/', -1) AS name"
-    return lambda spark, trial: rows(read(spark, trial).selectExpr(name, "id").groupBy("name").sum("id"))
+    return lambda spark, trial: rows(read(spark, trial).selectExpr(FILE_NAME, "id").groupBy("name").sum("id"))
 
 
 def run_stream(frame: Any, trial: Trial, sink: str, path: str | None = None) -> None:
@@ -108,6 +140,11 @@ def four_batches(spark: Any, trial: Trial) -> Any:
     return reader.parquet(str(trial.folder / "data"))
 
 
+def scala_four_batches(trial: Trial) -> str:
+    reader = f'spark.readStream.schema(local.schema).option("maxFilesPerTrigger", {CHAT.files // 4})'
+    return f'{reader}.parquet("{trial.folder / "data"}")'
+
+
 def write_job(name: str, title: str, steps: dict[str, Step], **options: Any) -> Job:
     def outcome(hub: LocalHub, trial: Trial) -> Result:
         repo = hub.repos.get(trial.destination)
@@ -129,7 +166,7 @@ JOBS = [
             f"one of {PARTITIONS} partitions",
             BY_PART,
             Query(where=("part", 57), scan=True),
-            without=("ours-sql", "ours-scala", "polars"),
+            without=("polars",),
             read_local=local_partitions,
         ),
         allowed_bytes=lambda folder: round(1.1 * next(folder.glob("data/train/part=57/*")).stat().st_size),
@@ -138,14 +175,26 @@ JOBS = [
         "min-max",
         "count, min and max",
         CHAT,
-        {"ours": ends(loaded), "peer": ends(loaded), "local": ends(local)},
+        {
+            "ours": ends(loaded),
+            "ours-sql": lambda spark, trial: rows(in_sql(spark, trial, f"SELECT {', '.join(ENDS)} FROM data")),
+            "ours-scala": in_scala(lambda trial: f"{scala_load(trial)}.selectExpr({arguments(*ENDS)}).collect()"),
+            "peer": ends(loaded),
+            "local": ends(local),
+        },
         targets=[READ_TARGET],
     ),
     Job(
         "provenance",
         "group by _metadata.file_path",
         CHAT,
-        {"ours": by_file(loaded), "local": by_file(local)},
+        {
+            "ours": by_file(loaded),
+            "ours-scala": in_scala(
+                lambda trial: f'{scala_load(trial)}.selectExpr("{FILE_NAME}", "id").groupBy("name").sum("id").collect()'
+            ),
+            "local": by_file(local),
+        },
         targets=[near_local_disk],
     ),
     Job(
@@ -154,6 +203,7 @@ JOBS = [
         MANY_FILES,
         {
             "ours": lambda spark, trial: run_stream(streamed(spark, trial), trial, "noop"),
+            "ours-scala": in_scala(lambda t: scala_stream(scala_load(t).replace(".read.", ".readStream."), t, "noop")),
             "load": lambda spark, trial: loaded(spark, trial).write.format("noop").mode("overwrite").save(),
         },
         {"ours": stream_digest, "load": lambda spark, trial: loaded(spark, trial).selectExpr(*DIGEST).first().asDict()},
@@ -164,6 +214,8 @@ JOBS = [
         "CREATE TABLE AS SELECT",
         {
             "ours": lambda spark, trial: local(spark, trial).writeTo(table(spark, trial.destination)).create(),
+            "ours-sql": create_by_sql,
+            "ours-scala": in_scala(lambda trial: f'local.writeTo("hf.`{trial.destination}`").create()'),
             "load": lambda spark, trial: local(spark, trial).write.format("huggingface").save(trial.destination),
         },
     ),
@@ -173,6 +225,9 @@ JOBS = [
         {
             "ours": lambda spark, trial: local(spark, trial).write.save(
                 trial.destination, "huggingface", partitionBy="langdetect"
+            ),
+            "ours-scala": in_scala(
+                lambda trial: f'local.write.format("huggingface").partitionBy("langdetect").save("{trial.destination}")'
             ),
             "local": lambda spark, trial: local(spark, trial).write.parquet(
                 str(trial.scratch), "overwrite", "langdetect"
@@ -186,6 +241,7 @@ JOBS = [
             "ours": lambda spark, trial: run_stream(
                 four_batches(spark, trial), trial, "huggingface", trial.destination
             ),
+            "ours-scala": in_scala(lambda t: scala_stream(scala_four_batches(t), t, "huggingface", t.destination)),
             "local": lambda spark, trial: run_stream(
                 four_batches(spark, trial), trial, "parquet", str(trial.scratch / "out")
             ),

@@ -54,7 +54,7 @@ def local_text(spark: Any, folder: Path) -> Any:
 
 
 def job(name: str, title: str, data: Data, query: Query, read_local: Callable[[Any, Path], Any]) -> Job:
-    return read_job(name, title, data, query, read_local=read_local, without=("ours-sql", "ours-scala"))
+    return read_job(name, title, data, query, read_local=read_local)
 
 
 GZIPPED = replace(CHAT, name="chat-jsonl-gz", rows=200_000, suffix=".jsonl.gz", write=write_json_lines)
