@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from spark_huggingface import _settings
+from spark_huggingface import _settings, _stand_ins
 from spark_huggingface._jars import jar_for
 
 _PROVIDER_FILE = "io/github/sparkhf/HuggingFaceSource.class"
@@ -36,7 +36,7 @@ def has_connector(context: Any) -> bool:
 
 def share_settings(context: Any) -> None:
     """Tells the JVM of changes to the environment: it sees only the one that it was started with."""
-    settings = _settings.for_driver()
+    settings = _settings.for_driver(_stand_ins.tokens_of(context))
     if settings != context._huggingface_settings:
         with _settings.no_debug_log():
             getattr(context._jvm, "io.github.sparkhf.options.ClientSettings").setForDriver(settings)

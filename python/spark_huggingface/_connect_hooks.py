@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import functools
 import operator
-import re
 import sys
 from typing import Any
 
 from _spark_huggingface_hook import after_import
-from spark_huggingface import _connect
+from spark_huggingface import _stand_ins
 from spark_huggingface._patching import Action, extend, wrap
 
 # Spark Connect's readers and writers, by module, and where each keeps its session, format and options.
@@ -24,27 +23,42 @@ _BUILDERS = {
     },
 }
 _SESSION_MODULE = "pyspark.sql.connect.session"
-_CATALOG_CLASS = "io.github.sparkhf.HuggingFaceCatalog"
-_CATALOG_TOKEN = re.compile(r"(spark\.sql\.catalog\.[^.]+)\.(?i:token)")
 
 
 def follow(register: Action) -> None:
     """Has `register` called with each session that names the connector's format or catalog."""
     for module in _BUILDERS:
         after_import(module, functools.partial(_follow_builders, register, module))
-    after_import(_SESSION_MODULE, functools.partial(_follow_settings, register))
+    after_import(_SESSION_MODULE, functools.partial(_follow_sessions, register))
 
 
 def _follow_builders(register: Action, module: str) -> None:
     def register_on_use(attributes: tuple[str, ...], method: str, builder: Any) -> None:
         session, source, options = operator.attrgetter(*attributes)(builder)
-        if str(source).lower() == "huggingface" and (_connect.hide_token(session, options) or method == "format"):
+        if str(source).lower() == "huggingface" and (
+            _stand_ins.hide_in_options(session, options) or method == "format"
+        ):
             register(session)
 
     for name, attributes in _BUILDERS[module].items():
         for method in ("format", "option", "options"):
             action = functools.partial(register_on_use, attributes, method)
             extend(getattr(sys.modules[module], name), method, after=action)
+
+
+def _follow_sessions(register: Action) -> None:
+    _follow_sql(register)
+    _follow_settings(register)
+
+
+def _follow_sql(register: Action) -> None:
+    def sql(original: Any, session: Any, /, sqlQuery: str, *args: Any, **kwargs: Any) -> Any:
+        hidden = _stand_ins.hide_in_sql(session, sqlQuery)
+        if hidden:
+            register(session)
+        return original(session, hidden or sqlQuery, *args, **kwargs)
+
+    wrap(sys.modules[_SESSION_MODULE].SparkSession, "sql", sql)
 
 
 def _follow_settings(register: Action) -> None:
@@ -60,12 +74,12 @@ def _follow_settings(register: Action) -> None:
 
     def screened(conf: Any, settings: dict[str, Any]) -> dict[str, Any]:
         session = getattr(conf, "_huggingface_session", None)
-        tokens = {key: value for key, value in settings.items() if _is_catalog_token(conf, settings, key)}
-        if session is None or not (tokens or _CATALOG_CLASS in settings.values()):
+        if session is None:
             return settings
-        hidden = {key: _connect.stand_in(session, token) for key, token in tokens.items()}
-        register(session)
-        return settings | hidden
+        hidden = _stand_ins.hide_in_settings(session, conf, settings)
+        if hidden != settings or _stand_ins.CATALOG_CLASS in settings.values():
+            register(session)
+        return hidden
 
     def set_one(original: Any, conf: Any, key: str, value: Any) -> None:
         original(conf, key, screened(conf, {key: value})[key])
@@ -77,12 +91,3 @@ def _follow_settings(register: Action) -> None:
     wrap(module.RuntimeConf, "set", set_one)
     if hasattr(module.RuntimeConf, "_set_all"):  # Since Spark 4, for the builder's settings.
         wrap(module.RuntimeConf, "_set_all", set_all)
-
-
-def _is_catalog_token(conf: Any, settings: dict[str, Any], key: str) -> bool:
-    """Other catalogs have a setting of this name too."""
-    found = _CATALOG_TOKEN.fullmatch(str(key))
-    if not found:
-        return False
-    catalog = settings.get(found[1]) or conf.get(found[1], None)
-    return str(catalog) == _CATALOG_CLASS if catalog else str(settings[key]).startswith("hf_")

@@ -9,8 +9,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from _spark_huggingface_hook import after_import
-from spark_huggingface import _classic, _connect, _connect_hooks
-from spark_huggingface._patching import extend
+from spark_huggingface import _classic, _connect, _connect_hooks, _stand_ins
+from spark_huggingface._patching import extend, wrap
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -32,7 +32,7 @@ _WAYS_TO_THE_HUB = {
 def register(spark: SparkSession) -> None:
     """Enables the connector in this session with this process's Hugging Face login, or raises the reason why not.
 
-    Only SQL on Spark Connect needs this call. Everywhere else it happens by itself.
+    It happens by itself, except on Spark Connect for a changed login or a catalog that the server set up.
     """
     if "_jsparkSession" not in vars(spark):
         _connect.add_to_session(spark)
@@ -59,7 +59,15 @@ def _follow_classic_sessions() -> None:
         if _classic.has_connector(context):
             _share_or_warn(context)
 
+    def set_without_token(original: Any, conf: Any, key: str, value: Any) -> None:
+        context = context_class._active_spark_context
+        if _classic.has_connector(context):
+            value = _stand_ins.hide_in_settings(context, conf, {key: value})[key]
+            _share_or_warn(context)
+        original(conf, key, value)
+
     extend(context_class, "_do_init", after=_add_or_warn)
+    wrap(importlib.import_module("pyspark.sql.conf").RuntimeConfig, "set", set_without_token)
     for name, methods in _WAYS_TO_THE_HUB.items():
         module, _, class_name = f"pyspark.sql.{name}".rpartition(".")
         owner = getattr(importlib.import_module(module), class_name)

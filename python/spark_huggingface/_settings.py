@@ -17,10 +17,10 @@ _PORTABLE_VARIABLES = ("HF_ENDPOINT", "HF_HUB_DISABLE_XET", "HF_HUB_DISABLE_IMPL
 _log_lock = threading.RLock()
 
 
-def for_driver() -> str:
+def for_driver(option_tokens: dict[str, str]) -> str:
     """For a JVM on this machine, which finds the login's files by itself."""
     names = [name for name in os.environ if name.startswith(("HF_", "HUGGING_FACE_")) or name in _LOCATION_VARIABLES]
-    return json.dumps({name: os.environ[name] for name in names})
+    return json.dumps({name: os.environ[name] for name in names} | option_tokens)
 
 
 def for_server(option_tokens: dict[str, str]) -> str:

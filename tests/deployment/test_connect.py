@@ -45,6 +45,7 @@ def test_clients_use_their_own_login_and_it_stays_out_of_the_logs(
         printed = installed.run("python", *job, HF_TOKEN=hub.token)
 
     assert "rows in SQL: 800" in printed
+    assert "rows with a token in SQL: True" in printed
     assert "rows in the catalog: 800" in printed
     assert hub.other_user_token not in {request.token for request in hub.traffic.log}
     trip.check()

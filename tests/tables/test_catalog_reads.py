@@ -121,13 +121,18 @@ def test_a_cached_table_serves_until_it_is_written(sql, hub, repo_id, table):
     sql("CLEAR CACHE")
 
 
-def test_the_catalogs_token_is_used_and_leaves_the_settings_that_jobs_record(spark, hub, repo_id, logged_out):
+@pytest.mark.parametrize("by_sql", [False, True])
+def test_the_catalogs_token_is_used_and_leaves_the_settings_that_jobs_record(spark, hub, repo_id, logged_out, by_sql):
     hub.create_repo(repo_id, private=True)
     put(hub, repo_id, [1])
     session = spark.newSession()
     session.conf.set("spark.sql.catalog.hf", CATALOG)
     session.conf.set("spark.sql.catalog.hf.endpoint", hub.endpoint)
-    session.conf.set("spark.sql.catalog.hf.token", hub.read_token)
+    if by_sql:
+        session.sql(f"SET spark.sql.catalog.hf.token={hub.read_token}")
+    else:
+        session.conf.set("spark.sql.catalog.hf.token", hub.read_token)
+        assert hub.read_token not in session.conf.get("spark.sql.catalog.hf.token")
     for _ in range(2):
         frame = session.sql(f"SELECT * FROM hf.`{repo_id}`")
         assert hub.read_token not in session.conf.get("spark.sql.catalog.hf.token")
@@ -176,3 +181,11 @@ def test_a_table_in_sparks_own_catalog_points_to_ours(sql, spark, hub, repo_id, 
     finally:
         sql("DROP TABLE IF EXISTS session_table")
     assert hub.head(repo_id) == head
+
+
+def test_the_catalogs_methods_see_a_login_made_after_spark_started(spark, sql, hub, repo_id, logged_out, monkeypatch):
+    hub.create_repo(repo_id, private=True)
+    put(hub, repo_id, [1])
+    assert not spark.catalog.tableExists(f"hf.`{repo_id}`")
+    monkeypatch.setenv("HF_TOKEN", hub.read_token)
+    assert spark.catalog.tableExists(f"hf.`{repo_id}`")

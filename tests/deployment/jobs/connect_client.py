@@ -31,6 +31,8 @@ token = os.environ.pop("HF_TOKEN")
 anonymous = connect()
 print("logged out:", failure_of(lambda: read(anonymous, foreign).count()))
 round_trip(anonymous, source, f"{target}-by-option", token=token)
+anonymous.sql(f"CREATE TEMPORARY VIEW own USING huggingface OPTIONS (path '{target}', token '{token}')")
+print("rows with a token in SQL:", anonymous.sql("SELECT count(*) > 0 FROM own").first()[0])
 
 catalog = sql.newSession() if "newSession" in vars(type(sql)) else connect()
 catalog.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
