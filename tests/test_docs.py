@@ -44,6 +44,17 @@ def datasets_in_the_examples(hub):
         hub.put_files(name, files)
 
 
+@pytest.mark.core
+def test_the_first_read_example_needs_no_python_worker(spark, monkeypatch):
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", "/no/such/python")
+    names = {"spark": spark}
+    exec(BLOCK.search((ROOT / "docs" / "reading.md").read_text())[2], names)
+
+    assert [tuple(row) for row in names["df"].collect()] == [(1, "en"), (2, "zh-cn")]
+    with pytest.raises(Exception, match="/no/such/python"):
+        names["df"].rdd.map(len).collect()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(spark, page, tmp_path):
     names = {"spark": spark, "spark_huggingface": spark_huggingface, "json": json, "checkpoint": str(tmp_path)}

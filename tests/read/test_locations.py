@@ -5,6 +5,10 @@ import json
 import pytest
 
 from localhub import LocalHub
+from localhub.blobs import Blob
+from localhub.content import Content
+from localhub.network.messages import redirect
+from localhub.routes.cdn import download_url
 from support.official import load_rows, push
 from support.parquet import parquet_bytes
 from support.reading import column, failure, read, rows
@@ -169,3 +173,20 @@ def test_bad_paths_fail_without_a_request(spark, hub):
     assert "no folder" in failure(lambda: read(spark, "/no/such/folder"))
     assert "Name the dataset" in failure(spark.read.format("huggingface").load)
     assert hub.traffic.requests() == 0
+
+
+def test_an_overlong_data_dir_is_refused(spark, hub, repo_id):
+    hub.put_files(repo_id, {"train.parquet": parquet_bytes({"id": [1]})})
+    assert "over 1024 characters" in failure(lambda: read(spark, repo_id, data_dir="a/" * 513))
+
+
+def test_a_mirror_may_sign_urls_on_its_own_origin(spark, hub, repo_id):
+    content = parquet_bytes({"id": list(range(50_000))})
+    hub.put_files(repo_id, {"train.parquet": content})
+    cdn_path = download_url(hub, Blob.of(Content([content])), "train.parquet", None).removeprefix(hub.urls["cdn"])
+    # The Hub's own origin has no such route, so it passes each request on.
+    hub.faults.answer("resolve_file", redirect(302, hub.endpoint + "/api/whoami-v2?signed"), path=".parquet")
+    passed_on = hub.faults.answer("whoami", redirect(307, hub.urls["cdn"] + cdn_path), path="signed", times=None)
+
+    assert column(read(spark, repo_id)) == list(range(50_000))
+    assert passed_on.hits > 1 and hub.traffic.requests("resolve_file", path=".parquet") == 1

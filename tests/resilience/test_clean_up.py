@@ -69,6 +69,7 @@ def test_limits_and_cancelled_jobs_leave_no_threads_connections_or_files(spark, 
 
     eventually(lambda: not busy_threads(spark) and spooled_files(spark) <= spooled)
     requests = hub.traffic.requests()
+    time.sleep(0.5)  # Long enough for a transfer that lives on to try again.
     eventually(lambda: hub.open_connections() == 0)
     assert hub.traffic.requests() == requests
     assert [path for path in hub.list_files(repo_id) if path.endswith(".parquet")] == []

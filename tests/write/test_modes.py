@@ -2,6 +2,7 @@
 
 import pytest
 
+from localhub import LocalHub
 from support.official import load, push
 from support.reading import read
 from support.writing import card, data_files, ids, numbers, repo_ids, save, uploads
@@ -151,3 +152,13 @@ def test_rationed_requests_do_not_grow_with_tasks(spark, hub, new_id):
         return hub.traffic.rationed_requests()
 
     assert cost(20) == cost(1) <= 8
+
+
+@pytest.mark.parametrize("xet", [True, False])
+def test_the_endpoint_option_gets_every_request_of_a_write(spark, hub, repo_id, xet):
+    with LocalHub() as other:
+        other.settings.xet = xet
+        for start in (0, 2):
+            save(numbers(spark, start, start + 2), repo_id, "append", endpoint=other.endpoint, token=other.token)
+        assert repo_ids(other, repo_id) == [0, 1, 2, 3]
+    assert hub.traffic.requests() == 0

@@ -9,6 +9,19 @@ import pytest
 from support.writing import numbers, repo_ids, save
 
 
+def until(condition):
+    for _ in range(600):
+        if condition():
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def forget_descriptions(hub, repo_id):
+    for commit in hub.commits(repo_id):
+        commit.description = ""
+
+
 def test_lfs_urls_that_keep_expiring_are_signed_again(spark, hub, repo_id):
     hub.settings.xet = False
     fault = hub.faults.expire("lfs_put", times=3)
@@ -44,13 +57,6 @@ def test_one_server_error_does_not_shrink_the_commits_of_a_large_write(spark, hu
 
 
 def test_a_cancelled_write_stops_waiting_for_the_rate_limit(spark, hub, repo_id):
-    def until(condition):
-        for _ in range(600):
-            if condition():
-                return True
-            time.sleep(0.1)
-        return False
-
     fault = hub.faults.status("shard", 429, headers={"Retry-After": "120"})
     tracker = spark.sparkContext._jsc.sc().statusTracker()
     with ThreadPoolExecutor(1) as pool:
@@ -61,12 +67,10 @@ def test_a_cancelled_write_stops_waiting_for_the_rate_limit(spark, hub, repo_id)
     assert until(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0)
 
 
-def test_a_commit_that_always_stalls_is_given_up(spark, hub, repo_id, impatient):
-    over = threading.Event()
-    fault = hub.faults.before("commit", lambda _: over.wait(60), times=None)
+def test_a_commit_that_always_stalls_is_given_up(spark, hub, repo_id, impatient, silence):
+    fault = hub.faults.before("commit", silence, times=None)
     with pytest.raises(Exception, match="stalled"):
         save(numbers(spark, 0, 3), repo_id)
-    over.set()
     assert fault.hits == 4
 
 
@@ -78,14 +82,10 @@ def test_a_commit_that_outlasts_our_patience_lands_once(spark, hub, repo_id, imp
 
 @pytest.mark.parametrize("is_ours", [True, False])
 def test_a_history_without_descriptions_still_tells_whose_commit_landed(spark, hub, repo_id, is_ours):
-    def forget_descriptions(_):
-        for commit in hub.commits(repo_id):
-            commit.description = ""
-
     def overtake(_):
         save(numbers(spark, 2, 3), repo_id, "append")
 
-    hub.faults.before("commits", forget_descriptions, times=None)
+    hub.faults.before("commits", lambda _: forget_descriptions(hub, repo_id), times=None)
     hub.faults.drop("commit", applied=is_ours, skip=0 if is_ours else 1)
     hub.faults.before("shard", overtake, times=0 if is_ours else 1)
     save(numbers(spark, 1, 2), repo_id, "append")
@@ -102,3 +102,51 @@ def test_a_missing_repo_may_be_reported_with_a_401(spark, hub, repo_id):
     hub.faults.status("info", 401, code="RepoNotFound")
     save(numbers(spark, 0, 3), repo_id)
     assert repo_ids(hub, repo_id) == [0, 1, 2]
+
+
+def save_by_merge(spark, repo_id):
+    save(numbers(spark, 0, 6), repo_id, "append", maxRecordsPerFile=1, max_operations_per_commit=5)
+
+
+@pytest.fixture
+def silence():
+    """Holds a request until the test is over."""
+    over = threading.Event()
+    yield lambda _: over.wait(60)
+    over.set()
+
+
+def test_a_merge_that_stalls_is_sent_again_without_staging_again(spark, hub, repo_id, impatient, silence):
+    hub.faults.before("merge", silence)
+    save_by_merge(spark, repo_id)
+    assert (repo_ids(hub, repo_id), len(hub.repo(repo_id).discussions)) == (list(range(6)), 1)
+
+
+def test_a_slow_merge_outlasts_the_refusals_of_those_sent_beside_it(spark, hub, repo_id, impatient):
+    hub.faults.before("merge", lambda _: until(lambda: busy.hits == 2))
+    busy = hub.faults.status("merge", 409, times=None)
+    save_by_merge(spark, repo_id)
+    assert busy.hits >= 2
+    assert (repo_ids(hub, repo_id), len(hub.repo(repo_id).discussions)) == (list(range(6)), 1)
+
+
+def test_a_merge_that_always_stalls_is_given_up_and_cannot_land_late(spark, hub, repo_id, impatient, silence):
+    hub.faults.before("merge", silence, times=None)
+    with pytest.raises(Exception, match="stalled"):
+        save_by_merge(spark, repo_id)
+    assert [request.status for request in hub.repo(repo_id).discussions] == ["closed"]
+
+
+def test_a_pull_request_that_always_stalls_is_given_up(spark, hub, repo_id, impatient, silence):
+    fault = hub.faults.before("commit", silence, times=None)
+    with pytest.raises(Exception, match="stalled"):
+        save(numbers(spark, 0, 3), repo_id, create_pr=True)
+    assert fault.hits == 3
+
+
+def test_a_merge_whose_answer_is_lost_is_known_by_its_note(spark, hub, repo_id):
+    hub.faults.drop("merge", applied=True)
+    hub.faults.before("commits", lambda _: forget_descriptions(hub, repo_id), times=None)
+    hub.faults.status("discussion_details", 404, times=None)
+    save_by_merge(spark, repo_id)
+    assert (repo_ids(hub, repo_id), hub.traffic.requests("merge")) == (list(range(6)), 1)

@@ -38,8 +38,9 @@ def test_concurrent_appends_all_land(spark, started):
 
 def test_refused_commits_are_retried_without_uploading_again(spark, hub, started):
     hub.faults.status("commit", 409)
-    hub.faults.status("commit", 412, skip=1)
+    hub.faults.status("commit", 412)
     save(numbers(spark, 3, 5), started, "append")
+    assert [request.status for request in hub.traffic.select("commit")] == [409, 412, 200]
     assert repo_ids(hub, started) == list(range(5))
     assert hub.traffic.requests("shard") == 1
 

@@ -14,6 +14,8 @@ import org.apache.spark.sql.types.BinaryType
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.write.SinkTable
+
 /** Writing to this runs the [[Export]] that the option `id` names, as a query that the user can watch and cancel. */
 final class ExportSink extends TableProvider {
   override def supportsExternalMetadata: Boolean = true
@@ -21,20 +23,11 @@ final class ExportSink extends TableProvider {
   override def inferSchema(options: CaseInsensitiveStringMap): StructType = new StructType
 
   override def getTable(rows: StructType, partitions: Array[Transform], options: JavaMap[String, String]): Table =
-    new SupportsWrite {
-      override def name: String = "to_dataset"
-
-      override def schema: StructType = rows
-
-      override def capabilities: JavaSet[TableCapability] =
-        EnumSet.of(TableCapability.BATCH_WRITE, TableCapability.ACCEPT_ANY_SCHEMA)
-
-      override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = new WriteBuilder {
-        override def build(): Write = new Write {
-          override def toBatch: BatchWrite = Handover(options.get("id")).asInstanceOf[Export]
-        }
-      }
-    }
+    new SinkTable(
+      "to_dataset",
+      rows,
+      new Write { override def toBatch: BatchWrite = Handover(options.get("id")).asInstanceOf[Export] }
+    )
 }
 
 /** One row with part of a [[Handover]]'s file. Reading it starts no job. */

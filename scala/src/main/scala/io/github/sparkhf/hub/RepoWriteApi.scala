@@ -3,10 +3,15 @@ package io.github.sparkhf.hub
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.Base64
 
+import scala.annotation.tailrec
+import scala.util.Try
+
 import com.fasterxml.jackson.databind.JsonNode
 
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Urls
@@ -71,7 +76,7 @@ final class RepoWriteApi(val repo: RepoApi) {
       .request("POST", s"${repo.base}/${at("commit", branch, asPullRequest)}", s"commit to '${repo.id}'")
       .withJsonLines(lines)
     // A second try is harmless on a branch, where only one can land on the parent, but might open a second request.
-    val seconds = (if (asPullRequest) 2 * CommitSeconds else CommitSeconds) + operations.size / OperationsPerSecond
+    val seconds = (if (asPullRequest) OpeningSeconds else CommitSeconds) + operations.size / OperationsPerSecond
     val answer = client.json(once(request, seconds))
     val pullRequest = answer.text("pullRequestUrl").flatMap(TrailingNumber.findFirstIn).map(_.toInt)
     Committed(answer.path("commitOid").asText, pullRequest)
@@ -90,10 +95,27 @@ final class RepoWriteApi(val repo: RepoApi) {
       .sortBy(-_._1)
   }
 
-  def merge(pullRequest: Int, comment: String): Unit =
-    client.send(
-      once(post(s"discussions/$pullRequest/merge", "merge into", Json.obj("comment" -> comment)), LongestSeconds)
-    )(_ => ())
+  /**
+   * A large merge is slow, so a request is left open for nearly the minute that the Hub gives it. In case it has
+   * stalled, others are sent beside it: only one can merge, and their failures tell nothing.
+   *
+   * @param checkDue
+   *   runs before each request, and throws if the merge is no longer wanted
+   */
+  def merge(pullRequest: Int, comment: String, checkDue: () => Unit): Unit = {
+    val request = post(s"discussions/$pullRequest/merge", "merge into", Json.obj("comment" -> comment))
+    checkDue()
+    val firstClient = new HubClient(client.access)
+    val first = Background.driver.submit(firstClient.send(once(request, MergeSeconds))(_ => ()))
+    @tailrec def await(): Unit =
+      if (Background.endsWithin(first, HubClient.patienceMillis(CommitSeconds - 1))) Background.await(first)
+      else {
+        checkDue()
+        if (Try(client.send(once(request, CommitSeconds))(_ => ())).isFailure) await()
+      }
+    try await()
+    finally firstClient.traffic.cancel()
+  }
 
   def isMerged(pullRequest: Int): Boolean = {
     val request =
@@ -114,6 +136,8 @@ final class RepoWriteApi(val repo: RepoApi) {
 object RepoWriteApi {
   private val PreuploadBatch = 256
   private val CommitSeconds = 13
+  private val OpeningSeconds = 17
+  private val MergeSeconds = 56
   private val OperationsPerSecond = 13
 
   /** The Hub gives a commit 60 seconds. */

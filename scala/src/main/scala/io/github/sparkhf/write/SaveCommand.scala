@@ -1,22 +1,15 @@
 package io.github.sparkhf.write
 
-import java.util.EnumSet
 import java.util.UUID
 import java.util.concurrent.ConcurrentHashMap
 import java.util.{Map => JavaMap}
-import java.util.{Set => JavaSet}
 
 import org.apache.spark.SparkException
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SaveMode
-import org.apache.spark.sql.connector.catalog.SupportsWrite
 import org.apache.spark.sql.connector.catalog.Table
-import org.apache.spark.sql.connector.catalog.TableCapability
 import org.apache.spark.sql.connector.catalog.TableProvider
 import org.apache.spark.sql.connector.expressions.Transform
-import org.apache.spark.sql.connector.write.LogicalWriteInfo
-import org.apache.spark.sql.connector.write.Write
-import org.apache.spark.sql.connector.write.WriteBuilder
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
@@ -70,22 +63,7 @@ final class PreparedWriteProvider extends TableProvider {
   override def inferSchema(options: CaseInsensitiveStringMap): StructType = job(options).request.schema
 
   override def getTable(rows: StructType, partitions: Array[Transform], options: JavaMap[String, String]): Table =
-    new SupportsWrite {
-      private val prepared = job(options)
-
-      override def name: String = prepared.target
-
-      override def toString: String = name
-
-      override def schema: StructType = rows
-
-      override def capabilities: JavaSet[TableCapability] =
-        EnumSet.of(TableCapability.BATCH_WRITE, TableCapability.ACCEPT_ANY_SCHEMA)
-
-      override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = new WriteBuilder {
-        override def build(): Write = new HubWrite(prepared)
-      }
-    }
+    new SinkTable(job(options).target, rows, new HubWrite(job(options)))
 
   private def job(options: JavaMap[String, String]): WriteJob = SaveCommand.running.get(options.get(SaveCommand.Handle))
 }

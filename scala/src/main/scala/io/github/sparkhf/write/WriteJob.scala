@@ -2,6 +2,7 @@ package io.github.sparkhf.write
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
@@ -88,16 +89,16 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
   private def rewritesItsInput: Boolean = request.mode != WriteMode.Append && table.nonEmpty || rewritten.nonEmpty
 
   /** The inputs that read files which this write replaces. */
-  private def rewritten: Seq[LoadedDataset] = inputs.filter { input =>
+  private lazy val rewritten: Seq[LoadedDataset] = inputs.filter { input =>
     request.mode != WriteMode.Append && input.snapshot.name == start.snapshot.name &&
     input.segments.exists(_.files.intersect(start.ownFiles).nonEmpty)
   }
 
   /** The split's files that are newer than an input. To load another revision is to ask for their loss. */
   private lazy val unseen: Set[String] = rewritten.flatMap { input =>
-    val loadedBranch = input.request.map(_.source.selection.revision.getOrElse("main"))
+    val loadedBranch = input.request.map(_.source.selection.revision.getOrElse(RepoApi.DefaultBranch))
     val mayDiffer = input.snapshot.commit.isEmpty || input.snapshot.commit != start.snapshot.commit
-    if (!mayDiffer || !loadedBranch.contains(options.revision.getOrElse("main"))) Nil
+    if (!mayDiffer || !loadedBranch.contains(options.revision.getOrElse(RepoApi.DefaultBranch))) Nil
     else start.ownFiles.diff(new DatasetState(input.snapshot, request).ownFiles).map(_.path)
   }.toSet
 

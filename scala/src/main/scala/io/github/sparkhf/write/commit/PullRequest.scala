@@ -22,7 +22,7 @@ private final class PullRequest(
   private var parent = header.parent
   private var batchSize = maxOperations
   private var sent = 0
-  private var failures = 0
+  private var failures, stalls = 0
 
   /** Gives its number. */
   def open(): Int =
@@ -47,6 +47,8 @@ private final class PullRequest(
       advance(opened, done.commit, sent + batch.size)
     } catch {
       case error: HuggingFaceException if mayPass(error, batch.size) && failures < MaxFailures =>
+        if (isStall(error) && !isTooLarge(error, batch.size)) stalls += 1
+        if (stalls >= MaxStalls) throw error
         // One 5xx says little about size, and smaller commits spend more of the hourly allowance.
         if (isTooLarge(error, batch.size) && (error.isInstanceOf[HubError] || failures > 0)) batchSize = batch.size / 2
         api.repo.client.backOff(failures)
@@ -70,11 +72,13 @@ private final class PullRequest(
     parent = commit
     sent = count
     failures = 0
+    stalls = 0
   }
 }
 
 private object PullRequest {
   private val MaxFailures = 6
+  private val MaxStalls = 3
   private val RecentRequests = 10
   private val AboutTheCount =
     "(?is)(?!.*(directory|folder))(?=.*(files|operations)).*(too many|at most|limit|maximum).*"
@@ -87,6 +91,9 @@ private object PullRequest {
     case refusal: HubError => isRefusedForSize(refusal) && operations > 1
     case other => other.isInstanceOf[OutcomeUnknown] && operations > AlwaysSmall
   }
+
+  def isStall(error: HuggingFaceException): Boolean =
+    PartialFunction.cond(error) { case lost: OutcomeUnknown => lost.isStall }
 
   def isRefusedForSize(refusal: HubError): Boolean =
     refusal.status == 413 || Set(400, 422)(refusal.status) && refusal.reason.matches(AboutTheCount)

@@ -2,6 +2,7 @@ package io.github.sparkhf.write.commit
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.hub.RepoApi
+import io.github.sparkhf.hub.RepoApi.DefaultBranch
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi.UploadRule
 import io.github.sparkhf.hub.http.HubClient
@@ -112,7 +113,6 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
 }
 
 private object RepoDestination {
-  private val DefaultBranch = "main"
   private val MaxPerFolder = 10000
   private val LargeFile = 100L << 20
   private val NeverNew = "refs/.*|\\p{XDigit}{40}|\\p{XDigit}{64}"

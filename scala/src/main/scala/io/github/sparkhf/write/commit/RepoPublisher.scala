@@ -42,6 +42,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   private var inVain = 0
   private var unclear = Vector.empty[OutcomeUnknown]
   private var merging: Option[Int] = None
+  private var mergeStalled = false
   private var sent = Vector.empty[(CommitHeader, Change)]
 
   /** Whether the Hub left open what became of a try. */
@@ -89,7 +90,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     val (summary, rest) = options.commitMessage.getOrElse(change.title).span(char => char != '\n' && char != '\r')
     val paragraphs = (rest +: options.commitDescription.toSeq).map(_.trim).filter(_.nonEmpty) :+ s"Spark-Write: $id"
     val header = CommitHeader(summary, paragraphs.mkString("\n\n"), parent)
-    sent :+= header -> change
+    sent = sent.filter(_._1.parent == parent) :+ (header -> change)
     def proposal(more: Operation*) = new PullRequest(api, branch, header, operations ++ more, maxOperations)
 
     def commit(): Unit =
@@ -134,11 +135,10 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         case lost: OutcomeUnknown => throw new HuggingFaceException(s"${lost.getMessage} The branch is as it was.")
       }
     try {
-      if (!isStillRight) throw moved
-      merging = Some(number)
-      api.merge(number, header.description)
+      api.merge(number, header.description, () => if (isStillRight) merging = Some(number) else throw moved)
     } catch {
       case error: HuggingFaceException =>
+        mergeStalled = PullRequest.isStall(error)
         // Once closed, it cannot be merged late by a request that timed out.
         Try(api.close(number))
         throw error
@@ -150,10 +150,12 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     Some(repo.head(Some(branch)).commit).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
 
   private def ownCommit(head: String, since: String): Option[String] = {
-    val commits = repo.commits(head).takeWhile(_.id != since).toVector
-    commits
-      .find(commit => (commit.title + commit.message).contains(id))
-      .orElse(commits.lastOption.filter(looksOwn(_, since)))
+    var oldest = Option.empty[RepoApi.Commit]
+    repo
+      .commits(head)
+      .takeWhile(_.id != since)
+      .find { commit => oldest = Some(commit); (commit.title + commit.message).contains(id) }
+      .orElse(oldest.filter(looksOwn(_, since)))
       .map(_.id)
       .orElse(Some(head).filter(_ => merging.exists(number => hasStagedNote(head) || api.isMerged(number))))
   }
@@ -175,7 +177,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   }
 
   private def isHopeless: Boolean =
-    inVain >= MaxInVain || unclear.size >= MaxUnclear || unclear.count(_.isStall) >= MaxStalls
+    mergeStalled || inVain >= MaxInVain || unclear.size >= MaxUnclear || unclear.count(_.isStall) >= MaxStalls
 
   private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
     case refusal: HubError if PullRequest.isRefusedForSize(refusal) => mayStage
