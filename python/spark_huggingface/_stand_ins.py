@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import uuid
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
@@ -10,12 +11,11 @@ CATALOG_CLASS = "io.github.sparkhf.HuggingFaceCatalog"
 
 _PREFIX = "sent-with-login-"
 _CATALOG_TOKEN = re.compile(r"(spark\.sql\.catalog\.[^.]+)\.(?i:token)")
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
-_SQL_OPTIONS = re.compile(
-    rf"""\s*(?:CREATE|REPLACE)\b[^'"]*?\bUSING\s+huggingface\s+OPTIONS\s*\(((?:{_QUOTED}|[^)'"`])*)\)""",
-    re.IGNORECASE | re.DOTALL,
+_SQL_PIECE = re.compile(
+    r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))|'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|`[^`]*`?|\w+|[^\s=]""", re.DOTALL
 )
-_SQL_OPTION = re.compile(rf"({_QUOTED}|[\w.]+)[\s=]*({_QUOTED}|[\w.]*)", re.DOTALL)
+# A variable such as ${name} is left for Spark to fill in.
+_TOKEN_LITERAL = re.compile(r"""['"]\s*([\w.~+/=-]+)\s*['"]""")
 
 
 def tokens_of(holder: Any) -> dict[str, str]:
@@ -41,24 +41,28 @@ def hide_in_settings(holder: Any, conf: Any, settings: Mapping[str, Any]) -> dic
 
 
 def hide_in_sql(holder: Any, statement: str) -> str | None:
-    """Nothing if the statement gives this connector no options."""
-
-    def hidden(option: re.Match[str]) -> str:
-        if option[1].strip("'\"`").lower() != "token" or not re.fullmatch(r"""['"][\w.~+/=-]+['"]""", option[2]):
-            return option[0]
-        return f"{option[1]} '{_stand_in(holder, option[2][1:-1])}'"
-
-    found = _SQL_OPTIONS.match(statement)
-    if found is None:
+    """Nothing if the statement does not create something `USING huggingface`."""
+    if "huggingface" not in statement.lower():
         return None
-    return statement[: found.start(1)] + _SQL_OPTION.sub(hidden, found[1]) + statement[found.end(1) :]
+    pieces = [piece for piece in _SQL_PIECE.finditer(statement) if not piece["comment"]]
+    words = [piece[0].lower() for piece in pieces]
+    if words[:1] not in (["create"], ["replace"]) or ("using", "huggingface") not in zip(words, words[1:]):
+        return None
+    start = words.index("using")
+    end = words.index("as", start) if "as" in words[start:] else len(words)
+    for at in reversed(range(start + 2, end)):
+        literal = _TOKEN_LITERAL.fullmatch(pieces[at][0])
+        if literal and words[at - 1].strip("'\"`") == "token" and words[at - 2] in ("(", ","):
+            before, after = statement[: pieces[at].start()], statement[pieces[at].end() :]
+            statement = f"{before}'{_stand_in(holder, literal[1])}'{after}"
+    return statement
 
 
 def _stand_in(holder: Any, token: str) -> str:
     if str(token or "").lower() in ("", "true", "false") or str(token).startswith(_PREFIX):
         return token
     tokens = tokens_of(holder)
-    name = next((name for name, known in tokens.items() if known == token), f"{_PREFIX}{len(tokens)}")
+    name = next((name for name, known in tokens.items() if known == token), f"{_PREFIX}{uuid.uuid4().hex}")
     tokens[name] = token
     return name
 

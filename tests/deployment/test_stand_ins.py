@@ -15,7 +15,21 @@ def test_a_token_is_replaced_however_it_is_spelt(option):
     hidden = hide_in_sql(holder, f"{VIEW}(path 'a/(b)', {option}, split 'test')")
     [(name, token)] = tokens_of(holder).items()
     assert token == "hf_x"
-    assert hidden.startswith(f"{VIEW}(path 'a/(b)', ") and hidden.endswith(f" '{name}', split 'test')")
+    assert hidden.startswith(f"{VIEW}(path 'a/(b)', ") and hidden.endswith(f"'{name}', split 'test')")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "-- it's mine\n/* dbt */ CREATE VIEW v USING huggingface OPTIONS (token 'hf_x')",
+        "CREATE VIEW v (id INT COMMENT 'x') USING huggingface PARTITIONED BY (id) OPTIONS (token 'hf_x')",
+        VIEW + "(path 'a/b', -- mine\n token 'hf_x\n')",
+    ],
+)
+def test_comments_and_other_clauses_do_not_keep_a_token_from_being_found(statement):
+    holder = SimpleNamespace()
+    assert "hf_x" not in hide_in_sql(holder, statement)
+    assert list(tokens_of(holder).values()) == ["hf_x"]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +37,7 @@ def test_a_token_is_replaced_however_it_is_spelt(option):
     [
         f"""{VIEW}(filters "token 'x'", config 'token', split 'y', token 'false')""",
         VIEW + "(token '${secret}')",
-        "CREATE TABLE hf.a.b USING huggingface OPTIONS (private false) AS SELECT * FROM t WHERE token = 'x'",
+        "CREATE TABLE hf.a.b USING huggingface OPTIONS (private false) AS SELECT * FROM t WHERE (token = 'x')",
     ],
 )
 def test_other_text_stays_as_it_is(statement):

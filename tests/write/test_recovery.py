@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.reading import read
 from support.writing import numbers, repo_ids, save
 
 
@@ -122,9 +123,10 @@ def test_a_merge_that_stalls_is_sent_again_without_staging_again(spark, hub, rep
     assert (repo_ids(hub, repo_id), len(hub.repo(repo_id).discussions)) == (list(range(6)), 1)
 
 
-def test_a_slow_merge_outlasts_the_refusals_of_those_sent_beside_it(spark, hub, repo_id, impatient):
+@pytest.mark.parametrize("status", [409, 429])
+def test_a_slow_merge_outlasts_the_refusals_of_those_sent_beside_it(spark, hub, repo_id, impatient, status):
     hub.faults.before("merge", lambda _: until(lambda: busy.hits == 2))
-    busy = hub.faults.status("merge", 409, times=None)
+    busy = hub.faults.status("merge", status, headers={"Retry-After": "600"}, times=None)
     save_by_merge(spark, repo_id)
     assert busy.hits >= 2
     assert (repo_ids(hub, repo_id), len(hub.repo(repo_id).discussions)) == (list(range(6)), 1)
@@ -150,3 +152,14 @@ def test_a_merge_whose_answer_is_lost_is_known_by_its_note(spark, hub, repo_id):
     hub.faults.status("discussion_details", 404, times=None)
     save_by_merge(spark, repo_id)
     assert (repo_ids(hub, repo_id), hub.traffic.requests("merge")) == (list(range(6)), 1)
+
+
+@pytest.mark.parametrize("mode", ["error", "overwrite"])
+def test_a_merge_that_landed_is_a_success_though_its_answer_stalls(spark, hub, repo_id, impatient, mode):
+    rows = numbers(spark, 0, 6)
+    if mode == "overwrite":
+        save(rows, repo_id)
+        rows = read(spark, repo_id)
+    hub.faults.stall("merge", 60)
+    save(rows.selectExpr("id + 1 AS id"), repo_id, mode, maxRecordsPerFile=1, max_operations_per_commit=5)
+    assert (repo_ids(hub, repo_id), hub.traffic.requests("merge")) == (list(range(1, 7)), 1)

@@ -46,7 +46,7 @@ private[sparkhf] final class SplitTable(
 
   private lazy val partitionBy: Seq[String] = {
     val files = if (isTarget) open.config.files(open.source.split) else dataset.segments.flatMap(_.files)
-    Some(Partitions.commonColumns(files)).filter(_.forall(schema.names.contains)).getOrElse(Nil)
+    Partitions.commonColumns(files, schema.names.toSeq)
   }
 
   private def target = SplitTarget(open.name, Some(config), partitionBy, options.forWriting, Some(open.source.snapshot))

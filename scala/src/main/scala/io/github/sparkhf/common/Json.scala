@@ -42,6 +42,9 @@ object Json {
 
     def items: Vector[JsonNode] = Collections.fromJava(node.elements)
 
+    /** For a key that takes a list or one item. */
+    def itemsOrSelf: Vector[JsonNode] = if (node.isArray) items else Vector(node)
+
     def entries: Vector[(String, JsonNode)] = Collections.fromJava(node.fieldNames).map(name => name -> node.get(name))
   }
 }

@@ -13,6 +13,9 @@ import java.time.temporal.TemporalQueries
 object Times {
   val MicrosPerDay: Long = 86400L * 1000000
 
+  /** Arrow's time units, in the order of their codes, and how many of each make a second. */
+  val Units: Vector[(String, Long)] = Vector("s" -> 1L, "ms" -> 1000L, "us" -> 1000000L, "ns" -> 1000000000L)
+
   private val Iso = new DateTimeFormatterBuilder()
     .append(DateTimeFormatter.ISO_LOCAL_DATE)
     .appendPattern("[['T'][' ']")

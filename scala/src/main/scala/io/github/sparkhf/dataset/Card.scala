@@ -44,7 +44,7 @@ final case class Card(
 
   /** The entries of `dataset_info` by config. */
   lazy val infos: Map[String, JsonNode] = {
-    val entries = data.field("dataset_info").toVector.flatMap(info => if (info.isArray) info.items else Seq(info))
+    val entries = data.field("dataset_info").toVector.flatMap(_.itemsOrSelf)
     entries.map(info => info.text("config_name").getOrElse(Card.DefaultConfig) -> info).toMap
   }
 

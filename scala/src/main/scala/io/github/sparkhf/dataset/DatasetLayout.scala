@@ -62,21 +62,6 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
     build(name, selection)
   }
 
-  /** Every config and split whose patterns would take this path if it were added. A broken config takes nothing. */
-  def splitsTaking(path: String): Seq[(String, String)] =
-    for {
-      name <- configNames
-      entry = declared.getOrElse(name, Json.obj())
-      // A config without patterns is listed to answer, which is needless if it lies elsewhere.
-      if entry.hasNonNull("data_files") || isWithin(entry.text("data_dir"), path)
-      config = build(Some(name), Selection())
-      if config.isInferred || Try(config.patterns).isSuccess
-      split <- config.splitsTaking(path)
-    } yield name -> split
-
-  private def isWithin(dataDir: Option[String], path: String): Boolean =
-    Try(Glob(s"${SplitPatterns.base(dataDir)}/**".stripPrefix("/"))).toOption.exists(_.matches(path))
-
   private def build(name: Option[String], selection: Selection): ResolvedConfig = {
     val entry = name.flatMap(declared.get).getOrElse(Json.obj())
     val choice =

@@ -35,9 +35,9 @@ object Partitions {
   /** The columns that a sealed file is partitioned by. */
   def columns(file: DataFile): Seq[String] = pairs(file).map(_._1)
 
-  /** The columns that all of the files are partitioned by, if they agree. Else none. */
-  def commonColumns(files: Seq[DataFile]): Seq[String] = files.map(columns).distinct match {
-    case Seq(shared) => shared
+  /** The columns that all of the files are partitioned by, if they agree and the schema has them. Else none. */
+  def commonColumns(files: Seq[DataFile], inSchema: Seq[String]): Seq[String] = files.map(columns).distinct match {
+    case Seq(shared) if shared.forall(inSchema.contains) => shared
     case _ => Nil
   }
 

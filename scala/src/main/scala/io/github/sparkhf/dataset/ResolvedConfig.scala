@@ -42,7 +42,18 @@ final class ResolvedConfig private[dataset] (
   def isInferred: Boolean = choice.dataFiles.isEmpty
 
   /** Each split's patterns from the dataset's root. Empty if the splits are inferred and there is no data. */
-  lazy val patterns: Seq[(String, Seq[Glob])] = patternsWith(Nil)
+  lazy val patterns: Seq[(String, Seq[Glob])] = {
+    val base = SplitPatterns.base(choice.dataDir)
+    val splits = choice.dataFiles.map(SplitPatterns.declared).getOrElse {
+      val all = snapshot.list(Glob(s"$base/*".stripPrefix("/")).folder)
+      SplitPatterns.infer(base, dataAmong(all).map(_.path))
+    }
+    val empty =
+      choice.emptySplits.toSeq.flatMap(SplitPatterns.declared).filterNot(split => splits.toMap.contains(split._1))
+    (splits ++ empty).map { case (split, texts) =>
+      split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision))
+    }
+  }
 
   def splitNames: Seq[String] = patterns.map(_._1)
 
@@ -54,23 +65,6 @@ final class ResolvedConfig private[dataset] (
     val found = candidates(globs(split))
     if (!isInferred) found
     else DataFormat.of(found, zipMembers).fold(found)(format => found.filter(belongs(format, _)))
-  }
-
-  /** The splits whose patterns would take this path if it were added. */
-  def splitsTaking(path: String): Seq[String] =
-    (if (isInferred) patternsWith(Seq(path)) else patterns).filter(_._2.exists(_.selects(path))).map(_._1)
-
-  private def patternsWith(newPaths: Seq[String]): Seq[(String, Seq[Glob])] = {
-    val base = SplitPatterns.base(choice.dataDir)
-    val splits = choice.dataFiles.map(SplitPatterns.declared).getOrElse {
-      val all = snapshot.list(Glob(s"$base/*".stripPrefix("/")).folder)
-      SplitPatterns.infer(base, dataAmong(all).map(_.path) ++ newPaths)
-    }
-    val empty =
-      choice.emptySplits.toSeq.flatMap(SplitPatterns.declared).filterNot(split => splits.toMap.contains(split._1))
-    (splits ++ empty).map { case (split, texts) =>
-      split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision))
-    }
   }
 
   private def globs(split: String): Seq[Glob] = patterns.find(_._1 == split).fold(Seq.empty[Glob])(_._2)

@@ -1,12 +1,11 @@
 package io.github.sparkhf.dataset
 
-import java.net.URLDecoder
-
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.hub.RepoApi
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.store.Snapshot
 
 /** The patterns of each split, in order: as `data_files` declares them, or as the names of the files suggest. */
@@ -61,7 +60,7 @@ private[dataset] object SplitPatterns {
         s"that names each split once, but is ${dataFiles.toString.take(300)}."
     )
     def patterns(node: JsonNode): Seq[String] =
-      (if (node.isArray) node.items else Seq(node)).map(item => if (item.isTextual) item.asText else refuse())
+      node.itemsOrSelf.map(item => if (item.isTextual) item.asText else refuse())
     val splits =
       if (dataFiles.isObject) dataFiles.entries.map { case (split, paths) => split -> patterns(paths) }
       else if (!dataFiles.items.exists(_.isObject)) Seq("train" -> patterns(dataFiles))
@@ -86,15 +85,13 @@ private[dataset] object SplitPatterns {
 
   /** The pattern relative to the dataset's root. It may be a full address, if that lies in the dataset being read. */
   def locate(pattern: String, base: String, snapshot: Snapshot, revision: Option[String]): Glob = {
-    def decoded(text: String) =
-      URLDecoder.decode(text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), "UTF-8")
     def isHere(name: String, at: String) = name.equalsIgnoreCase(snapshot.name) &&
       Option(at)
-        .map(decoded)
+        .map(Urls.decode)
         .forall(asked => asked == revision.getOrElse(RepoApi.DefaultBranch) || snapshot.commit.contains(asked))
     Glob(pattern match {
       case HubPath(repo, at, bucket, path) if isHere(Option(repo).getOrElse(bucket), at) => join("", path)
-      case WebAddress(repo, at, path) if isHere(repo, at) => join("", Glob.escape(decoded(path)))
+      case WebAddress(repo, at, path) if isHere(repo, at) => join("", Glob.escape(Urls.decode(path)))
       case _ if pattern.contains("://") =>
         throw new HuggingFaceException(
           s"data_files names '${pattern.takeWhile(_ != '?')}', which is outside ${snapshot.name} or at another " +

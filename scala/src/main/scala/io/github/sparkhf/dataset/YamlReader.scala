@@ -151,7 +151,7 @@ private[dataset] object YamlReader {
         val item = value(depth + 1)
         if (!isMerge) result.set[JsonNode](key, item)
         else
-          for (source <- if (item.isArray) item.items else Seq(item); (name, merged) <- source.entries)
+          for (source <- item.itemsOrSelf; (name, merged) <- source.entries)
             if (!result.has(name)) result.set[JsonNode](name, merged)
         if (depth == 0) entries += YamlEntry(key, start, contentEnd, itemEnds, aliases > aliasesBefore)
       }

@@ -97,22 +97,16 @@ final class RepoWriteApi(val repo: RepoApi) {
 
   /**
    * A large merge is slow, so a request is left open for nearly the minute that the Hub gives it. In case it has
-   * stalled, others are sent beside it: only one can merge, and their failures tell nothing.
-   *
-   * @param checkDue
-   *   runs before each request, and throws if the merge is no longer wanted
+   * stalled, others are sent beside it while `mayRepeat`. Only one can merge, and only the first one's failure counts.
    */
-  def merge(pullRequest: Int, comment: String, checkDue: () => Unit): Unit = {
+  def merge(pullRequest: Int, comment: String)(hasLanded: => Boolean, mayRepeat: => Boolean): Unit = {
     val request = post(s"discussions/$pullRequest/merge", "merge into", Json.obj("comment" -> comment))
-    checkDue()
     val firstClient = new HubClient(client.access)
     val first = Background.driver.submit(firstClient.send(once(request, MergeSeconds))(_ => ()))
+    def anotherMerges = client.send(once(request, CommitSeconds).copy(accept = Set(429)))(_.status != 429)
     @tailrec def await(): Unit =
       if (Background.endsWithin(first, HubClient.patienceMillis(CommitSeconds - 1))) Background.await(first)
-      else {
-        checkDue()
-        if (Try(client.send(once(request, CommitSeconds))(_ => ())).isFailure) await()
-      }
+      else if (!Try(hasLanded || mayRepeat && anotherMerges).getOrElse(false)) await()
     try await()
     finally firstClient.traffic.cancel()
   }

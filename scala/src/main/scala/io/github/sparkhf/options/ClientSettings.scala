@@ -38,14 +38,17 @@ object ClientSettings {
         login.variables + ("HF_TOKEN_PATH" -> "/dev/null")
     }
 
-  /** The value of the option `token`. A Connect client sends it with its login, and puts a stand-in in the plan. */
+  /** The value of the option `token`. Python sends it with its login, and leaves a stand-in in plans and settings. */
   def token(option: String): String =
     if (!option.startsWith(StandInPrefix)) option
     else environment.getOrElse(option, throw new HuggingFaceException("The option 'token' is from another session."))
 
   /** Called by the Python process that runs this driver, with all of its `HF_` variables as a JSON object. */
-  def setForDriver(json: String): Unit =
-    driverVariables = sys.env.filterNot(_._1.matches("HF_.*|HUGGING_FACE_.*")) ++ parse(json)
+  def setForDriver(json: String): Unit = synchronized {
+    // Notebooks may share a driver, and the settings of each hold its own stand-ins.
+    val standIns = driverVariables.filter(_._1.startsWith(StandInPrefix))
+    driverVariables = sys.env.filterNot(_._1.matches("HF_.*|HUGGING_FACE_.*")) ++ standIns ++ parse(json)
+  }
 
   private[options] def setForSession(session: SparkSession, json: String): Unit = synchronized {
     val id = Option(logins.get(session)).fold(UUID.randomUUID.toString)(_.id)

@@ -30,6 +30,9 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   def literal(names: String*): Option[JsonNode] =
     typed(names).map(value => Literal.parse(value).getOrElse(new TextNode(value))).orElse(default(names))
 
+  /** As `literal`, with `None` for a null. */
+  def value(names: String*): Option[JsonNode] = literal(names: _*).filterNot(_.isNull)
+
   def flag(names: String*): Option[Boolean] = parsed(names, "true or false")(_.toBoolean)
 
   def positiveLong(names: String*): Option[Long] =

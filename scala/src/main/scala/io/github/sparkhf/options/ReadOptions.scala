@@ -17,8 +17,8 @@ final class ReadOptions(val all: Options) {
   val split: Option[String] = named("split")
   val revision: Option[String] = named("revision")
   val dataDir: Option[String] = named("data_dir").filter(_ != "None")
-  val dataFiles: Option[JsonNode] = all.literal("data_files").filterNot(_.isNull)
-  val features: Option[Features] = all.literal("features").filterNot(_.isNull).map(FeatureJson.readAll)
+  val dataFiles: Option[JsonNode] = all.value("data_files")
+  val features: Option[Features] = all.value("features").map(FeatureJson.readAll)
 
   private def named(names: String*): Option[String] = all.text(names: _*).filter(_.nonEmpty)
 }
@@ -41,7 +41,7 @@ object ReadOptions {
 
   /** The names in `columns`, which the card may give too: a list, or text with commas between them. */
   def columns(options: Options, existing: Set[String]): Option[Seq[String]] =
-    options.literal("columns").filterNot(_.isNull).map { value =>
+    options.value("columns").map { value =>
       val text = if (value.isTextual) value.asText else options.text("columns").get
       if (value.isArray) value.items.map(_.asText)
       else if (existing(text)) Seq(text)

@@ -51,7 +51,7 @@ final class WriteOptions private (options: Options) {
   val parquet: ParquetOptions = ParquetOptions.from(options)
 
   /** Features for some or all of the columns. */
-  val features: Features = options.literal("features").filterNot(_.isNull).fold(Features(Nil)) { value =>
+  val features: Features = options.value("features").fold(Features(Nil)) { value =>
     if (value.isObject) FeatureJson.readAll(value)
     else refuse("Option 'features' must map columns to features. In Python, pass json.dumps(features.to_dict()).")
   }

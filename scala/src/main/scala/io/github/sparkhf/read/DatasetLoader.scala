@@ -62,7 +62,7 @@ object DatasetLoader {
       format.open(FormatContext(snapshot, config, splits, merged, inherited.orElse(userSchema), features, isInherited))
 
     val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
-    val filter = merged.literal("filters").filterNot(_.isNull).map(FiltersOption.toCondition(_, reader.schema))
+    val filter = merged.value("filters").map(FiltersOption.toCondition(_, reader.schema))
     def fingerprint = Seq(snapshot.name, snapshot.commit.toString, config.name, source.split, reader.schema.json) ++
       merged.withoutToken ++
       splits.flatMap { split =>

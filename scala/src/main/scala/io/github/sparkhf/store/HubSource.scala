@@ -62,7 +62,7 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
   /** A small file that may not exist. Whatever goes wrong is left for a proper read to deal with. */
   private[store] def guess(path: String): Future[Option[Array[Byte]]] = guessers.submit {
     val client = new HubClient(access)
-    Try(client.send(requestFor(client, path).copy(accept = Set(404), maxTries = 1)) { response =>
+    Try(client.send(requestFor(client, path).copy(accept = Set(404, 429), maxTries = 1)) { response =>
       budget.note(response)
       val isSmall = response.header("Content-Length").exists(_.toLong <= MaxGuessBytes)
       if (response.status == 200 && isSmall) Some(response.bytes) else None

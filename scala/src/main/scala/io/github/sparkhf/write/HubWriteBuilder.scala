@@ -11,7 +11,7 @@ import io.github.sparkhf.read.filter.SparkFilters
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
-import io.github.sparkhf.write.task.Partitioner
+import io.github.sparkhf.write.task.PartitionFolders
 
 /** Builds writes to the split that the options name. Building changes nothing on the Hub. */
 final class HubWriteBuilder(
@@ -29,7 +29,8 @@ final class HubWriteBuilder(
     val partitionBy = WriteOptions(options).partitionBy
     def folder(filter: Filter, value: Any): String = SparkFilters.columnPath(filter.references.head) match {
       case List(column) if partitionBy.contains(column) =>
-        val text = Option(value).map(v => Partitioner.text(info.schema.apply(column).dataType, Rows.internalValue(v)))
+        val text =
+          Option(value).map(v => PartitionFolders.text(info.schema.apply(column).dataType, Rows.internalValue(v)))
         Partitions.folders(Seq(column -> text))
       case _ => refuse(filter)
     }

@@ -39,9 +39,9 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
    */
   val partitionBy: Seq[String] =
     if (request.partitionBy.nonEmpty || !request.keepsRows) request.partitionBy
-    else Some(Partitions.commonColumns(start.ownFiles)).filter(_.forall(request.schema.names.contains)).getOrElse(Nil)
+    else Partitions.commonColumns(start.ownFiles, request.schema.names.toSeq)
 
-  private val partitioner = Partitioner(request.schema, partitionBy, encoding.features)
+  private val partitionFolders = PartitionFolders(request.schema, partitionBy, encoding.features)
 
   private val samplePath =
     if (isSettled) FileNames.join(start.folder, FileNames.shard(options.split, 0, 1, Nil))
@@ -54,7 +54,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
   def target: String = start.label
 
   def taskWriters: TaskWriters =
-    TaskWriters(encoding, uploader, FileLimits(options.maxBytesPerFile, options.maxRowsPerFile), partitioner)
+    TaskWriters(encoding, uploader, FileLimits(options.maxBytesPerFile, options.maxRowsPerFile), partitionFolders)
 
   /** Publishes the files, given in the order of their rows. */
   def commit(written: Seq[WrittenFile]): Unit = {

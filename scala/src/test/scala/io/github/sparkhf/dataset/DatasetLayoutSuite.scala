@@ -88,7 +88,6 @@ class DatasetLayoutSuite extends munit.FunSuite {
     val yaml = "configs:\n- {config_name: bad, data_files: 5}\n- config_name: default\n  data_files:\n" +
       "  - {split: train, path: a.csv}\n  - {split: test, path: gone/*}"
     assertEquals(repo("a.csv", yaml).resolve().split("train").files.size, 1)
-    assertEquals(repo("a.csv", yaml).layout.splitsTaking("gone/x.parquet"), Seq("default" -> "test"))
     assertEquals(repo("a.csv", "a: b: c").splits(dataFiles("'a.csv'")), "train: a.csv")
   }
 
@@ -113,12 +112,8 @@ class DatasetLayoutSuite extends munit.FunSuite {
     assertEquals(huge.resolve().split("train").files.size, 100000)
   }
 
-  test("the writer learns which files a split has and which splits would take a new one") {
+  test("the writer learns which files a split has") {
     val inferred = repo("train.csv notes-train.txt train2.csv").layout
     assertEquals(inferred.config("default").get.files("train").map(_.path), Seq("train.csv", "train2.csv"))
-    assertEquals(inferred.splitsTaking("data/x-00000-of-00001.parquet"), Seq("default" -> "x"))
-    val yaml =
-      "configs: [{config_name: all, data_files: '*/*'}, {config_name: a, data_dir: a}, {config_name: b, data_dir: b}]"
-    assertEquals(repo("a/x.csv", yaml).layout.splitsTaking("a/y.parquet"), Seq("all" -> "train", "a" -> "train"))
   }
 }

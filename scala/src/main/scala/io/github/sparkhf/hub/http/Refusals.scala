@@ -28,7 +28,7 @@ object Refusals {
     val start = new Array[Byte](16 * 1024)
     val body = Try(new String(start, 0, IOUtils.read(response.body, start), "UTF-8")).getOrElse("")
     val fromJson = Try(Json.parse(body)).toOption.flatMap { json =>
-      val errors = json.field("error").orElse(json.field("errors")).map(e => if (e.isArray) e.items else Vector(e))
+      val errors = json.field("error").orElse(json.field("errors")).map(_.itemsOrSelf)
       errors.map(_.map(e => e.text("message").getOrElse(e.asText)).mkString("; ")).orElse(json.text("message"))
     }
     val text = fromJson.orElse(response.header("X-Error-Message")).getOrElse(withoutMarkup(body))

@@ -2,7 +2,6 @@ package io.github.sparkhf.hub.http
 
 import java.io.IOException
 import java.io.InputStream
-import java.nio.charset.StandardCharsets.UTF_8
 
 import com.fasterxml.jackson.core.JsonProcessingException
 import com.fasterxml.jackson.databind.JsonNode
@@ -20,8 +19,6 @@ final class Response private[http] (val url: String, head: HttpResponse, val bod
     Some(head.getHeaders(name)).filter(_.nonEmpty).map(_.map(_.getValue).mkString(", "))
 
   lazy val bytes: Array[Byte] = IOUtils.toByteArray(body)
-
-  def text: String = new String(bytes, UTF_8)
 
   def json: JsonNode =
     try Json.mapper.readValue(bytes, classOf[JsonNode])

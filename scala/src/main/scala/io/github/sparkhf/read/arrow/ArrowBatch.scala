@@ -4,7 +4,6 @@ import java.io.ByteArrayInputStream
 import java.io.IOException
 import java.io.InputStream
 import java.nio.ByteBuffer
-import java.nio.ByteOrder.LITTLE_ENDIAN
 
 import com.github.luben.zstd.Zstd
 import com.google.flatbuffers.Table
@@ -93,7 +92,7 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
         Exactly.skip(body, span.offset - position)
         position = span.offset + span.length
         val stored = Exactly.slice(body, span.length)
-        littleEndian(codec.fold(stored)(unpack(_, stored)))
+        codec.fold(stored)(unpack(_, stored)).littleEndian
       }
 
     def visit(field: ArrowField): Unit = {
@@ -122,11 +121,8 @@ private object BatchReader {
       case None => throw new IOException("it does not begin with a schema")
     }
 
-  def littleEndian(slice: Slice): ByteBuffer =
-    ByteBuffer.wrap(slice.bytes, slice.offset, slice.length).slice().order(LITTLE_ENDIAN)
-
   private def nextMessage(in: InputStream): Option[flatbuf.Message] = {
-    def startingWith(first: Int): Int = littleEndian(Slice(first.toByte +: Exactly.bytes(in, 3), 0, 4)).getInt
+    def startingWith(first: Int): Int = Slice(first.toByte +: Exactly.bytes(in, 3), 0, 4).littleEndian.getInt
     // Since 2019, a -1 comes before the length.
     val length =
       Some(in.read()).filter(_ >= 0).map(startingWith).map(word => if (word == -1) startingWith(in.read()) else word)
@@ -139,7 +135,7 @@ private object BatchReader {
   private def header[T <: Table](message: flatbuf.Message, table: T): T = { message.header(table); table }
 
   private def unpack(codec: Byte, stored: Slice): Slice = {
-    val (size, packed) = (littleEndian(stored).getLong, stored.drop(8))
+    val (size, packed) = (stored.littleEndian.getLong, stored.drop(8))
     if (size == -1) packed
     else if (codec == flatbuf.CompressionType.ZSTD) {
       val target = new Array[Byte](Exactly.length(size))

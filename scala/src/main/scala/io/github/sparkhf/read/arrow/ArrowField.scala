@@ -10,6 +10,7 @@ import org.apache.arrow.flatbuf.Type
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Times.Units
 import io.github.sparkhf.dataset.features.Feature
 import io.github.sparkhf.dataset.features.FeatureJson
 import io.github.sparkhf.dataset.features.FeatureTypes
@@ -149,7 +150,6 @@ private object ArrowSchema {
   private val MillisPerDay = 86400000L
   private val Int32 = Storage.Numbers(4)
   private val Int64 = Storage.Numbers(8)
-  private val Units = Vector("s" -> 1L, "ms" -> 1000L, "us" -> 1000000L, "ns" -> 1000000000L)
 
   // Newer than the Arrow library of Spark 3.
   private val BinaryView: Byte = 23

@@ -106,7 +106,7 @@ private object Contents {
     val tail = last(math.min(TailBytes, part.file.size))
     if (!tail.endsWith(Magic)) None
     else {
-      val length = BatchReader.littleEndian(Slice(tail, tail.length - TrailerBytes, 4)).getInt + TrailerBytes
+      val length = Slice(tail, tail.length - TrailerBytes, 4).littleEndian.getInt + TrailerBytes
       val bytes = if (length <= tail.length) tail.takeRight(length) else last(length.toLong)
       val footer = flatbuf.Footer.getRootAsFooter(ByteBuffer.wrap(bytes))
       def ranges(count: Int, block: Int => flatbuf.Block): Vector[ByteRange] =

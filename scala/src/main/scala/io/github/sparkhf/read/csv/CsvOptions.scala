@@ -120,7 +120,7 @@ private object CsvOptions {
       !options.flag("skip_blank_lines").contains(false)
     )
 
-    val listed = options.literal("column_names", "names").filterNot(_.isNull).map(words(_).toVector)
+    val listed = options.value("column_names", "names").map(words(_).toVector)
     if (listed.exists(all => all.distinct.size != all.size)) refuse("names", "a list without repeats")
     val headerOption = options.literal("header").filter(_.asText != "infer")
     val header = headerOption.map(value => if (value.isArray && value.size == 1) value.get(0) else value) match {
@@ -131,8 +131,8 @@ private object CsvOptions {
       case _ =>
         refuse("header", "the number of one row, from 0, or None. For several header rows use names and skiprows")
     }
-    val skipped = value("skiprows")
-    if (skipped.exists(rows => !each(rows).forall(_.isIntegralNumber)))
+    val skipped = options.value("skiprows")
+    if (skipped.exists(rows => !rows.itemsOrSelf.forall(_.isIntegralNumber)))
       refuse("skiprows", "a number or a list of numbers")
     val legacyBadLines = options.flag("error_bad_lines").filter(!_).map(_ => "skip")
 
@@ -143,8 +143,8 @@ private object CsvOptions {
       detectsTitle = headerOption.isEmpty && listed.isEmpty && skipped.isEmpty,
       header,
       listed.orElse(context.userSchema.filter(_ => header.isEmpty).map(_.fieldNames.toVector)),
-      value("usecols").map(columns),
-      value("index_col").map(index => if (index.isBoolean) Nil else columns(index)),
+      options.value("usecols").map(columns),
+      options.value("index_col").map(index => if (index.isBoolean) Nil else columns(index)),
       skipped.filterNot(_.isArray).fold(0L)(_.asLong),
       skipped.filter(_.isArray).fold(Set.empty[Long])(_.items.map(_.asLong).toSet),
       count("nrows"),
@@ -154,13 +154,13 @@ private object CsvOptions {
   }
 
   private def cellSyntax(options: Options, reader: OptionReader): CellSyntax = {
-    def spellings(name: String) = reader.value(name).fold(Set.empty[String])(reader.each(_).map(_.asText).toSet)
+    def spellings(name: String) = options.value(name).fold(Set.empty[String])(_.itemsOrSelf.map(_.asText).toSet)
     // A number is missing however it is spelled.
-    def nulls(value: JsonNode): Set[String] = reader.each(value).map(_.asText).toSet.flatMap { (word: String) =>
+    def nulls(value: JsonNode): Set[String] = value.itemsOrSelf.map(_.asText).toSet.flatMap { (word: String) =>
       if (word.matches("-?\\d+(\\.0)?")) Set(word.stripSuffix(".0"), word.stripSuffix(".0") + ".0") else Set(word)
     }
     val filters = !options.flag("na_filter").contains(false)
-    val missing: Map[Option[String], Set[String]] = reader.value("na_values").filter(_ => filters) match {
+    val missing: Map[Option[String], Set[String]] = options.value("na_values").filter(_ => filters) match {
       case Some(byName) if byName.isObject =>
         byName.entries.map { case (name, words) => Option(name) -> nulls(words) }.toMap
       case forAll => Map(None -> forAll.fold(Set.empty[String])(nulls))
@@ -181,15 +181,13 @@ private object CsvOptions {
       s"Option '$name' must be $expected."
     )
 
-    def value(name: String): Option[JsonNode] = options.literal(name).filterNot(_.isNull)
-
     def count(name: String): Option[Long] =
       options.parsed(Seq(name), "a whole number")(text => Some(text.toLong).filter(_ >= 0).get)
 
     /** As it is, in Python's quotes, or a tab spelled `\t`. */
     def sign(name: String): Option[String] =
       options.text(name).filter(text => text.nonEmpty && text != "None").map { text =>
-        val unquoted = if (text.length > 2) value(name).filter(_.isTextual).fold(text)(_.asText) else text
+        val unquoted = if (text.length > 2) options.value(name).filter(_.isTextual).fold(text)(_.asText) else text
         Map("\\t" -> "\t", "\\n" -> "\n", "\\r" -> "\r").getOrElse(unquoted, unquoted)
       }
 
@@ -198,14 +196,12 @@ private object CsvOptions {
         if (text.length == 1 && text.head < 128) text.head else refuse(name, "one ASCII character")
       )
 
-    def each(value: JsonNode): Seq[JsonNode] = if (value.isArray) value.items else Seq(value)
-
     /** A list, or text with commas. */
     def words(value: JsonNode): Seq[String] =
       if (value.isArray) value.items.map(_.asText) else value.asText.split(',').toSeq.map(_.trim)
 
     def columns(value: JsonNode): Seq[Column] =
-      if (each(value).forall(_.isIntegralNumber)) each(value).map(index => Left(index.asInt))
+      if (value.itemsOrSelf.forall(_.isIntegralNumber)) value.itemsOrSelf.map(index => Left(index.asInt))
       else words(value).map(Right(_))
   }
 }

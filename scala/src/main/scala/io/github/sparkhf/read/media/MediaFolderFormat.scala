@@ -62,8 +62,8 @@ private final class MediaFolderReader(
   private val formatName = context.splits.head.format.name
   private val dropLabels = context.options.flag("drop_labels")
   private val dropsMetadata = context.options.flag("drop_metadata").contains(true)
-  private val metadataNames = context.options.literal("metadata_filenames").filterNot(_.isNull) match {
-    case Some(names) => (if (names.isArray) names.items else Seq(names)).map(_.asText)
+  private val metadataNames = context.options.value("metadata_filenames") match {
+    case Some(names) => names.itemsOrSelf.map(_.asText)
     case None => DataFormat.MetadataFileNames
   }
 

@@ -8,6 +8,8 @@ import scala.util.Try
 
 import org.apache.arrow.flatbuf
 
+import io.github.sparkhf.common.Times
+
 /** What only the Arrow schema that pyarrow adds to a footer can tell. */
 private object ArrowHints {
   private val MaxFields = 1000000
@@ -34,7 +36,7 @@ private object ArrowHints {
       if (field.typeType == flatbuf.Type.Duration) {
         val duration = new flatbuf.Duration
         field.`type`(duration)
-        found += columns -> Seq(1L, 1000L, 1000000L, 1000000000L)(duration.unit.toInt)
+        found += columns -> Times.Units(duration.unit.toInt)._2
       }
       if (field.childrenLength == 0) columns += 1
       for (index <- 0 until field.childrenLength) visit(field.children(index), depth + 1)

@@ -53,7 +53,7 @@ object LeafType {
 
   case object Unordered extends Order
 
-  private val UnitNames = Map(1L -> "s", 1000L -> "ms", 1000000L -> "us", 1000000000L -> "ns")
+  private val UnitNames = Times.Units.map(_.swap).toMap
   private val UnixEpochAsJulianDay = 2440588L
 
   /** @param durationUnit the units in a second, if the column is known to be a duration */

@@ -67,8 +67,12 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
     dictionary = Some(entries)
   }
 
-  /** No batch outlives its row group, so each dictionary can take the last one's place. */
-  private def dictionarySpace(size: Int): Array[Byte] = {
+  /**
+   * No batch outlives its row group, so a dictionary of strings can take the last one's place. Numbers are copied out of
+   * their page, and to keep it too would double the memory of a wide table.
+   */
+  private def dictionarySpace(size: Int): Array[Byte] = if (!leaf.kind.isBytes) new Array[Byte](size)
+  else {
     if (dictionaryBytes.length < size) dictionaryBytes = Pages.roomFor(size)
     dictionaryBytes
   }
@@ -79,7 +83,7 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
     def levels(max: Int, encoding: Encoding, target: Array[Byte]): Unit = if (max > 0) {
       if (encoding == Encoding.BIT_PACKED) data = data.drop(unpackOldLevels(data, max, target))
       else {
-        val length = ValueDecoder.littleEndian(data.take(4)).getInt
+        val length = data.take(4).littleEndian.getInt
         decodeLevels(data.drop(4).take(length), max, target)
         data = data.drop(4).drop(length)
       }

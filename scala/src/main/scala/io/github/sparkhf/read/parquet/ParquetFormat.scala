@@ -56,7 +56,7 @@ private final class Samples(context: FormatContext) {
   def of(file: DataFile): Option[Footer] =
     Damage.reported(file, context.snapshot.name, "parquet") {
       // Too short a guess costs a round trip. A footer grows with the row groups and with the columns.
-      val forColumns = 400L * context.features.fold(0)(_.fields.size)
+      val forColumns = 340L * context.features.fold(0)(_.fields.size)
       val tailBytes = math.max(64L << 10, math.min(math.max(file.size / 384, forColumns), 1L << 20))
       onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
     }

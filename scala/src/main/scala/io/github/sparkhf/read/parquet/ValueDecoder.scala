@@ -2,8 +2,6 @@ package io.github.sparkhf.read.parquet
 
 import java.io.EOFException
 import java.io.IOException
-import java.nio.ByteBuffer
-import java.nio.ByteOrder
 
 import org.apache.parquet.bytes.ByteBufferInputStream
 import org.apache.parquet.column.values.ValuesReader
@@ -58,9 +56,6 @@ private object ValueDecoder {
     else if (kind.stored == Type.BYTE_ARRAY) new PlainByteStrings(data)
     else new PlainFixed(data, kind.width, kind.isBytes)
 
-  def littleEndian(data: Slice): ByteBuffer =
-    ByteBuffer.wrap(data.bytes, data.offset, data.length).slice().order(ByteOrder.LITTLE_ENDIAN)
-
   private def interleave(streams: Slice, width: Int): Slice = {
     val (count, joined) = (streams.length / width, new Array[Byte](streams.length))
     for (stream <- 0 until width) {
@@ -73,7 +68,7 @@ private object ValueDecoder {
   }
 
   private final class PlainBooleans(data: Slice) extends ValueDecoder {
-    private val bytes = littleEndian(data)
+    private val bytes = data.littleEndian
     private var bit = 0
 
     override protected def fill(values: Values, from: Int, until: Int): Unit = {
@@ -83,7 +78,7 @@ private object ValueDecoder {
   }
 
   private final class PlainFixed(data: Slice, width: Int, asBytes: Boolean) extends ValueDecoder {
-    private val bytes = littleEndian(data)
+    private val bytes = data.littleEndian
     private var position = 0
 
     override protected def fill(values: Values, from: Int, until: Int): Unit = {
@@ -101,7 +96,7 @@ private object ValueDecoder {
   }
 
   private final class PlainByteStrings(data: Slice) extends ValueDecoder {
-    private val bytes = littleEndian(data)
+    private val bytes = data.littleEndian
     private var at = 0
 
     override protected def fill(values: Values, from: Int, until: Int): Unit = {
@@ -145,7 +140,7 @@ private object ValueDecoder {
   }
 
   private final class FromLibrary(reader: ValuesReader, kind: LeafType, data: Slice, count: Int) extends ValueDecoder {
-    private lazy val ready = { reader.initFromPage(count, ByteBufferInputStream.wrap(littleEndian(data))); reader }
+    private lazy val ready = { reader.initFromPage(count, ByteBufferInputStream.wrap(data.littleEndian)); reader }
 
     override protected def fill(values: Values, from: Int, until: Int): Unit = for (index <- from until until) {
       if (kind.isBytes) values.setBytes(index, ready.readBytes().getBytesUnsafe)

@@ -41,9 +41,9 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
     val awaited = SortedSet(stages.take(if (lane.isTasksFirst) 1 else 0).flatten.flatMap(_.headOption).map(_.start): _*)
     val wanted = stages.flatten.flatten.map(checked(file, _)).map(r => ByteRange(r.start, math.min(r.end, tailStart)))
     val requests = ByteRange.requests(wanted, prefetcher.blockBytes).flatMap { request =>
-      // The task idles until these arrive, and several connections bring them sooner.
+      // The task idles until these arrive, and several connections bring them sooner. Ranges from git are rationed.
       val isAwaited = awaited.range(request.start, request.end).nonEmpty
-      if (isAwaited) request.cut(Prefetcher.SmallBlockBytes) else Seq(request)
+      if (isAwaited && !file.inGit) request.cut(Prefetcher.SmallBlockBytes) else Seq(request)
     }
     val starts = requests.map(_.start).toArray
     val blocks = requests.map(request => new prefetcher.Block(file, request.start, request.length.toInt))

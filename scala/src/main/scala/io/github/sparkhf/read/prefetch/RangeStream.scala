@@ -2,10 +2,14 @@ package io.github.sparkhf.read.prefetch
 
 import java.io.EOFException
 import java.io.InputStream
+import java.nio.ByteBuffer
+import java.nio.ByteOrder
 
 /** Part of an array, not copied. */
 final case class Slice(bytes: Array[Byte], offset: Int, length: Int) {
   def end: Int = offset + length
+
+  def littleEndian: ByteBuffer = ByteBuffer.wrap(bytes, offset, length).slice().order(ByteOrder.LITTLE_ENDIAN)
 
   def drop(count: Int): Slice = {
     if (count < 0 || count > length) throw new EOFException("the data ends early")

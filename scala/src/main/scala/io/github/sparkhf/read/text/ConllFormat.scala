@@ -26,7 +26,7 @@ object ConllFormat extends Format {
   override def open(context: FormatContext): FormatReader = {
     val options = context.options
     def text(name: String) = options.text(name).filter(value => value.nonEmpty && value != "None")
-    val listed = options.literal("column_names").filterNot(_.isNull).map { names =>
+    val listed = options.value("column_names").map { names =>
       if (names.isArray) names.items.map(_.asText) else names.asText.split(',').toVector.map(_.trim)
     }
     val schema = TextSchema(context)(context.features.getOrElse {

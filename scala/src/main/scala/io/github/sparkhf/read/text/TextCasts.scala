@@ -21,7 +21,7 @@ import io.github.sparkhf.read.columns.Values
  * From text to one value of any scalar type, by the casts of the columnar formats. Throws if the value would change.
  */
 object TextCasts {
-  private val UnitsPerSecond = Map("s" -> 1L, "ms" -> 1000L, "us" -> 1000000L, "ns" -> 1000000000L)
+  private val UnitsPerSecond = Times.Units.toMap
   private val TimeUnit = """\w+\[(s|ms|us|ns)\b.*""".r
 
   def to(dataType: DataType, feature: Option[Feature], namesLabels: Boolean): String => Any =

@@ -50,5 +50,5 @@ object TextSchema {
   }
 
   /** Whether the features are an option of the reader or the config. Those of `dataset_info` only describe. */
-  def choosesFeatures(context: FormatContext): Boolean = context.options.literal("features").exists(!_.isNull)
+  def choosesFeatures(context: FormatContext): Boolean = context.options.value("features").nonEmpty
 }

@@ -13,6 +13,7 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.common.HuggingFaceException.choices
+import io.github.sparkhf.common.Times
 import io.github.sparkhf.compat.SparkTypes
 
 /**
@@ -27,7 +28,7 @@ private object Scalars {
   private val Exact = """decimal(32|64|128|256)\((\d+),\s*(-?\d+)\)""".r
   private val FixedBinary = """fixed_size_binary\[(\d+)\]""".r
 
-  private val NanosIn = Map("s" -> 1000000000L, "ms" -> 1000000L, "us" -> 1000L, "ns" -> 1L)
+  private val NanosIn = Times.Units.map { case (unit, perSecond) => unit -> 1000000000L / perSecond }.toMap
   private val NanosInDay = 86400 * NanosIn("s")
   private val jsonParsers = new JsonFactory().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS.mappedFeature)
 

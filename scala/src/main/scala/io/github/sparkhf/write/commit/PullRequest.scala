@@ -48,12 +48,12 @@ private final class PullRequest(
     } catch {
       case error: HuggingFaceException if mayPass(error, batch.size) && failures < MaxFailures =>
         if (isStall(error) && !isTooLarge(error, batch.size)) stalls += 1
-        if (stalls >= MaxStalls) throw error
         // One 5xx says little about size, and smaller commits spend more of the hourly allowance.
         if (isTooLarge(error, batch.size) && (error.isInstanceOf[HubError] || failures > 0)) batchSize = batch.size / 2
         api.repo.client.backOff(failures)
         failures += 1
         catchUp(note)
+        if (stalls >= MaxStalls) throw error
     }
   }
 

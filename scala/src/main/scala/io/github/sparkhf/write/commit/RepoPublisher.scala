@@ -109,7 +109,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
       // A branch that moved during staging can still take the merge if the same change is right for it now.
       def isStillRight = {
         val head = repo.head(Some(branch)).commit
-        head == parent || plan(new RepoSnapshot(repo, head)).contains(change) && ownCommit(head, parent).isEmpty
+        head == parent || ownCommit(head, parent).isEmpty && plan(new RepoSnapshot(repo, head)).contains(change)
       }
       // A 409 may mean a busy branch, but a second one that the pull request cannot be merged as it is.
       val refusals = NotOffered ++ merging.map(_ => 409)
@@ -135,7 +135,11 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         case lost: OutcomeUnknown => throw new HuggingFaceException(s"${lost.getMessage} The branch is as it was.")
       }
     try {
-      api.merge(number, header.description, () => if (isStillRight) merging = Some(number) else throw moved)
+      if (!isStillRight) throw moved
+      merging = Some(number)
+      def hasMerged =
+        Some(repo.head(Some(branch)).commit).filter(_ != header.parent).exists(ownCommit(_, header.parent).nonEmpty)
+      api.merge(number, header.description)(hasMerged, mayRepeat = isStillRight)
     } catch {
       case error: HuggingFaceException =>
         mergeStalled = PullRequest.isStall(error)

@@ -104,7 +104,7 @@ private[plan] final class CardUpdate(
   })
 
   private def infos: Option[JsonNode] = {
-    val present = card.data.field("dataset_info").toVector.flatMap(info => if (info.isArray) info.items else Seq(info))
+    val present = card.data.field("dataset_info").toVector.flatMap(_.itemsOrSelf)
     def nameOf(info: JsonNode) = info.text("config_name").getOrElse(Card.DefaultConfig)
     val before = card.infos.get(state.configName)
     val own = sizes.map { known =>

@@ -85,7 +85,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     else if (request.mode == WriteMode.Ignore && own.exists(_.hasRows)) true
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
-        throw new SplitExists(
+        throw new HuggingFaceException(
           s"""The $label already holds data, such as '${ownFiles.head.path}'. Use mode("append") or """ +
             "mode(\"overwrite\"), or write to another split or config."
         )
@@ -138,6 +138,3 @@ private[write] object DatasetState {
   def label(config: String, split: String): String =
     s"split '$split'${if (config == Card.DefaultConfig) "" else s" in config '$config'"}"
 }
-
-/** A write that was to create a split found it there. */
-final class SplitExists(message: String) extends HuggingFaceException(message)

@@ -18,7 +18,7 @@ private final class TaskWriter(job: TaskWriters) extends DataWriter[InternalRow]
   import TaskWriter._
 
   private val traffic = new Traffic
-  private val partitions = job.partitioner.tracker()
+  private val partitions = job.partitionFolders.tracker()
   private val finishing = mutable.Queue.empty[Finishing]
   private val finished = Vector.newBuilder[WrittenFile]
 

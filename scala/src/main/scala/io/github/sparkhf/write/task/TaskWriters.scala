@@ -18,7 +18,7 @@ final case class TaskWriters(
     encoding: FileEncoding,
     uploader: Uploader,
     limits: FileLimits,
-    partitioner: Partitioner = Partitioner.Unpartitioned
+    partitionFolders: PartitionFolders = PartitionFolders.Unpartitioned
 ) extends DataWriterFactory {
 
   override def createWriter(partitionId: Int, taskId: Long): DataWriter[InternalRow] = new TaskWriter(this)

@@ -14,7 +14,7 @@ import io.github.sparkhf.dataset.features.FeatureTypes
 import io.github.sparkhf.dataset.features.Features
 
 /** Finds the partition of each row. Travels to executors. */
-final class Partitioner private (columns: Vector[(StructField, Int)], storedAs: Map[String, Any => Any])
+final class PartitionFolders private (columns: Vector[(StructField, Int)], storedAs: Map[String, Any => Any])
     extends Serializable {
 
   def tracker(): Tracker = new Tracker
@@ -23,7 +23,7 @@ final class Partitioner private (columns: Vector[(StructField, Int)], storedAs: 
   final class Tracker {
     private val types = columns.map(_._1.dataType).toArray
     private val ordinals = columns.map(_._2).toArray
-    private val values = Array.fill[AnyRef](columns.size)(Partitioner)
+    private val values = Array.fill[AnyRef](columns.size)(PartitionFolders)
 
     /** Whether this row starts a partition. */
     def changesAt(row: InternalRow): Boolean = {
@@ -43,16 +43,16 @@ final class Partitioner private (columns: Vector[(StructField, Int)], storedAs: 
     def folders: String = Partitions.folders(columns.zip(values).map { case ((field, _), value) =>
       field.name -> Option(value)
         .map(storedAs.getOrElse(field.name, identity[Any] _))
-        .map(Partitioner.text(field.dataType, _))
+        .map(PartitionFolders.text(field.dataType, _))
     })
   }
 }
 
-object Partitioner {
-  val Unpartitioned: Partitioner = new Partitioner(Vector.empty, Map.empty)
+object PartitionFolders {
+  val Unpartitioned: PartitionFolders = new PartitionFolders(Vector.empty, Map.empty)
 
   /** Folders name the values that the files hold, whatever type they came in, so that each value has one folder. */
-  def apply(schema: StructType, names: Seq[String], features: Features): Partitioner = {
+  def apply(schema: StructType, names: Seq[String], features: Features): PartitionFolders = {
     val storedAs = names.flatMap(name => features.get(name).map(name -> _)).collect {
       case (name, Feature.ClassLabel(labels)) if schema(name).dataType == StringType =>
         val indices = labels.zipWithIndex.toMap
@@ -60,7 +60,7 @@ object Partitioner {
       case (name, feature) if FeatureTypes.sparkType(feature) == DoubleType =>
         name -> ((number: Any) => number.asInstanceOf[Number].doubleValue: Any)
     }
-    new Partitioner(columns(schema, names), storedAs.toMap)
+    new PartitionFolders(columns(schema, names), storedAs.toMap)
   }
 
   private def columns(schema: StructType, names: Seq[String]): Vector[(StructField, Int)] = names.toVector.map { name =>
