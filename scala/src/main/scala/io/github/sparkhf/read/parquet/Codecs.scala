@@ -20,8 +20,8 @@ private object Codecs {
 
   /** @param allocate gives an array of at least that size */
   def decompress(codec: CompressionCodec, packed: Slice, size: Int, allocate: Int => Array[Byte]): Slice =
-    if (codec == CompressionCodec.UNCOMPRESSED) packed
-    else if (size == 0) packed.take(0)
+    if (codec == CompressionCodec.UNCOMPRESSED) detached(packed, allocate)
+    else if (size == 0) Slice(Array.emptyByteArray, 0, 0)
     else {
       val Slice(source, offset, length) = packed
       def wrongSize = new IOException("a page does not have the size that its header gives")
@@ -43,6 +43,15 @@ private object Codecs {
       }
       if (written != size) throw wrongSize
       Slice(target, 0, size)
+    }
+
+  /** A small page would keep its whole block in memory, outside the prefetcher's budget, and so for every column. */
+  private def detached(page: Slice, allocate: Int => Array[Byte]): Slice =
+    if (page.length > page.bytes.length / 4) page
+    else {
+      val target = allocate(page.length)
+      System.arraycopy(page.bytes, page.offset, target, 0, page.length)
+      Slice(target, 0, page.length)
     }
 
   private def lz4(block: Slice, target: Array[Byte], at: Int, size: Int): Int =

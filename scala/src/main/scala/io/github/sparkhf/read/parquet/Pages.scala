@@ -5,6 +5,7 @@ import java.util.Arrays
 import java.util.zip.CRC32
 
 import org.apache.parquet.format.ColumnMetaData
+import org.apache.parquet.format.CompressionCodec
 import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.PageHeader
 import org.apache.parquet.format.PageType
@@ -101,9 +102,8 @@ private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
     decodeLevels(body.take(first), leaf.levels.repetition, repetitions)
     decodeLevels(body.drop(first).take(second), leaf.levels.present, definitions)
     val rest = body.drop(first).drop(second)
-    val data =
-      if (!page.isIs_compressed) rest
-      else Codecs.decompress(chunk.getCodec, rest, header.getUncompressed_page_size - first - second, allocate)
+    val codec = if (page.isIs_compressed) chunk.getCodec else CompressionCodec.UNCOMPRESSED
+    val data = Codecs.decompress(codec, rest, header.getUncompressed_page_size - first - second, allocate)
     values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary)
   }
 
