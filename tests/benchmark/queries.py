@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from benchmark.data import Data, data_files
 from benchmark.jobs import Job, Result, Step, Timed, Trial
-from benchmark.scala_shell import ScalaShell
+from benchmark.scala_shell import ScalaShell, arguments
 from benchmark.targets import READ_TARGET, Target
 
 # Stands in for the rows of a scan. Polars has no such hash, so it gives only the first two.
@@ -127,8 +127,8 @@ def _counted_only(step: Step, spark: Any, trial: Trial) -> Result:
 
 
 def _call(value: Any, calls: list[tuple[Any, ...]], digest: bool) -> Result | None:
-    for method, *arguments in calls:
-        value = value.write if method == "write" else getattr(value, method)(*arguments)
+    for method, *values in calls:
+        value = value.write if method == "write" else getattr(value, method)(*values)
     return None if value is None else _result([row.asDict(recursive=True) for row in value], digest)
 
 
@@ -152,8 +152,8 @@ def _with_sql(query: Query, digest: bool, spark: Any, trial: Trial) -> Result | 
 
 def _with_scala(query: Query, digest: bool, shell: ScalaShell, trial: Trial) -> Timed:
     code = scala_load(trial)
-    for method, *arguments in query.calls() + _ending(query, digest):
-        code += ".write" if method == "write" else f".{method}({', '.join(map(json.dumps, arguments))})"
+    for method, *values in query.calls() + _ending(query, digest):
+        code += ".write" if method == "write" else f".{method}({arguments(*values)})"
     seconds, result, _ = shell.time(code)
     return Timed(seconds, result and _result(result["rows"], digest))
 

@@ -9,6 +9,11 @@ from benchmark.jobs import Timed
 MARK = "outcome:"
 
 
+def arguments(*values: object) -> str:
+    """Texts and numbers as Scala spells them."""
+    return ", ".join(map(json.dumps, values))
+
+
 class ScalaShell:
     def __init__(self, settings: dict[str, str]) -> None:
         import pyspark

@@ -11,17 +11,8 @@ import pytest
 from localhub import Link
 from support.parquet import parquet_bytes
 from support.reading import read
+from support.waiting import eventually
 from support.writing import save
-
-# Only a guard against hanging: idle threads end within seconds.
-PATIENCE_SECONDS = 60
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 def busy_threads(spark):

@@ -7,15 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.reading import read
+from support.waiting import eventually
 from support.writing import numbers, repo_ids, save
-
-
-def until(condition):
-    for _ in range(600):
-        if condition():
-            return True
-        time.sleep(0.1)
-    return False
 
 
 def forget_descriptions(hub, repo_id):
@@ -62,10 +55,10 @@ def test_a_cancelled_write_stops_waiting_for_the_rate_limit(spark, hub, repo_id)
     tracker = spark.sparkContext._jsc.sc().statusTracker()
     with ThreadPoolExecutor(1) as pool:
         write = pool.submit(save, numbers(spark, 0, 3), repo_id)
-        assert until(lambda: fault.hits)
+        eventually(lambda: fault.hits)
         spark.sparkContext.cancelAllJobs()
         assert write.exception()
-    assert until(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0)
+    eventually(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0)
 
 
 def test_a_commit_that_always_stalls_is_given_up(spark, hub, repo_id, impatient, silence):
@@ -125,7 +118,7 @@ def test_a_merge_that_stalls_is_sent_again_without_staging_again(spark, hub, rep
 
 @pytest.mark.parametrize("status", [409, 429])
 def test_a_slow_merge_outlasts_the_refusals_of_those_sent_beside_it(spark, hub, repo_id, impatient, status):
-    hub.faults.before("merge", lambda _: until(lambda: busy.hits == 2))
+    hub.faults.before("merge", lambda _: eventually(lambda: busy.hits == 2))
     busy = hub.faults.status("merge", status, headers={"Retry-After": "600"}, times=None)
     save_by_merge(spark, repo_id)
     assert busy.hits >= 2

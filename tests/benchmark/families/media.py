@@ -15,7 +15,7 @@ from benchmark.families.reads import CHAT
 from benchmark.families.shapes import images
 from benchmark.jobs import Job, Result, Timed, Trial
 from benchmark.queries import Query, in_sql, read_job, scala_load
-from benchmark.scala_shell import ScalaShell
+from benchmark.scala_shell import ScalaShell, arguments
 from benchmark.targets import READ_TARGET, times_faster_than
 
 TITLE = "Reading Arrow, WebDataset and image folders"
@@ -76,7 +76,7 @@ def media_job(name: str, title: str, data: Data, column: str, has_spark_reader: 
         return in_sql(spark, trial, f"SELECT {', '.join(totals(stored))} FROM data").first().asDict()
 
     def by_scala(shell: ScalaShell, trial: Trial) -> Timed:
-        seconds, result, _ = shell.time(f"{scala_load(trial)}.selectExpr({json.dumps(totals(stored))[1:-1]}).collect()")
+        seconds, result, _ = shell.time(f"{scala_load(trial)}.selectExpr({arguments(*totals(stored))}).collect()")
         return Timed(seconds, result["rows"][0])
 
     steps = {"ours": ours, "ours-sql": by_sql, "ours-scala": by_scala, "peer": peer}

@@ -1,7 +1,6 @@
 """The catalog, partitions, provenance, aggregates and streams."""
 
 import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from benchmark.data import Data, data_files
 from benchmark.families.writes import written
 from benchmark.jobs import Job, Result, Step, Timed, Trial
 from benchmark.queries import DIGEST, Query, in_sql, read_job, scala_load
-from benchmark.scala_shell import ScalaShell
+from benchmark.scala_shell import ScalaShell, arguments
 from benchmark.targets import READ_TARGET, near_local_disk, times_faster_than
 from localhub import LocalHub
 
@@ -84,10 +83,6 @@ def in_scala(code: Callable[[Trial], str]) -> Step:
         return Timed(seconds, result and {"rows": sorted(tuple(row.values()) for row in result["rows"])})
 
     return step
-
-
-def arguments(*texts: str) -> str:
-    return ", ".join(map(json.dumps, texts))
 
 
 def scala_stream(frame: str, trial: Trial, sink: str, path: str = "") -> str:

@@ -25,9 +25,8 @@ final class RepoApi(val client: HubClient, val id: String) {
     val action = s"open dataset '$id'" + revision.fold("")(name => s" at revision '$name'")
     val plain = client.request("GET", s"$path?expand=sha", action)
     // The card is only a hint, so one that the Hub cannot give is asked for once.
-    val withCard =
-      Iterator(plain.copy(url = s"${plain.url}&expand=cardData", accept = Set(400))).filter(_ => withConfigs)
-    val info = client.send(if (withCard.hasNext) withCard.next() else plain) { response =>
+    var next = if (withConfigs) plain.copy(url = s"${plain.url}&expand=cardData", accept = Set(400)) else plain
+    val info = client.send { val request = next; next = plain; request } { response =>
       if (response.status == 400) throw new TryAgain("the Hub did not give the card") else response.json
     }
     val commit = info.text("sha").getOrElse(throw new HuggingFaceException(s"Dataset '$id' has no commit yet."))

@@ -62,7 +62,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         unclear ++= Some(error).collect { case lost: OutcomeUnknown => lost }
         if (options.createPullRequest) throw error
         repo.client.backOff(failures)
-        val head = repo.head(Some(branch)).commit
+        val head = headNow()
         val hasMoved = head != base.commitId
         inVain = if (hasMoved) 0 else inVain + 1
         val landed = if (hasMoved) ownCommit(head, base.commitId) else None
@@ -108,14 +108,14 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     else {
       // A branch that moved during staging can still take the merge if the same change is right for it now.
       def isStillRight = {
-        val head = repo.head(Some(branch)).commit
+        val head = headNow()
         head == parent || ownCommit(head, parent).isEmpty && plan(new RepoSnapshot(repo, head)).contains(change)
       }
       // A 409 may mean a busy branch, but a second one that the pull request cannot be merged as it is.
       val refusals = NotOffered ++ merging.map(_ => 409)
       val staged =
         try { stage(proposal(AddText(StagedNote, id + "\n")), header, isStillRight); true }
-        catch { case error: HubError if refusals(error.status) && repo.head(Some(branch)).commit == parent => false }
+        catch { case error: HubError if refusals(error.status) && headNow() == parent => false }
       if (!staged) {
         log.warn(
           s"The Hub would not stage this write in a pull request. Sending all ${operations.size} changes at once."
@@ -128,7 +128,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
 
   /** Too many changes for one request go into a pull request, whose merge is one commit. */
   private def stage(proposal: PullRequest, header: CommitHeader, isStillRight: => Boolean): Unit = {
-    if (repo.head(Some(branch)).commit != header.parent) throw moved
+    if (headNow() != header.parent) throw moved
     val number =
       try proposal.open()
       catch {
@@ -138,7 +138,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
       if (!isStillRight) throw moved
       merging = Some(number)
       def hasMerged =
-        Some(repo.head(Some(branch)).commit).filter(_ != header.parent).exists(ownCommit(_, header.parent).nonEmpty)
+        Some(headNow()).filter(_ != header.parent).exists(ownCommit(_, header.parent).nonEmpty)
       api.merge(number, header.description)(hasMerged, mayRepeat = isStillRight)
     } catch {
       case error: HuggingFaceException =>
@@ -147,11 +147,13 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
         Try(api.close(number))
         throw error
     }
-    Try(report(repo.head(Some(branch)).commit))
+    Try(report(headNow()))
   }
 
+  private def headNow(): String = repo.head(Some(branch)).commit
+
   private def current(start: RepoSnapshot): RepoSnapshot =
-    Some(repo.head(Some(branch)).commit).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
+    Some(headNow()).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
 
   private def ownCommit(head: String, since: String): Option[String] = {
     var oldest = Option.empty[RepoApi.Commit]
