@@ -39,7 +39,7 @@ def share_settings(context: Any) -> None:
     settings = _settings.for_driver(_stand_ins.tokens_of(context))
     if settings != context._huggingface_settings:
         with _settings.no_debug_log():
-            getattr(context._jvm, "io.github.sparkhf.options.ClientSettings").setForDriver(settings)
+            getattr(context._jvm, "io.github.sparkhf.auth.ClientSettings").setForDriver(settings)
         context._huggingface_settings = settings
 
 

@@ -10,7 +10,7 @@ from spark_huggingface._jars import jar_for
 
 T = TypeVar("T")
 
-_LOGIN_SOURCE = "io.github.sparkhf.options.ClientLoginSource"
+_LOGIN_SOURCE = "io.github.sparkhf.auth.ClientLoginSource"
 
 
 def add_to_session(spark: Any) -> None:

@@ -13,7 +13,8 @@ from spark_huggingface._jars import jar_for
 
 pytestmark = pytest.mark.core
 
-COMPAT = "io/github/sparkhf/compat/"
+# The digest of a plan looks at all of Spark's internals, and gives up on any that do not link.
+COMPAT = ("io/github/sparkhf/compat/", "io/github/sparkhf/exchange/digest/")
 
 # Spark's documented API, and the internal classes that its connector API hands over or asks for.
 PUBLIC_SPARK = re.compile(

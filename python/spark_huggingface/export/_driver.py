@@ -12,7 +12,7 @@ from typing import Any
 from spark_huggingface import _connect
 from spark_huggingface._registration import register
 
-PACKAGE = "io.github.sparkhf.handover"
+PACKAGE = "io.github.sparkhf.exchange"
 
 _MISMATCH = re.compile(r"HuggingFaceException: (Column '.*' does not fit its feature: .*)")
 
@@ -31,7 +31,7 @@ def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
     """Runs a call of the JVM's `HandoverCalls`."""
 
     def ask() -> Any:
-        reader = spark.read.format(f"{PACKAGE}.HandoverCalls")
+        reader = spark.read.format(f"{PACKAGE}.python.HandoverCalls")
         return reader.option("call", json.dumps({"name": name, **arguments})).load().schema
 
     schema = _connect.with_jar(spark, ask) if is_connect(spark) else ask()

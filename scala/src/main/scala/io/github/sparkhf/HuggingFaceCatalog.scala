@@ -13,9 +13,9 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.catalog._
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.CatalogErrors
 import io.github.sparkhf.compat.SupportedVersions
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * The Hub as a SQL catalog. A table is a split: `hf.owner.name` is `train` of the default config, and

@@ -17,11 +17,11 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.catalog.DatasetTable
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.compat.WritesAnyType
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadedDataset

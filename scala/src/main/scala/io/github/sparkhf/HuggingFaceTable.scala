@@ -10,7 +10,7 @@ import org.apache.spark.sql.connector.write.LogicalWriteInfo
 import org.apache.spark.sql.connector.write.WriteBuilder
 
 import io.github.sparkhf.catalog.DatasetTable
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.read.scan.LoadedDataset
 

@@ -7,23 +7,23 @@ import scala.concurrent.duration.Duration
 
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.dataset.SplitExpression
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.filter.FiltersOption
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.options.Literal
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.read.DatasetLoader
-import io.github.sparkhf.read.filter.FiltersOption
 import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
 
 /** Whatever text users give is taken, or refused in our own words. */
 class FuzzSuite extends munit.FunSuite {

@@ -15,11 +15,11 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.write.plan.WriteMode
 
 /**

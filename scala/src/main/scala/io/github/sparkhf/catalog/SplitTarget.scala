@@ -9,8 +9,8 @@ import org.apache.spark.sql.connector.write.WriteBuilder
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.HubWriteBuilder

@@ -2,8 +2,8 @@ package io.github.sparkhf.catalog
 
 import org.apache.spark.sql.connector.catalog.Identifier
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.NoSuchData
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * A name in the catalog: `owner.name`, or in one part a path with slashes, and then perhaps a config and a split.

@@ -6,7 +6,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.storage.BlockId
 import org.apache.spark.storage.StorageLevel
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** Bytes in Spark's block manager: an executor stores them on its disk, and the driver can fetch them. */
 object Blocks {

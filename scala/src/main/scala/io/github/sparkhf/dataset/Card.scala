@@ -7,14 +7,14 @@ import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.ObjectNode
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureYaml
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureYaml
+import io.github.sparkhf.types.Features
 
 /** What a dataset says about itself: the text of `README.md`, `.huggingface.yaml` and `dataset_infos.json`. */
 final case class Card(

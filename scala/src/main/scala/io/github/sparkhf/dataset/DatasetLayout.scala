@@ -4,13 +4,13 @@ import scala.util.Try
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.common.HuggingFaceException.choices
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.dataset.features.FeatureYaml
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException.choices
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.FeatureYaml
 
 /**
  * The options that choose files.

@@ -1,6 +1,6 @@
 package io.github.sparkhf.dataset
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * A path pattern as `datasets` reads it: `*`, `?`, `[a-c]` and `[!a]` stay within a segment, `**` is any number of

@@ -1,6 +1,6 @@
 package io.github.sparkhf.dataset
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** The dataset lacks the config, the split or its files. To a catalog or a stream that need not be a failure. */
 final class NoSuchData(message: String) extends HuggingFaceException(message)

@@ -5,11 +5,11 @@ import scala.collection.concurrent.TrieMap
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.common.HuggingFaceException.choices
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException.choices
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.Features
 
 /**
  * @param files

@@ -1,6 +1,6 @@
 package io.github.sparkhf.dataset
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** One term of a split expression: a split, or a slice of it. */
 final case class SplitSlice(

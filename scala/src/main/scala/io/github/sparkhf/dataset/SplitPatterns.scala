@@ -2,8 +2,8 @@ package io.github.sparkhf.dataset
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.store.Snapshot

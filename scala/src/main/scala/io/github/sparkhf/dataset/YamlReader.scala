@@ -16,9 +16,9 @@ import org.yaml.snakeyaml.Yaml
 import org.yaml.snakeyaml.error.YAMLException
 import org.yaml.snakeyaml.events._
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * A top-level key and where it stands in the text, in code points.

@@ -5,8 +5,8 @@ import java.time.OffsetDateTime
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.TryAgain

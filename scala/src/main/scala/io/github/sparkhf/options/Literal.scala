@@ -18,8 +18,8 @@ import com.fasterxml.jackson.databind.node.DoubleNode
 import com.fasterxml.jackson.databind.node.NullNode
 import com.fasterxml.jackson.databind.node.TextNode
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** Option values arrive as text: JSON, or what Python's `str` makes of a list, tuple or dict. */
 object Literal {

@@ -7,7 +7,8 @@ import scala.util.Try
 import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.TextNode
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.auth.ClientSettings
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubAccess
 
 /**

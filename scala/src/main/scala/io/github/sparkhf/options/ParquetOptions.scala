@@ -2,8 +2,8 @@ package io.github.sparkhf.options
 
 import java.util.Locale
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** The columns that a setting applies to, as pyarrow takes them: all, none, or some by their dotted paths. */
 final case class ColumnChoice(all: Boolean, names: Seq[String] = Nil) {

@@ -2,10 +2,10 @@ package io.github.sparkhf.options
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.Features
 
 /** The options of every read, whatever the format. */
 final class ReadOptions(val all: Options) {

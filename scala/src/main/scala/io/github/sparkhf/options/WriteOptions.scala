@@ -1,12 +1,12 @@
 package io.github.sparkhf.options
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.SplitExpression
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.store.Location
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.Features
 
 /** The options of a write, all checked when this is made. Stays on the driver. */
 final class WriteOptions private (options: Options) {

@@ -3,14 +3,15 @@ package io.github.sparkhf.read
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.common.HuggingFaceException.choices
 import io.github.sparkhf.dataset.SplitExpression
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.filter.FiltersOption
+import io.github.sparkhf.formats.Formats
+import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.filter.FiltersOption
-import io.github.sparkhf.read.format.FormatContext
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment

@@ -3,7 +3,6 @@ package io.github.sparkhf.read
 import java.net.URLEncoder
 import java.util.regex.Pattern
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
@@ -11,6 +10,7 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.dataset.Selection
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request

@@ -5,12 +5,12 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.formats.api._
 import io.github.sparkhf.hub.http.HubError
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.format._
-import io.github.sparkhf.read.prefetch.PartInput
+import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment
 import io.github.sparkhf.read.scan.Source

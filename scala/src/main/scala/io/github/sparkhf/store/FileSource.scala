@@ -1,6 +1,6 @@
 package io.github.sparkhf.store
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.Traffic
 
 /** Ranged reads of one snapshot's files. Travels to executors; thread-safe. */

@@ -7,7 +7,7 @@ import scala.collection.concurrent.TrieMap
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi

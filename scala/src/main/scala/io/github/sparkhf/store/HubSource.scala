@@ -8,10 +8,6 @@ import scala.util.control.ControlThrowable
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Cache
-import io.github.sparkhf.hub.http.HubAccess
-import io.github.sparkhf.hub.http.Secret
-import io.github.sparkhf.hub.http.Traffic
-import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.http._
 import io.github.sparkhf.hub.xet.CasAccess
 import io.github.sparkhf.hub.xet.XetFile

@@ -2,7 +2,7 @@ package io.github.sparkhf.store
 
 import scala.util.Try
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.Urls
 

@@ -6,15 +6,15 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Hadoop
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.NoSuchData
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store._
-import io.github.sparkhf.write.plan.FileNames
 
 /** What a stream can read at one moment. There is no dataset while its split is missing. */
 private final class State(val snapshot: Snapshot, val dataset: Option[LoadedDataset]) {

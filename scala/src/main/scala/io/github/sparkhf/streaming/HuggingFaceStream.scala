@@ -10,9 +10,9 @@ import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Hadoop
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScan
 import io.github.sparkhf.read.scan.Provenance

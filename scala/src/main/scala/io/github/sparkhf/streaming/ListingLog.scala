@@ -7,7 +7,7 @@ import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.ChecksumException
 import org.apache.hadoop.fs.Path
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * The listings that offsets name, kept in the checkpoint: a bucket has no history, and a repo's can be squashed. Each

@@ -5,9 +5,9 @@ import scala.util.Try
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.connector.read.streaming.Offset
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * How far a stream has come: through the first `files` of those that a [[Listing]] adds. Its size does not depend on

@@ -3,11 +3,11 @@ package io.github.sparkhf.write
 import org.apache.spark.sql.connector.write._
 import org.apache.spark.sql.sources._
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.Rows
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.filter.SparkFilters
 import io.github.sparkhf.options.WriteOptions
-import io.github.sparkhf.read.filter.SparkFilters
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest

@@ -3,9 +3,9 @@ package io.github.sparkhf.write
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.streaming.OutputMode
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.compat.BatchSink
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest

@@ -1,7 +1,8 @@
 package io.github.sparkhf.write
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject

@@ -5,8 +5,8 @@ import scala.util.Try
 
 import org.yaml.snakeyaml.Yaml
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.errors.HuggingFaceException
 
 class CardSuite extends munit.FunSuite {
   private def card(yaml: String) = s"---\n$yaml\n---\n# Title\n"

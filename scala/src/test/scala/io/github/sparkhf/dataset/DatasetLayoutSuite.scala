@@ -3,7 +3,7 @@ package io.github.sparkhf.dataset
 import java.util.concurrent.ConcurrentLinkedQueue
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.Literal
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource

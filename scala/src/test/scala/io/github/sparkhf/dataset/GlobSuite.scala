@@ -2,7 +2,7 @@ package io.github.sparkhf.dataset
 
 import scala.util.Random
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 class GlobSuite extends munit.FunSuite {
   test("wildcards stay within a segment and all else is literal") {

@@ -1,6 +1,6 @@
 package io.github.sparkhf.dataset
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 class SplitExpressionSuite extends munit.FunSuite {
   private def parse(text: String) = SplitExpression.parse(text, Seq("train", "test"))

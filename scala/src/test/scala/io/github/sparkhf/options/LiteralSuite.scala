@@ -2,8 +2,8 @@ package io.github.sparkhf.options
 
 import scala.util.Random
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.RandomTrees
+import io.github.sparkhf.errors.HuggingFaceException
 
 class LiteralSuite extends munit.FunSuite {
   private def json(text: String): Option[String] = Literal.parse(text).map(_.toString)

@@ -3,7 +3,7 @@ package io.github.sparkhf.store
 import scala.util.Random
 import scala.util.Try
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.store.Location._
 
 class LocationSuite extends munit.FunSuite {

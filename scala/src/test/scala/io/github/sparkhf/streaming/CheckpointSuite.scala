@@ -7,7 +7,7 @@ import scala.util.Random
 import org.apache.commons.io.FileUtils
 import org.apache.hadoop.conf.Configuration
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 class CheckpointSuite extends munit.FunSuite {
   private def offset(random: Random): StreamOffset = {

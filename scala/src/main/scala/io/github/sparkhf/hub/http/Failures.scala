@@ -2,7 +2,7 @@ package io.github.sparkhf.hub.http
 
 import java.io.IOException
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * The Hub refused a request, or kept failing it.

@@ -10,7 +10,7 @@ import java.util.Locale
 import scala.util.Try
 import scala.util.matching.Regex
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** Which Hub to call and as whom. Resolved once on the driver; travels to executors. */
 final case class HubAccess(endpoint: String, token: Option[Secret], xetEnabled: Boolean = true) {

@@ -14,8 +14,8 @@ import scala.annotation.tailrec
 import com.fasterxml.jackson.databind.JsonNode
 import org.slf4j.LoggerFactory
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** Every request goes through here: the token, redirects, retries and rate limits. Cheap to make; thread-safe. */
 final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic) {

@@ -15,9 +15,9 @@ import org.apache.commons.io.IOUtils
 import org.apache.http.entity.AbstractHttpEntity
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError

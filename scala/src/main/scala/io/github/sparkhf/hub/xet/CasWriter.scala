@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.http.entity.EntityTemplate
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request

@@ -7,7 +7,7 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Cache
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Response

@@ -5,7 +5,7 @@ import java.io.IOException
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.RangeDownload

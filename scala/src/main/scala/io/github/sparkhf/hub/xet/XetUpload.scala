@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicReference
 import org.apache.commons.codec.binary.Hex
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Upload

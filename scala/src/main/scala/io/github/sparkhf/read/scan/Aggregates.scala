@@ -5,8 +5,8 @@ import org.apache.spark.sql.connector.expressions.NamedReference
 import org.apache.spark.sql.connector.expressions.aggregate._
 import org.apache.spark.sql.types.StructField
 
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.format.Aggregate
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.formats.api.Aggregate
 
 private object Aggregates {
 

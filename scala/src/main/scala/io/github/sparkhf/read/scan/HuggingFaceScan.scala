@@ -9,10 +9,10 @@ import org.apache.spark.sql.connector.read.streaming.MicroBatchStream
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.filter.Bounds
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.filter.SparkFilters
 import io.github.sparkhf.metrics.TrafficMetrics
-import io.github.sparkhf.read.filter.Bounds
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.filter.SparkFilters
 import io.github.sparkhf.store.DataFile
 
 /**

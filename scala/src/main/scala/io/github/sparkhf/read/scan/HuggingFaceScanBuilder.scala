@@ -7,8 +7,8 @@ import org.apache.spark.sql.connector.read.streaming.MicroBatchStream
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.filter.SparkFilters
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.filter.SparkFilters
 
 /** Takes a query's columns, filters, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
 final class HuggingFaceScanBuilder(

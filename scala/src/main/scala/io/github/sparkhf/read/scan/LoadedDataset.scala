@@ -5,9 +5,9 @@ import scala.collection.concurrent.TrieMap
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.formats.api.FormatReader
 import io.github.sparkhf.options.ReadOptions
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.format.FormatReader
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 

@@ -4,8 +4,8 @@ import org.apache.spark.SparkConf
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.read.InputPartition
 
-import io.github.sparkhf.read.format.FilePart
-import io.github.sparkhf.read.format.FormatReader
+import io.github.sparkhf.formats.api.FilePart
+import io.github.sparkhf.formats.api.FormatReader
 import io.github.sparkhf.store.DataFile
 
 /** A part, or for a slice some of its rows, counted after the option `filters`. */

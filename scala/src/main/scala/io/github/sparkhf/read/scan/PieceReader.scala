@@ -11,13 +11,13 @@ import org.apache.spark.sql.connector.read.PartitionReader
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.InputFile
+import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.formats.api.Decoder
+import io.github.sparkhf.formats.api.PreparedPart
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.metrics.TrafficMetrics
-import io.github.sparkhf.read.format.Damage
-import io.github.sparkhf.read.format.Decoder
-import io.github.sparkhf.read.format.PreparedPart
-import io.github.sparkhf.read.prefetch.PartInput
-import io.github.sparkhf.read.prefetch.Prefetcher
+import io.github.sparkhf.prefetch.PartInput
+import io.github.sparkhf.prefetch.Prefetcher
 import io.github.sparkhf.store.FileSource
 
 /** Decodes a task's pieces in order, while the next ones are resolved, planned and downloaded. */
@@ -50,7 +50,7 @@ private final class PieceReader[A](
       items != null && { current = items.next(); true }
     } catch {
       case NonFatal(failure) if begun.nonEmpty =>
-        throw Damage.explain(failure, begun.head.piece.part.file, origin.name, origin.format)
+        throw Damage.explain(failure, begun.head.piece.part.file.path, origin.name, origin.format)
     }
 
   override def get(): A = current

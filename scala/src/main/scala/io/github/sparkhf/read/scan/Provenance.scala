@@ -4,8 +4,8 @@ import org.apache.spark.sql.connector.catalog.MetadataColumn
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.read.filter.Bounds
-import io.github.sparkhf.read.filter.Condition.ColumnPath
+import io.github.sparkhf.filter.Bounds
+import io.github.sparkhf.filter.Condition.ColumnPath
 
 /** The hidden column `_metadata`. */
 object Provenance extends MetadataColumn {

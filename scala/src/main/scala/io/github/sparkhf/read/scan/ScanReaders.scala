@@ -9,9 +9,9 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import io.github.sparkhf.compat.Rows
-import io.github.sparkhf.read.filter.Condition
-import io.github.sparkhf.read.filter.RowFilter
-import io.github.sparkhf.read.format._
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.filter.RowFilter
+import io.github.sparkhf.formats.api._
 import io.github.sparkhf.store.FileSource
 
 /** What a task needs to name its dataset, in errors and in `_metadata`. */

@@ -3,7 +3,7 @@ package io.github.sparkhf.read.scan
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.read.filter.Condition
+import io.github.sparkhf.filter.Condition
 
 /** Finds the rows of a slice such as `train[:10%]` by counting, since the counts in a card may be stale. */
 private object Slices {

@@ -4,17 +4,17 @@ import com.fasterxml.jackson.databind.node.TextNode
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
+import io.github.sparkhf.archive.ZipListings
 import io.github.sparkhf.common.Hadoop
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
-import io.github.sparkhf.read.media.ZipListings
 import io.github.sparkhf.store._
 
 /** What the path and the options of a read point at together. `split` is an expression such as `train[:10%]`. */

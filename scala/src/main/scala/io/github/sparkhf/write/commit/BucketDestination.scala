@@ -8,7 +8,8 @@ import scala.util.Try
 
 import org.slf4j.LoggerFactory
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.HubError

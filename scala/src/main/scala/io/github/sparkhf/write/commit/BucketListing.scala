@@ -1,12 +1,12 @@
 package io.github.sparkhf.write.commit
 
 import io.github.sparkhf.dataset.Card
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.BucketSnapshot
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
-import io.github.sparkhf.write.plan.FileNames
 import io.github.sparkhf.write.plan.KnownFiles
 import io.github.sparkhf.write.plan.Receipt
 import io.github.sparkhf.write.plan.WriteMode

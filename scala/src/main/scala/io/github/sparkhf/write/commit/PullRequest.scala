@@ -2,7 +2,7 @@ package io.github.sparkhf.write.commit
 
 import scala.util.Try
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi._
 import io.github.sparkhf.hub.http.HubError

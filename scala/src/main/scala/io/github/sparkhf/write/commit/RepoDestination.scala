@@ -1,6 +1,6 @@
 package io.github.sparkhf.write.commit
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.RepoApi.DefaultBranch
 import io.github.sparkhf.hub.RepoWriteApi

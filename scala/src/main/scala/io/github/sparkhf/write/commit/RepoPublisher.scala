@@ -8,7 +8,7 @@ import scala.util.Try
 
 import org.slf4j.LoggerFactory
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi._

@@ -11,7 +11,7 @@ import org.apache.parquet.bytes.BytesInput
 import org.apache.parquet.hadoop.metadata.CompressionCodecName
 import org.xerial.snappy.Snappy
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.ParquetOptions
 
 /** Compresses whole pages from array to array. Parquet's own codecs go through Hadoop's streams, with more copies. */

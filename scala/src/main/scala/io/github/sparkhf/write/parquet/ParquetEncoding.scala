@@ -10,13 +10,14 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
-import io.github.sparkhf.dataset.features.Feature
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureTypes
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.ParquetOptions
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.StoredTypes
 import io.github.sparkhf.write.task.Encoded
 import io.github.sparkhf.write.task.FileEncoder
 import io.github.sparkhf.write.task.FileEncoding

@@ -4,12 +4,13 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.common.HuggingFaceException.choices
-import io.github.sparkhf.dataset.features.Feature
-import io.github.sparkhf.dataset.features.Feature._
-import io.github.sparkhf.dataset.features.FeatureTypes
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.Feature._
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.StoredTypes
 
 /** Hands a value of a row, list or struct to the columns that store it. */
 private trait ValueWriter {

@@ -7,10 +7,11 @@ import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.dataset.features.Feature
-import io.github.sparkhf.dataset.features.Feature._
-import io.github.sparkhf.dataset.features.FeatureTypes
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.Feature._
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.StoredTypes
 
 /**
  * Writers of the non-null values of one leaf column. A feature may allow fewer values than the type it is stored as,

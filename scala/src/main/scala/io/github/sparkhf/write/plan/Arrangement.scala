@@ -1,7 +1,8 @@
 package io.github.sparkhf.write.plan
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 

@@ -7,10 +7,11 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout.EmptySplitsKey
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureYaml
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureYaml
+import io.github.sparkhf.types.Features
 
 /**
  * The card after a write. Only `configs` and `dataset_info` change, and in them only what must.

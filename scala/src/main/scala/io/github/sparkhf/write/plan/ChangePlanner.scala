@@ -2,15 +2,15 @@ package io.github.sparkhf.write.plan
 
 import org.slf4j.LoggerFactory
 
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.common.HuggingFaceException.choices
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException.choices
 import io.github.sparkhf.store.DataFile
-import io.github.sparkhf.write.parquet.StoredTypes
-import io.github.sparkhf.write.plan.FileNames._
+import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.StoredTypes
 import io.github.sparkhf.write.task.WrittenFile
 
 /** Works out what publishing a write's files does to a dataset as it is now. It changes nothing itself. */

@@ -2,16 +2,17 @@ package io.github.sparkhf.write.plan
 
 import scala.util.Try
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.Features
 
 /** A split that a dataset has. */
 private[write] final class ExistingSplit(val config: ResolvedConfig, val name: String, val patterns: Seq[Glob]) {

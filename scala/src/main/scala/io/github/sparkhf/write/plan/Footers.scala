@@ -1,16 +1,16 @@
 package io.github.sparkhf.write.plan
 
-import io.github.sparkhf.dataset.features.Feature
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureTypes
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.formats.parquet.Footer
+import io.github.sparkhf.formats.parquet.Node
 import io.github.sparkhf.hub.http.Traffic
-import io.github.sparkhf.read.format.Damage
-import io.github.sparkhf.read.parquet.Footer
-import io.github.sparkhf.read.parquet.Node
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
-import io.github.sparkhf.write.parquet.StoredTypes
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.StoredTypes
 
 /** What a dataset's Parquet files say of themselves, for when its card does not. */
 private object Footers {
@@ -37,5 +37,5 @@ private object Footers {
   }
 
   private def read(snapshot: Snapshot, file: DataFile): Footer =
-    Damage.reported(file, snapshot.name, "parquet")(Footer.read(snapshot.source, file, TailBytes, new Traffic))
+    Damage.reported(file.path, snapshot.name, "parquet")(Footer.read(snapshot.source, file, TailBytes, new Traffic))
 }

@@ -1,5 +1,6 @@
 package io.github.sparkhf.write.plan
 
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot

@@ -1,7 +1,8 @@
 package io.github.sparkhf.write.plan
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.errors.HuggingFaceException
 
 /** Tries and finds patterns against the data files that a dataset will hold. */
 private[plan] final class Patterns(paths: Seq[String]) {

@@ -4,8 +4,8 @@ import java.nio.charset.StandardCharsets.UTF_8
 
 import org.apache.commons.codec.digest.DigestUtils
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
 

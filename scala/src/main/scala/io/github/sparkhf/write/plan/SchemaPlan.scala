@@ -2,12 +2,12 @@ package io.github.sparkhf.write.plan
 
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.common.HuggingFaceException
-import io.github.sparkhf.dataset.features.Feature
-import io.github.sparkhf.dataset.features.Feature._
-import io.github.sparkhf.dataset.features.FeatureJson
-import io.github.sparkhf.dataset.features.FeatureTypes
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.Feature._
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.parquet.TypeMismatch
 

@@ -2,9 +2,9 @@ package io.github.sparkhf.write.plan
 
 import scala.collection.mutable
 
+import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.write.plan.FileNames._
 import io.github.sparkhf.write.task.WrittenFile
 
 /** The paths of a write's files, in its order, and patterns that take them. */

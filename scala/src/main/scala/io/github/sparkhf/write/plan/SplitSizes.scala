@@ -2,6 +2,7 @@ package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 

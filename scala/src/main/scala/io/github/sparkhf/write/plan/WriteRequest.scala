@@ -2,8 +2,8 @@ package io.github.sparkhf.write.plan
 
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
 

@@ -6,12 +6,12 @@ import java.time.LocalDate
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.common.HuggingFaceException
 import io.github.sparkhf.compat.SparkTypes
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.dataset.features.Feature
-import io.github.sparkhf.dataset.features.FeatureTypes
-import io.github.sparkhf.dataset.features.Features
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
 
 /** Finds the partition of each row. Travels to executors. */
 final class PartitionFolders private (columns: Vector[(StructField, Int)], storedAs: Map[String, Any => Any])

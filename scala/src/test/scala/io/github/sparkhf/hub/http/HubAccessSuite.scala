@@ -2,7 +2,7 @@ package io.github.sparkhf.hub.http
 
 import java.nio.file.Files
 
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 class HubAccessSuite extends munit.FunSuite {
   private val home = Files.createTempDirectory("home")

@@ -8,7 +8,7 @@ import java.net.ServerSocket
 import scala.util.Try
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.common.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException
 
 class HubClientSuite extends munit.FunSuite {
 

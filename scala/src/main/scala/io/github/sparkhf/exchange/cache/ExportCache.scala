@@ -1,0 +1,64 @@
+package io.github.sparkhf.exchange.cache
+
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.UUID
+
+import scala.util.Try
+
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.FileSource
+import io.github.sparkhf.write.task.WrittenFile
+
+/** A whole export: its folder, and its files in the order of their rows. */
+private[exchange] final case class Run(folder: String, files: Vector[DataFile], source: FileSource)
+
+/**
+ * Exports, stored as `spark-huggingface/v1/<key>/<run>/`. Each run has a folder of its own, which never changes once
+ * its manifest is there. The manifest comes last, and lists the Arrow files in order with their sizes.
+ */
+private[exchange] final class ExportCache(val store: CacheStore) {
+  import ExportCache._
+
+  /** The latest run that is whole. */
+  def find(key: String): Option[Run] = latest(s"$Root/$key")
+
+  /** Without a key, a folder that `find` never looks in. Names sort by age. */
+  def newFolder(key: Option[String]): String =
+    s"$Root/${key.getOrElse(Unkeyed)}/${System.currentTimeMillis()}-${UUID.randomUUID()}"
+
+  /** A run that is not reusable is whole, but its rows may not be those that its key stands for. */
+  def publish(folder: String, written: Seq[WrittenFile], isReusable: Boolean): Option[Run] = {
+    val files = written.map(_.stored).map(file => file.location.getOrElse(s"${file.xetHash.get}.arrow") -> file)
+    val listed = files.map { case (name, file) => Json.obj("name" -> name, "size" -> file.size) }
+    val manifest = Json.obj("reusable" -> isReusable, "files" -> listed)
+    store.publish(folder, files.toMap, manifest.toString.getBytes(UTF_8))
+    latest(folder, mustBeReusable = false)
+  }
+
+  private def latest(folder: String, mustBeReusable: Boolean = true): Option[Run] = {
+    val present = store.list(folder).map(file => file.path -> file).toMap
+    val snapshot = store.snapshot()
+    val runs = present.values.filter(_.name == Manifest).toSeq.sortBy(_.path).reverseIterator.map { file =>
+      val run = file.path.stripSuffix(s"/$Manifest")
+      val content = snapshot.readAll(file)
+      for {
+        manifest <- Try(Json.mapper.readTree(content)).toOption if manifest.has("files")
+        if manifest.path("reusable").asBoolean || !mustBeReusable
+        files = manifest.get("files").items.map { listed =>
+          present.get(s"$run/${listed.path("name").asText}").filter(_.size == listed.path("size").asLong)
+        }
+        if files.forall(_.isDefined)
+      } yield Run(run, files.flatten, snapshot.source)
+    }
+    runs.collectFirst { case Some(run) => run }
+  }
+}
+
+private[exchange] object ExportCache {
+  val Manifest: String = "manifest.json"
+
+  private val Root = "spark-huggingface/v1"
+  private val Unkeyed = "once"
+}

@@ -1,0 +1,100 @@
+package io.github.sparkhf.exchange.python
+
+import java.io.File
+import java.io.IOException
+import java.util.Base64
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.spark.sql.SQLContext
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.sources.BaseRelation
+import org.apache.spark.sql.sources.RelationProvider
+import org.apache.spark.sql.types._
+
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.compat.Sessions
+import io.github.sparkhf.compat.SupportedVersions
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.exchange.Export
+import io.github.sparkhf.exchange.Feed
+import io.github.sparkhf.exchange.Handover
+import io.github.sparkhf.exchange.arrow.ArrowEncoding
+import io.github.sparkhf.exchange.cache.CacheStore
+import io.github.sparkhf.exchange.cache.ExportCache
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
+
+/**
+ * Answers the Python package. A call asks for this source's schema, and the answer is in the metadata of its one
+ * column: that starts no job, and works alike through Py4J and Spark Connect. A DataFrame is passed as a temporary
+ * view.
+ */
+final class HandoverCalls extends RelationProvider {
+
+  override def createRelation(context: SQLContext, parameters: Map[String, String]): BaseRelation = {
+    val answer =
+      try {
+        SupportedVersions.check()
+        respond(context.sparkSession, Json.parse(parameters("call")))
+      } catch {
+        case error: HuggingFaceException => Json.obj("refusal" -> error.getMessage)
+        case error: IOException => Json.obj("failure" -> error.toString)
+      }
+    val metadata = new MetadataBuilder().putString("json", answer.toString).build()
+    new BaseRelation {
+      override def sqlContext: SQLContext = context
+      override def schema: StructType = new StructType().add("answer", StringType, true, metadata)
+    }
+  }
+
+  private def respond(spark: SparkSession, call: JsonNode): JsonNode = {
+    def text(name: String) = call.get(name).asText
+    def features = FeatureJson.readAll(call.get("features"))
+    def encoding =
+      new ArrowEncoding(spark.table(text("view")).schema, features, Base64.getDecoder.decode(text("header")))
+    def running = Handover(text("id")).asInstanceOf[Export]
+    def feed = Handover(text("id")).asInstanceOf[Feed]
+    def done(work: => Unit) = {
+      work
+      Json.obj()
+    }
+
+    text("name") match {
+      case "features_of" =>
+        val schema = DataType.fromJson(text("schema")).asInstanceOf[StructType]
+        Json.obj("features" -> FeatureJson.write(FeatureTypes.featuresOf(schema)))
+      case "check_features" => done(FeatureTypes.schemaOf(features))
+      case "open_export" =>
+        def cache = new ExportCache(CacheStore(spark, call.text("cache_dir").getOrElse(defaultCache(text("home")))))
+        val format = call.get("features").toString + text("header")
+        try
+          Handover.open(
+            text("id"),
+            new Export(spark, text("view"), encoding, format, cache, call.get("reuse").asBoolean)
+          )
+        catch {
+          case error: Exception =>
+            Sessions.dropView(spark, text("view"))
+            throw error
+        }
+        running.result
+      case "progress" => running.progress
+      case "result" => running.result
+      case "open_feed" =>
+        try done(Handover.open(text("id"), new Feed(spark.table(text("view")), encoding)))
+        finally Sessions.dropView(spark, text("view"))
+      case "count_shards" => Json.obj("shards" -> feed.shards)
+      case "order" => done(feed.order(text("ticket"), call.get("shard").asInt))
+      case "await" => feed.await(text("ticket"))
+      case "release" => done(feed.release(text("ticket")))
+      case "close" => done(Handover.close(text("id")))
+    }
+  }
+
+  /** The client's own cache, unless this is a Spark Connect server that lacks it. */
+  private def defaultCache(ofClient: String): String = {
+    val folder = Some(new File(ofClient)).filter(each => each.isDirectory && each.canWrite)
+    "file:" + folder.getOrElse(Sessions.scratchFolder.toFile).getAbsolutePath
+  }
+}

@@ -1,0 +1,161 @@
+package io.github.sparkhf.formats.arrow
+
+import java.io.ByteArrayInputStream
+import java.io.IOException
+import java.io.InputStream
+import java.nio.ByteBuffer
+
+import com.github.luben.zstd.Zstd
+import com.google.flatbuffers.Table
+import org.apache.arrow.flatbuf
+
+import io.github.sparkhf.archive.Compression
+import io.github.sparkhf.prefetch.Exactly
+import io.github.sparkhf.prefetch.Slice
+
+/**
+ * One field's share of a batch.
+ *
+ * @param buffers
+ *   none if the field is not wanted
+ * @param storedBytes
+ *   of all its buffers, wanted or not
+ */
+private final class ArrowArray(
+    val length: Long,
+    val nullCount: Long,
+    val buffers: IndexedSeq[ByteBuffer],
+    val storedBytes: Long
+)
+
+/** @param dictionaries for each encoded field, the batch that holds its values */
+private final class ArrowBatch(
+    val rows: Long,
+    val arrays: Map[ArrowField, ArrowArray],
+    val dictionaries: Map[ArrowField, ArrowBatch],
+    val dictionaryOf: Option[ArrowField]
+)
+
+/**
+ * Reads the messages of one file in order. Arrow's own reader is no use here: the versions that Spark ships lack
+ * compression or newer types, and load every column.
+ */
+private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boolean) {
+  import BatchReader._
+
+  private var dictionaries = Map.empty[ArrowField, ArrowBatch]
+
+  def batches(in: InputStream): Iterator[ArrowBatch] =
+    Iterator.continually(nextMessage(in)).takeWhile(_.nonEmpty).flatMap { next =>
+      val message = next.get
+      message.headerType match {
+        case flatbuf.MessageHeader.RecordBatch =>
+          val views = header(message, new ViewBufferCounts).counts
+          Iterator.single(read(header(message, new flatbuf.RecordBatch), views, in, message.bodyLength, None))
+        case flatbuf.MessageHeader.DictionaryBatch =>
+          readDictionary(message, Exactly.bytes(in, message.bodyLength))
+          Iterator.empty
+        case _ => throw new IOException("it has a second schema, or a message that is no batch")
+      }
+    }
+
+  private def readDictionary(message: flatbuf.Message, body: Array[Byte]): Unit = {
+    val batch = header(message, new flatbuf.DictionaryBatch)
+    val views = header(message, new ViewBufferCounts).ofDictionary
+    for (
+      field <- schema.fields.flatMap(_.withDescendants) if field.dictionary.exists(_.id == batch.id) && wanted(field)
+    ) {
+      if (batch.isDelta)
+        throw new IOException(s"its column '${field.name}' uses dictionary deltas, which are not supported")
+      dictionaries -= field
+      dictionaries += field -> read(batch.data, views, new ByteArrayInputStream(body), body.length.toLong, Some(field))
+    }
+  }
+
+  private def read(
+      batch: flatbuf.RecordBatch,
+      viewBuffers: Seq[Int],
+      body: InputStream,
+      bodyLength: Long,
+      dictionaryOf: Option[ArrowField]
+  ): ArrowBatch = {
+    val nodes = Iterator.range(0, batch.nodesLength).map(batch.nodes)
+    val spans = Iterator.range(0, batch.buffersLength).map(batch.buffers)
+    val views = viewBuffers.iterator
+    val codec = Option(batch.compression).map(_.codec)
+    val arrays = Map.newBuilder[ArrowField, ArrowArray]
+    var position = 0L
+
+    def load(span: flatbuf.Buffer): ByteBuffer =
+      if (span.length == 0) ByteBuffer.allocate(0)
+      else {
+        Exactly.skip(body, span.offset - position)
+        position = span.offset + span.length
+        val stored = Exactly.slice(body, span.length)
+        codec.fold(stored)(unpack(_, stored)).littleEndian
+      }
+
+    def visit(field: ArrowField): Unit = {
+      val encoding = field.dictionary.filterNot(_ => dictionaryOf.contains(field))
+      val storage = encoding.fold(field.storage)(_.indices)
+      val node = nodes.next()
+      val own =
+        Iterator.fill(storage.buffers + (if (storage == Storage.Views) views.next() else 0))(spans.next()).toVector
+      val buffers = if (wanted(field)) own.map(load) else Vector.empty
+      arrays += field -> new ArrowArray(node.length, node.nullCount, buffers, own.map(_.length).sum)
+      if (encoding.isEmpty) field.children.foreach(visit)
+    }
+
+    dictionaryOf.fold(schema.fields)(Vector(_)).foreach(visit)
+    Exactly.skip(body, bodyLength - position)
+    new ArrowBatch(batch.length, arrays.result(), dictionaries, dictionaryOf)
+  }
+}
+
+private object BatchReader {
+  private val MaxHeaderBytes = 256 << 20
+
+  def readSchema(in: InputStream): ArrowSchema =
+    nextMessage(in).filter(_.headerType == flatbuf.MessageHeader.Schema) match {
+      case Some(message) => new ArrowSchema(header(message, new flatbuf.Schema))
+      case None => throw new IOException("it does not begin with a schema")
+    }
+
+  private def nextMessage(in: InputStream): Option[flatbuf.Message] = {
+    def startingWith(first: Int): Int = Slice(first.toByte +: Exactly.bytes(in, 3), 0, 4).littleEndian.getInt
+    // Since 2019, a -1 comes before the length.
+    val length =
+      Some(in.read()).filter(_ >= 0).map(startingWith).map(word => if (word == -1) startingWith(in.read()) else word)
+    length.filter(_ != 0).map { bytes =>
+      if (bytes < 0 || bytes > MaxHeaderBytes) throw new IOException("it is neither an Arrow stream nor an Arrow file")
+      flatbuf.Message.getRootAsMessage(ByteBuffer.wrap(Exactly.bytes(in, bytes.toLong)))
+    }
+  }
+
+  private def header[T <: Table](message: flatbuf.Message, table: T): T = { message.header(table); table }
+
+  private def unpack(codec: Byte, stored: Slice): Slice = {
+    val (size, packed) = (stored.littleEndian.getLong, stored.drop(8))
+    if (size == -1) packed
+    else if (codec == flatbuf.CompressionType.ZSTD) {
+      val target = new Array[Byte](Exactly.length(size))
+      val written = Zstd.decompressByteArray(target, 0, target.length, packed.bytes, packed.offset, packed.length)
+      Slice(target, 0, written.toInt)
+    } else Exactly.slice(Compression.open(new ByteArrayInputStream(packed.bytes, packed.offset, packed.length)), size)
+  }
+
+  /** A batch's `variadicBufferCounts`, which the Arrow library of Spark 3 does not know. */
+  private final class ViewBufferCounts extends Table {
+    private val CountsSlot = 12
+    private val DataSlot = 6
+
+    def counts: Seq[Int] = Some(__offset(CountsSlot)).filter(_ != 0).toVector.flatMap { at =>
+      Iterator.range(0, __vector_len(at)).map(index => bb.getLong(__vector(at) + 8 * index).toInt)
+    }
+
+    def ofDictionary: Seq[Int] = {
+      __reset(__indirect(__offset(DataSlot) + bb_pos), bb)
+      counts
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package io.github.sparkhf.formats.arrow
+
+import java.io.IOException
+import java.math.BigInteger
+import java.math.{BigDecimal => JavaDecimal}
+
+import com.google.flatbuffers.Table
+import org.apache.arrow.flatbuf
+import org.apache.arrow.flatbuf.Type
+import org.apache.spark.sql.types._
+
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Times.Units
+import io.github.sparkhf.types.Conversion
+import io.github.sparkhf.types.Conversion._
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.Values
+
+/** How a field's values lie in a batch, and in how many buffers. The first buffer marks the nulls. */
+private sealed abstract class Storage(val buffers: Int)
+
+private object Storage {
+  case object Nulls extends Storage(0)
+  case object Bits extends Storage(2)
+  final case class Numbers(width: Int, signed: Boolean = true) extends Storage(2)
+  final case class FixedBytes(width: Int) extends Storage(2)
+  final case class Bytes(offsets: Numbers) extends Storage(3)
+
+  /** Each batch says how many more buffers follow. */
+  case object Views extends Storage(2)
+  final case class Lists(offsets: Numbers) extends Storage(2)
+  final case class FixedLists(size: Int) extends Storage(1)
+  case object Structs extends Storage(1)
+}
+
+private final case class DictionaryUse(id: Long, indices: Storage.Numbers)
+
+/** A field of a file. Two are equal only if they are the same, so that fields can key a batch's arrays. */
+private final class ArrowField(
+    val name: String,
+    val storage: Storage,
+    val feature: Feature,
+    val sparkType: DataType,
+    val conversion: Conversion,
+    val children: Vector[ArrowField],
+    val dictionary: Option[DictionaryUse]
+) {
+  def withDescendants: Vector[ArrowField] = this +: children.flatMap(_.withDescendants)
+}
+
+private final class ArrowSchema(schema: flatbuf.Schema) {
+  import ArrowSchema._
+
+  private var fieldsSeen = 0
+
+  if (schema.endianness != flatbuf.Endianness.Little) throw new IOException("it is big-endian")
+
+  val fields: Vector[ArrowField] = Iterator.range(0, schema.fieldsLength).map(i => field(schema.fields(i), 0)).toVector
+
+  /** What `datasets` noted in the file. */
+  val embedded: Option[Features] = metadata(schema.customMetadataLength, schema.customMetadata(_: Int))
+    .get(FeatureJson.MetadataKey)
+    .flatMap(FeatureJson.fromFileMetadata)
+
+  def sparkType: StructType = FeatureTypes.annotate(structOf(fields), featuresOf(fields))
+
+  private def field(stored: flatbuf.Field, depth: Int): ArrowField = {
+    fieldsSeen += 1
+    if (depth > MaxDepth || fieldsSeen > MaxFields)
+      throw new IOException(s"its schema is past the limit of $MaxDepth levels or $MaxFields fields")
+    val name = Option(stored.name).getOrElse("")
+    val children = Iterator.range(0, stored.childrenLength).map(i => field(stored.children(i), depth + 1)).toVector
+    val extension = metadata(stored.customMetadataLength, stored.customMetadata(_: Int)).get("ARROW:extension:name")
+    val dictionary = Option(stored.dictionary).map { encoding =>
+      DictionaryUse(encoding.id, Option(encoding.indexType).fold(Int32)(numbersOf))
+    }
+
+    def details[T <: Table](table: T): T = { stored.`type`(table); table }
+    def scalar(storage: Storage, dtype: String, conversion: Conversion = Unchanged) = {
+      val feature = if (extension.contains("arrow.json")) Feature.Named("Json", Json.obj()) else Feature.Value(dtype)
+      new ArrowField(name, storage, feature, FeatureTypes.sparkType(feature), conversion, Vector.empty, dictionary)
+    }
+    def nested(storage: Storage, feature: Feature, sparkType: DataType) =
+      new ArrowField(name, storage, feature, sparkType, Unchanged, children, dictionary)
+    def list(storage: Storage, length: Option[Int] = None, large: Boolean = false) =
+      nested(storage, Feature.ListOf(children.head.feature, length, large), ArrayType(children.head.sparkType))
+
+    stored.typeType match {
+      case Type.Null => scalar(Storage.Nulls, "null")
+      case Type.Bool => scalar(Storage.Bits, "bool")
+      case Type.Int =>
+        val storage = numbersOf(details(new flatbuf.Int))
+        val dtype = s"${if (storage.signed) "" else "u"}int${8 * storage.width}"
+        scalar(storage, dtype, if (dtype == "uint64") UnsignedToDecimal else Unchanged)
+      case Type.FloatingPoint =>
+        val width = 2 << details(new flatbuf.FloatingPoint).precision.toInt
+        val conversion = if (width == 2) numbers(half => halfToFloatBits(half.toInt)) else Unchanged
+        scalar(Storage.Numbers(width), s"float${8 * width}", conversion)
+      case Type.Decimal =>
+        val decimal = details(new flatbuf.Decimal)
+        val dtype = s"decimal${math.max(128, decimal.bitWidth)}(${decimal.precision}, ${decimal.scale})"
+        scalar(Storage.FixedBytes(decimal.bitWidth / 8), dtype, fromDecimal(dtype, decimal.scale))
+      case Type.Date if details(new flatbuf.Date).unit == flatbuf.DateUnit.DAY => scalar(Int32, "date32")
+      case Type.Date => scalar(Int64, "date64", numbers(Math.floorDiv(_, MillisPerDay)))
+      case Type.Time =>
+        val time = details(new flatbuf.Time)
+        val (unit, perSecond) = Units(time.unit.toInt)
+        scalar(Storage.Numbers(time.bitWidth / 8), s"time${time.bitWidth}[$unit]", toTimeText(perSecond))
+      case Type.Timestamp =>
+        val timestamp = details(new flatbuf.Timestamp)
+        val (unit, perSecond) = Units(timestamp.unit.toInt)
+        val zone = Option(timestamp.timezone).filter(_.nonEmpty).fold("")(", tz=" + _)
+        scalar(Int64, s"timestamp[$unit$zone]", toMicros(perSecond))
+      case Type.Duration =>
+        val (unit, perSecond) = Units(details(new flatbuf.Duration).unit.toInt)
+        scalar(Int64, s"duration[$unit]", toMicros(perSecond))
+      case Type.Utf8 => scalar(Storage.Bytes(Int32), "string")
+      case Type.LargeUtf8 => scalar(Storage.Bytes(Int64), "large_string")
+      case Utf8View => scalar(Storage.Views, "string")
+      case Type.Binary => scalar(Storage.Bytes(Int32), "binary")
+      case Type.LargeBinary => scalar(Storage.Bytes(Int64), "large_binary")
+      case BinaryView => scalar(Storage.Views, "binary")
+      case Type.FixedSizeBinary if extension.contains("arrow.uuid") =>
+        scalar(Storage.FixedBytes(16), "string", UuidToText)
+      case Type.FixedSizeBinary => scalar(Storage.FixedBytes(details(new flatbuf.FixedSizeBinary).byteWidth), "binary")
+      case Type.List => list(Storage.Lists(Int32))
+      case Type.LargeList => list(Storage.Lists(Int64), large = true)
+      case Type.FixedSizeList =>
+        val size = details(new flatbuf.FixedSizeList).listSize
+        list(Storage.FixedLists(size), Some(size))
+      case Type.Struct_ => nested(Storage.Structs, featuresOf(children), structOf(children))
+      case Type.Map =>
+        val entry = children.head
+        val sparkType = MapType(entry.children(0).sparkType, entry.children(1).sparkType)
+        nested(Storage.Lists(Int32), Feature.ListOf(entry.feature), sparkType)
+      case _ =>
+        throw new IOException(
+          s"its column '$name' is a union, calendar interval, list view or run-end encoding, none of which is supported"
+        )
+    }
+  }
+}
+
+private object ArrowSchema {
+  private val MaxDepth = 100
+  private val MaxFields = 1000000
+  private val MillisPerDay = 86400000L
+  private val Int32 = Storage.Numbers(4)
+  private val Int64 = Storage.Numbers(8)
+
+  // Newer than the Arrow library of Spark 3.
+  private val BinaryView: Byte = 23
+  private val Utf8View: Byte = 24
+
+  private def numbersOf(integer: flatbuf.Int) = Storage.Numbers(integer.bitWidth / 8, integer.isSigned)
+
+  private def structOf(fields: Seq[ArrowField]) = StructType(fields.map(f => StructField(f.name, f.sparkType)))
+
+  private def featuresOf(fields: Seq[ArrowField]) = Features(fields.map(field => field.name -> field.feature))
+
+  private def metadata(count: Int, entry: Int => flatbuf.KeyValue): Map[String, String] =
+    Iterator.range(0, count).map(entry).map(pair => pair.key -> pair.value).toMap
+
+  private def fromDecimal(dtype: String, scale: Int): Conversion = {
+    def unscaled(values: Values, index: Int) = new BigInteger(values.bytes(index).reverse)
+    FeatureTypes.sparkType(Feature.Value(dtype)) match {
+      case StringType => toText((values, index) => new JavaDecimal(unscaled(values, index), scale).toPlainString)
+      case wide if Values.areBytes(wide) => toBytes(unscaled(_, _).toByteArray)
+      case _ => toNumbers(unscaled(_, _).longValueExact)
+    }
+  }
+}

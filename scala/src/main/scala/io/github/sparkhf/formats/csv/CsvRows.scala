@@ -1,0 +1,115 @@
+package io.github.sparkhf.formats.csv
+
+import scala.util.control.NonFatal
+
+import com.fasterxml.jackson.databind.node.TextNode
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
+import org.apache.spark.sql.types._
+import org.apache.spark.unsafe.types.UTF8String
+
+import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.formats.csv.Cell._
+import io.github.sparkhf.formats.json.JsonDocuments
+import io.github.sparkhf.formats.parsing.Kinds._
+import io.github.sparkhf.formats.parsing._
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.TextCasts
+
+/** Matches each file's columns to the schema by name, and converts the cells that a query needs. */
+private final class CsvRows(schema: TextSchema, columns: StructType, options: CsvOptions) extends Reading[InternalRow] {
+  override def read(content: Content): Iterator[InternalRow] = rows(CsvTable(content, options))
+
+  override def divide(head: Content): Option[Division[InternalRow]] = CsvTable.divide(head, options, rows)
+
+  private def rows(table: CsvTable): Iterator[InternalRow] = {
+    val positions = matched(table)
+    val present = columns.fields.zipWithIndex.filter { case (field, _) => positions.contains(field.name) }
+    val slots = present.map(_._2)
+    val cells = present.map { case (field, _) => new Cell(table, field.name, positions(field.name)) }
+    val readers = present.zip(cells).map { case ((field, _), cell) => reader(table, field, cell) }
+    val values = new Array[Any](columns.size)
+    val row = new GenericInternalRow(values)
+    new RowIterator(() =>
+      if (!table.next()) null
+      else {
+        var index = 0
+        while (index < cells.length) {
+          values(slots(index)) = if (cells(index).load()) readers(index)() else null
+          index += 1
+        }
+        row
+      }
+    )
+  }
+
+  /** The position of each of the schema's columns that the file has. */
+  private def matched(table: CsvTable): Map[String, Int] = {
+    val own = table.layout.columns
+    val (names, exact) = (schema.fields.fieldNames.toSet, own.toMap)
+    val others = own.filterNot(column => names(column._1))
+    if (!schema.dropsOthers) {
+      for ((name, _) <- others.headOption) table.fail(schema.unknownColumn(name))
+      exact
+    } else {
+      // Spark's users expect a schema's names to ignore case.
+      val found = names.toSeq.flatMap { name =>
+        exact.get(name).orElse(others.find(_._1.trim.equalsIgnoreCase(name)).map(_._2)).map(name -> _)
+      }
+      if (found.isEmpty && own.nonEmpty)
+        table.fail(
+          s"the header has none of the schema's columns, but ${choices(own.map(_._1))}. Use these names, or set the " +
+            "option header=None if there is no header, or header=0 and names to rename the columns."
+        )
+      found.toMap
+    }
+  }
+
+  private def reader(table: CsvTable, field: StructField, cell: Cell): () => Any = {
+    val feature = FeatureTypes.featureOf(field)
+    val isDeclared = schema.declared(field.name)
+    val labels = feature.collect { case Feature.ClassLabel(names) => names.toSet }
+    val cast = TextCasts.to(field.dataType, feature, schema.namesLabels)
+    val numbers = Numbers | (if (isDeclared) Padded else 0)
+
+    def misfit(): Nothing = table.fail(
+      schema.misfit(
+        field.name,
+        field.name,
+        s"'${cell.text}'",
+        labels.fold(field.dataType.simpleString)(_ => "ClassLabel")
+      )
+    )
+
+    /** For all that a reader does not expect. */
+    def converted(kind: Int): Any =
+      if (only(kind, NullWord | NaN) && !labels.exists(_(cell.text)) || cell.start == cell.end) null
+      else if (!isDeclared && (!only(kind, numbers) || field.dataType == BooleanType)) misfit()
+      else
+        try cast(if (only(kind, numbers) && labels.isEmpty && field.dataType != BinaryType) cell.plain else cell.text)
+        catch { case NonFatal(_) => misfit() }
+
+    def floating(box: Double => Any): () => Any = () => {
+      val kind = cell.kind
+      if (only(kind, numbers)) box(cell.double)
+      else if (kind == Infinite) box(if (cell.text.contains("-")) Double.NegativeInfinity else Double.PositiveInfinity)
+      else converted(kind)
+    }
+
+    field.dataType match {
+      case _: StringType if feature.exists(JsonDocuments.isJson) =>
+        () =>
+          UTF8String.fromString(if (JsonDocuments.isValid(cell.text)) cell.text else new TextNode(cell.text).toString)
+      case _: StringType => () => UTF8String.fromBytes(cell.bytes, cell.start, cell.end - cell.start)
+      case LongType if labels.isEmpty =>
+        () => { val kind = cell.kind; if (kind == Whole) cell.long else converted(kind) }
+      case IntegerType =>
+        () => { val kind = cell.kind; if (kind == Whole && cell.long.isValidInt) cell.long.toInt else converted(kind) }
+      case DoubleType => floating(number => number)
+      case FloatType => floating(_.toFloat)
+      case BooleanType => () => { val kind = cell.kind; if (kind == Bool) cell.boolean else converted(kind) }
+      case _ => () => converted(cell.kind)
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.github.sparkhf.formats.csv
+
+import org.slf4j.LoggerFactory
+
+import io.github.sparkhf.formats.parsing.ByteWindow
+import io.github.sparkhf.formats.parsing.Content
+import io.github.sparkhf.formats.parsing.Division
+
+/** The rows of a file or part: its records after the header, checked against the header's width. */
+private final class CsvTable(
+    val content: Content,
+    window: ByteWindow,
+    val layout: CsvLayout,
+    val record: CsvTokenizer,
+    options: CsvOptions
+) {
+  private val maxRows = options.maxRows.getOrElse(Long.MaxValue)
+  private var rows = 0L
+
+  def count: Long = rows
+
+  def offset: Long = window.offset
+
+  def next(): Boolean = {
+    var found = false
+    while (!found && rows < maxRows && record.next()) found = record.size <= layout.width || isHarmless
+    if (found) rows += 1
+    found
+  }
+
+  def fail(problem: String): Nothing = content.fail(record.line, problem)
+
+  /** Whether a long record only has separators too many. */
+  private def isHarmless: Boolean = {
+    val problem = s"the row has ${record.size} fields, but there are ${layout.width} columns."
+    options.onBadLines match {
+      case _ if (layout.width until record.size).forall(record.text(_).trim.isEmpty) => true
+      case "error" =>
+        fail(
+          s"$problem Check the options sep, quoting and skiprows (for a title above the header), or set " +
+            "on_bad_lines=skip to leave such rows out."
+        )
+      case "warn" =>
+        LoggerFactory.getLogger(classOf[CsvTable]).warn(s"Skipped line ${record.line} of '${content.name}': $problem")
+        false
+      case _ => false
+    }
+  }
+}
+
+private object CsvTable {
+  private val QuietBytes = 1 << 20
+  private val QuietBytesInSample = 64 << 10
+
+  def apply(content: Content, options: CsvOptions): CsvTable = {
+    val window = new ByteWindow(content)
+    val (layout, tokenizer) = CsvLayout.read(content, window, options)
+    new CsvTable(content, window, layout, tokenizer, options)
+  }
+
+  def divide[A](head: Content, options: CsvOptions, read: CsvTable => Iterator[A]): Option[Division[A]] =
+    if (options.maxRows.nonEmpty || options.skippedRecords.nonEmpty) None
+    else {
+      val first = CsvTable(head, options)
+      val layout = first.layout
+      val quiet = Some(if (head.isSample) QuietBytesInSample else QuietBytes)
+      def later(content: Content) = {
+        val window = new ByteWindow(content)
+        read(
+          new CsvTable(content, window, layout, new CsvTokenizer(content, window, layout.syntax, _ => false), options)
+        )
+      }
+      // The first part must see the same head, or it might take the file for another kind.
+      CsvBoundary
+        .of(layout.syntax, quiet.filter(_ => layout.isOneRowALine && !options.isMultiLine))
+        .map(Division(_, head.count, later))
+    }
+}

@@ -1,0 +1,165 @@
+package io.github.sparkhf.formats.json
+
+import java.io.CharConversionException
+
+import scala.collection.mutable
+
+import com.fasterxml.jackson.core.JsonParser
+import com.fasterxml.jackson.core.JsonProcessingException
+import com.fasterxml.jackson.core.JsonToken._
+import com.fasterxml.jackson.core.io.JsonEOFException
+import com.fasterxml.jackson.core.json.JsonReadFeature
+import com.fasterxml.jackson.databind.JsonNode
+import com.fasterxml.jackson.databind.node.ObjectNode
+import org.apache.commons.io.IOUtils
+
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.formats.parsing._
+
+/**
+ * Finds the rows of a JSON file: objects one after another, the items of one list, or what lies under `field`. After
+ * `next`, the parser is on the first token of a row.
+ */
+private final class JsonRecords(content: Content, field: Option[String]) {
+  private var rowEnd = Content.MaxRowBytes.toLong
+  private var rowLine = 1
+  private var isPending = true
+  private var isDone = false
+
+  private val file: JsonParser = Tokens.factory.createParser(new ArrayInput {
+    override def read(target: Array[Byte], offset: Int, length: Int): Int = {
+      if (content.count > rowEnd)
+        content
+          .fail(rowLine, Content.RowTooLong + " If one key of the file holds the rows, name it in the option field.")
+      content.read(target, offset, length)
+    }
+  })
+
+  var parser: JsonParser = file
+
+  /** Whether the rows are the items of a list. `datasets` is more lenient with those. */
+  val isList: Boolean = explained {
+    file.nextToken()
+    val isOneDocument = field.nonEmpty && file.hasCurrentToken || file.hasToken(START_ARRAY)
+    if (isOneDocument) {
+      file.enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS.mappedFeature)
+      field.fold[Unit](file.nextToken())(enter)
+    }
+    isOneDocument
+  }
+
+  /** Whether each row is the value of a single column, as in a list of strings. */
+  val isBare: Boolean = isList && !parser.hasToken(START_OBJECT)
+
+  /** The bytes before the first row. */
+  val preamble: Long = content.count
+
+  def next(): Boolean = !isDone && {
+    rowEnd = content.count + Content.MaxRowBytes + JsonRecords.BufferBytes
+    val token = if (isPending) parser.currentToken else parser.nextToken()
+    isPending = false
+    rowLine = file.currentTokenLocation.getLineNr
+    isDone = token == null || token == END_ARRAY
+    if (isDone && isList) finish()
+    if (!isDone && !isBare && token != START_OBJECT)
+      fail(s"a row must be an object in braces, but this one starts with ${parser.getText.take(40)}. Correct the file.")
+    !isDone
+  }
+
+  /** Whether the parser has left the line on which the row began. */
+  def spansLines: Boolean = file.currentTokenLocation.getLineNr > rowLine
+
+  def fail(problem: String): Nothing = {
+    val at = file.currentTokenLocation
+    content.fail(at.getLineNr, problem, at.getColumnNr)
+  }
+
+  /** Words Jackson's complaints, and says where. */
+  def explained[A](parse: => A): A =
+    try parse
+    catch {
+      case _: JsonEOFException =>
+        content.fail(rowLine, "the JSON that starts here is never closed. Replace the file if it was cut short.")
+      case failure: CharConversionException => fail(s"${failure.getMessage}. Set the option encoding.")
+      case failure: JsonProcessingException =>
+        val at = file.currentLocation
+        val reason = failure.getOriginalMessage.replaceAll("(?s)\\s*\\((for|start marker) .*", "").take(200)
+        val row = if (at.getLineNr > rowLine) s" in the row that starts on line $rowLine" else ""
+        val problem =
+          if (reason.startsWith("Invalid UTF-8")) Encoding.mismatch("UTF-8")
+          else s"the JSON$row is not valid: $reason. Correct the file, or leave it out with the option data_files."
+        content.fail(at.getLineNr, problem, at.getColumnNr)
+    }
+
+  private def enter(key: String): Unit = {
+    val keys = mutable.ArrayBuffer.empty[String]
+    rowEnd = Long.MaxValue
+    if (file.hasToken(START_OBJECT))
+      while (file.nextToken() == FIELD_NAME && file.currentName != key) {
+        if (keys.size < Content.MaxColumns) keys += file.currentName
+        file.nextToken()
+        Tokens.skip(file)
+      }
+    if (!file.hasToken(FIELD_NAME)) fail(s"there is no key '$key'. Set the option field to one of: ${choices(keys)}.")
+    rowEnd = content.count + Content.MaxRowBytes
+    file.nextToken() match {
+      case START_ARRAY => if (file.nextToken() == START_ARRAY) readInstead(fromLists())
+      case START_OBJECT => readInstead(fromColumns(tree()))
+      case _ => fail(s"the key '$key' holds no list. Set the option field to the key that holds the rows.")
+    }
+  }
+
+  private def tree(): JsonNode = Json.parse(Tokens.text(file))
+
+  private def readInstead(rows: Iterable[JsonNode]): Unit = {
+    parser = Tokens.factory.createParser(Json.array(rows).toString)
+    parser.nextToken()
+    parser.nextToken()
+  }
+
+  /** Each row is a list of its values, and the columns are numbered. */
+  private def fromLists(): Seq[JsonNode] = {
+    val rows = Vector.newBuilder[JsonNode]
+    while (!file.hasToken(END_ARRAY)) {
+      val row = tree()
+      rows += (if (row.isArray) Json.obj(numbered(row): _*) else row)
+      file.nextToken()
+    }
+    rows.result()
+  }
+
+  /** Each column is a list of its values, or an object of them by row. */
+  private def fromColumns(columns: JsonNode): Iterable[JsonNode] = {
+    val rows = mutable.LinkedHashMap.empty[String, ObjectNode]
+    for ((name, column) <- columns.entries) {
+      if (!column.isContainerNode) fail(s"'$name' is no list of values. Set the option field to a key that holds rows.")
+      for ((row, value) <- if (column.isArray) numbered(column) else column.entries)
+        rows.getOrElseUpdate(row, Json.obj()).set[JsonNode](name, value)
+    }
+    rows.values
+  }
+
+  private def numbered(list: JsonNode): Seq[(String, JsonNode)] =
+    list.items.zipWithIndex.map { case (item, index) => index.toString -> item }
+
+  private def finish(): Unit = {
+    rowEnd = Long.MaxValue
+    if (field.nonEmpty) while (file.nextToken() == FIELD_NAME) { file.nextToken(); Tokens.skip(file) }
+    if (file.nextToken() != null)
+      fail("more JSON follows the list of rows. Write one list in a file, or one object on each line.")
+  }
+}
+
+private object JsonRecords {
+  private val BufferBytes = 16 << 10
+
+  def divide[A](head: Content, field: Option[String], read: Content => Iterator[A]): Option[Division[A]] = {
+    val start = new Array[Byte](256)
+    val signs = start.take(IOUtils.read(head, start)).filterNot(byte => byte < 0 || byte.toChar.isWhitespace)
+    // Zeros mean UTF-16, in which a letter can look like a line break.
+    val holdsObjects = signs.headOption.contains('{'.toByte) && !signs.contains(0.toByte)
+    if (holdsObjects && field.isEmpty) Some(Division(JsonBoundary, 0L, read)) else None
+  }
+}

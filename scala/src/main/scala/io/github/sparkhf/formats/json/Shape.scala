@@ -1,0 +1,167 @@
+package io.github.sparkhf.formats.json
+
+import java.util.{LinkedHashMap => JavaLinkedMap}
+
+import scala.util.Try
+
+import com.fasterxml.jackson.core.JsonParser
+import com.fasterxml.jackson.core.JsonToken._
+
+import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.Times
+import io.github.sparkhf.formats.parsing.Kinds
+import io.github.sparkhf.formats.parsing.Kinds._
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.Feature._
+import io.github.sparkhf.types.Features
+
+/** What has been seen at one position of JSON documents, and the feature that `datasets` would give it. */
+private final class Shape(depth: Int) extends Serializable {
+  import Shape._
+
+  private var kinds = 0
+
+  /** The kinds in later samples, which widen the type only if they do not fit it. */
+  private var later = 0
+
+  /** Whether the objects differ in their keys, or have none. */
+  private var isRagged = false
+  private val fields = new JavaLinkedMap[String, Shape]
+  private var element: Shape = _
+
+  def width: Int = fields.size
+
+  def child(name: String): Shape = {
+    var shape = fields.get(name)
+    if (shape == null) { shape = new Shape(depth + 1); fields.put(name, shape) }
+    shape
+  }
+
+  def observe(parser: JsonParser): Unit = parser.currentToken match {
+    case VALUE_NULL => ()
+    case VALUE_STRING => if ((kinds & Text) == 0) kinds |= kindOf(parser.getText)
+    case VALUE_TRUE | VALUE_FALSE => kinds |= Bool
+    case VALUE_NUMBER_INT if parser.getNumberType != JsonParser.NumberType.BIG_INTEGER => kinds |= Whole
+    case VALUE_NUMBER_INT => kinds |= Kinds.ofDigits(parser.getText.stripPrefix("-").length).getOrElse(Fraction)
+    case VALUE_NUMBER_FLOAT =>
+      if ((kinds & Fraction) == 0) {
+        val number = parser.getDoubleValue
+        kinds |= (if (number.isNaN) NaN
+                  else if (number == number.toLong && number.abs < 1e18) WholeFraction
+                  else Fraction)
+      }
+    case _ if depth > MaxDepth || (kinds & Shapeless) != 0 =>
+      kinds |= Shapeless
+      Tokens.skip(parser)
+    case START_ARRAY =>
+      kinds |= AList
+      if (element == null) element = new Shape(depth + 1)
+      while (parser.nextToken() != END_ARRAY) element.observe(parser)
+    case _ => observeObject(parser)
+  }
+
+  private def observeObject(parser: JsonParser): Unit = {
+    val known = width
+    var keys = 0
+    while (parser.nextToken() == FIELD_NAME) {
+      val shape = child(parser.currentName)
+      parser.nextToken()
+      shape.observe(parser)
+      keys += 1
+    }
+    isRagged ||= keys == 0 || (kinds & AnObject) != 0 && (keys != known || width != known)
+    kinds |= AnObject
+    giveUpOnMaps()
+  }
+
+  /** Objects keyed by data, such as ids, would grow without end. */
+  private def giveUpOnMaps(): Unit = if (depth > 0 && width > (if (isRagged) MaxRaggedKeys else MaxKeys)) {
+    kinds |= Shapeless
+    fields.clear()
+  }
+
+  def absorb(other: Shape): Shape = {
+    val known = width
+    if (kinds == 0) kinds = other.kinds else later |= other.kinds
+    later |= other.later
+    other.fields.forEach((name, shape) => child(name).absorb(shape))
+    if (width > known || known == 0) isRagged ||= other.isRagged
+    if (other.element != null) element = (if (element == null) new Shape(depth + 1) else element).absorb(other.element)
+    giveUpOnMaps()
+    this
+  }
+
+  /** The declared fields, then those that only the files have. */
+  def fieldsBeyond(declared: Seq[(String, Feature)], rules: String => Rules): Seq[(String, Feature)] = {
+    val names = declared.map(_._1).toSet
+    val kept = declared.map { case (name, own) =>
+      name -> Option(fields.get(name)).fold(own)(_.complete(own, rules(name)))
+    }
+    kept ++ Collections
+      .fromJava(fields.keySet)
+      .filterNot(names)
+      .map(name => name -> fields.get(name).feature(rules(name)))
+  }
+
+  private def complete(declared: Feature, rules: Rules): Feature = declared match {
+    case Value("null") => feature(rules)
+    case Features(own) => Features(fieldsBeyond(own, _ => rules))
+    case list: ListOf if element != null => list.copy(element = element.complete(list.element, rules))
+    case _ => declared
+  }
+
+  def feature(rules: Rules): Feature = {
+    val all = (kinds | later) & ~NaN
+    val nan = if (rules.nanIsNull || ((kinds | later) & NaN) == 0) 0 else Fraction
+    val first = if ((kinds & ~NaN) == 0) all else kinds & ~NaN
+    def inner = if (rules.areTimesTopLevel) rules.copy(times = 0) else rules
+    if (all == 0 && nan == 0) Value("null")
+    else if (all == AnObject) {
+      if (width == 0 || isRagged && !rules.unitesKeys) JsonText else Features(fieldsBeyond(Nil, _ => inner))
+    } else if (all == AList) ListOf(element.feature(inner))
+    else if (only(first, Numbers) && only(all, Numbers | Digits)) Kinds.number(first | nan, later)
+    else if (all == Bool) Value("bool")
+    else if (only(all, rules.times)) Value(if (all == Time) "timestamp[s]" else "timestamp[us]")
+    else if (only(first, Text | Digits | Time | FineTime)) Value("string")
+    else JsonText
+  }
+}
+
+private object Shape {
+  private val JsonText: Feature = Named("Json")
+
+  /** A date, or a time in whole seconds. */
+  final val Time = FirstOwn
+  final val FineTime = FirstOwn << 1
+
+  /** An integer in quotes. */
+  private final val Digits = FirstOwn << 2
+  private final val NaN = FirstOwn << 3
+  private final val AList = FirstOwn << 4
+  private final val AnObject = FirstOwn << 5
+
+  /** Too deep or too wide for a Spark type. */
+  private final val Shapeless = FirstOwn << 6
+
+  private val MaxDepth = 64
+  private val MaxRaggedKeys = 1000
+  private val MaxKeys = 20000
+  private val DigitsPattern = """0|-?[1-9]\d{0,17}""".r.pattern
+  private val TimePattern = """\d{4}-\d\d-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d+)?)?)?(Z|[+-]\d\d(:?\d\d)?)?)?""".r.pattern
+
+  /**
+   * @param unitesKeys
+   *   whether objects that differ in their keys are a struct of all keys
+   * @param times
+   *   the kinds of string that make a timestamp
+   * @param areTimesTopLevel
+   *   whether that holds only outside lists and objects
+   */
+  final case class Rules(unitesKeys: Boolean, nanIsNull: Boolean, times: Int = Time, areTimesTopLevel: Boolean = false)
+
+  private def kindOf(text: String): Int =
+    if (DigitsPattern.matcher(text).matches) Digits
+    else if (!TimePattern.matcher(text).matches || Try(Times.parseMicros(text)).isFailure) Text
+    else if (text.contains(".")) FineTime
+    else Time
+}

@@ -1,0 +1,159 @@
+package io.github.sparkhf.formats.media
+
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.types._
+import org.apache.spark.unsafe.types.UTF8String
+
+import io.github.sparkhf.archive.Zip
+import io.github.sparkhf.archive.ZipListings
+import io.github.sparkhf.common.Cache
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.formats.api._
+import io.github.sparkhf.prefetch.PartInput
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.FileSource
+
+/** A part is a media file, a stretch of a zip archive, or a share of the rows of a metadata file. */
+private final class MediaFolderDecoder(
+    request: ScanRequest,
+    format: String,
+    column: String,
+    labels: Option[Labels],
+    metadata: Option[MetadataRows]
+) extends Decoder {
+  private val mediaAt = request.columns.fieldNames.indexOf(column)
+  private val labelAt = request.columns.fieldNames.indexOf(MediaFolderReader.LabelColumn)
+
+  override def lookahead: Int = 256
+
+  // A part of many rows plans its downloads in its turn. Earlier, it would take the budget from the part being read.
+  override def prepare(part: FilePart, input: PartInput): PreparedPart =
+    if (metadata.exists(_.describes(part.file)))
+      () => new FinishedRows(metadata.get.drafts(part, input, request.columns), request, input)
+    else if (Zip.isZip(part.file.name)) { () =>
+      val members = ZipListings(input.source, part.file, input.traffic).filter(Item(part.file, _).isMedia(format))
+      // Cut by count, not by offset, since the order of the rows is not that of the bytes.
+      val (first, end) = MetadataRows.shareOf(members.size.toLong, part)
+      new FinishedRows(
+        members.iterator.slice(first.toInt, end.toInt).map(m => draft(Item(part.file, m), part)),
+        request,
+        input
+      )
+    } else {
+      val rows = new FinishedRows(Iterator.single(draft(Item(part.file), part)), request, input)
+      () => rows
+    }
+
+  private def draft(item: Item, part: FilePart): Draft = {
+    val draft = new Draft(request.columns.size)
+    if (mediaAt >= 0) draft.setMedia(draft.values, mediaAt, request.columns(mediaAt).dataType, item.path, item.blob)
+    for (known <- labels if labelAt >= 0 && known.splits(part.split); name <- item.label)
+      draft.values(labelAt) = known.value(name, item.path)
+    draft
+  }
+}
+
+/** @param splits those whose files have labels */
+private final case class Labels(dataType: DataType, names: Seq[String], splits: Set[String]) {
+  private val indices = names.zipWithIndex.toMap
+
+  def value(folder: String, path: String): Any = {
+    def index = indices.getOrElse(
+      folder,
+      throw new HuggingFaceException(
+        s"'$path' lies in the folder '$folder', but the declared labels are ${choices(names)}. Correct the features, " +
+          "or set the option drop_labels=true."
+      )
+    )
+    dataType match {
+      case LongType => index.toLong
+      case IntegerType => index
+      case StringType => UTF8String.fromString(folder)
+      case _ => throw new HuggingFaceException("Declare the column 'label' as bigint, int or string.")
+    }
+  }
+}
+
+/**
+ * Turns the rows of metadata files into drafts. Travels to executors.
+ *
+ * @param blobs
+ *   by path; none if the query wants no bytes
+ */
+private final class MetadataRows(
+    files: Map[String, DataFile],
+    source: FileSource,
+    columns: MetadataColumns,
+    stored: StructType,
+    decoder: Decoder,
+    counter: Decoder,
+    blobs: Option[Broadcast[Map[String, Blob]]]
+) extends Serializable {
+  import MetadataRows._
+
+  def describes(file: DataFile): Boolean = files.contains(file.path)
+
+  def drafts(part: FilePart, input: PartInput, wanted: StructType): Iterator[Draft] = {
+    val file = files(part.file.path)
+    def rowsOf(decoder: Decoder): Iterator[InternalRow] =
+      decoder.prepare(FilePart(file, part.split, 0, file.size), input.beside(source)).rows()
+    val all = rowsOf(decoder)
+    val (first, end) =
+      if (part.isWhole) (0L, Long.MaxValue)
+      else shareOf(rowCounts.get((source.id, file.path))(rowsOf(counter).foldLeft(0L)((count, _) => count + 1)), part)
+    val copy = columns.copier(wanted, stored, setMedia(file))
+    Iterator.iterate(0L)(_ + 1).takeWhile(_ < end && all.hasNext).flatMap { index =>
+      val row = all.next()
+      if (index < first) Iterator.empty
+      else {
+        val draft = new Draft(wanted.size)
+        copy(draft, row, draft.values)
+        Iterator.single(draft)
+      }
+    }
+  }
+
+  private def setMedia(
+      file: DataFile
+  )(draft: Draft, into: Array[Any], index: Int, dataType: DataType, name: String): Unit =
+    if (name.nonEmpty) {
+      val path = Item(file).folder + within(name).getOrElse {
+        throw new HuggingFaceException(
+          s"'${file.path}' names '${name.takeWhile(_ != '?')}', which is not within its folder. File names must be " +
+            "relative to the metadata file. Correct it, or set the option drop_metadata=true."
+        )
+      }
+      def blob = blobs.flatMap(_.value.get(path)).getOrElse {
+        throw new HuggingFaceException(
+          s"'${file.path}' names '$name', but there is no file '$path'. Add it, or filter its row out."
+        )
+      }
+      draft.setMedia(into, index, dataType, path, blob)
+    }
+}
+
+private object MetadataRows {
+  private val rowCounts = new Cache[(String, String), Long](maxWeight = 10000)
+
+  /** Of so many rows, the first of the part and the one after its last. */
+  def shareOf(rows: Long, part: FilePart): (Long, Long) = {
+    def rowAt(offset: Long) = (BigInt(rows) * offset / math.max(part.file.size, 1L)).toLong
+    (rowAt(part.start), rowAt(part.end))
+  }
+
+  /** The name as a plain relative path, unless it is absolute, an address, or leads out of its folder. */
+  private def within(name: String): Option[String] = {
+    val slashed = name.replace('\\', '/')
+    val start = if (slashed.startsWith("/") || slashed.contains(":/")) None else Some(Vector.empty[String])
+    slashed
+      .split('/')
+      .foldLeft(start) {
+        case (segments, "" | ".") => segments
+        case (segments, "..") => segments.filter(_.nonEmpty).map(_.init)
+        case (segments, segment) => segments.map(_ :+ segment)
+      }
+      .map(_.mkString("/"))
+  }
+}

@@ -1,0 +1,119 @@
+package io.github.sparkhf.formats.parquet
+
+import java.io.IOException
+
+import scala.collection.mutable.ArrayBuffer
+
+import org.apache.parquet.format.ConvertedType
+import org.apache.parquet.format.FieldRepetitionType
+import org.apache.parquet.format.SchemaElement
+import org.apache.spark.sql.types._
+
+/**
+ * Where a node lies in Parquet's levels.
+ *
+ * @param repetition
+ *   the lists around it
+ * @param slot
+ *   the definition level from which the innermost of them has an element here
+ * @param present
+ *   the definition level from which that element is not null
+ */
+final case class Levels(repetition: Int, slot: Int, present: Int) {
+  def ofElements: Levels = Levels(repetition + 1, present + 1, present + 1)
+}
+
+/** A field of a Parquet file, with the many ways to write a list or map made one. */
+sealed trait Node {
+  def levels: Levels
+
+  def sparkType: DataType = this match {
+    case leaf: Node.Leaf => leaf.kind.sparkType
+    case Node.Struct(fields, _) => StructType(fields.map { case (name, node) => StructField(name, node.sparkType) })
+    case Node.Repeated(Node.Struct(Seq((_, key), (_, value)), _), true, _) => MapType(key.sparkType, value.sparkType)
+    case Node.Repeated(element, _, _) => ArrayType(element.sparkType)
+  }
+
+  def leaves: Vector[Node.Leaf] = this match {
+    case leaf: Node.Leaf => Vector(leaf)
+    case Node.Struct(fields, _) => fields.flatMap(_._2.leaves)
+    case Node.Repeated(element, _, _) => element.leaves
+  }
+}
+
+object Node {
+  final case class Leaf(column: Int, kind: LeafType, levels: Levels) extends Node
+
+  final case class Struct(fields: Vector[(String, Node)], levels: Levels) extends Node
+
+  /** A list, or a map, whose element is a struct of key and value. */
+  final case class Repeated(element: Node, isMap: Boolean, levels: Levels) extends Node
+}
+
+final class FileSchema private (val root: Node.Struct) {
+  val leaves: Vector[Node.Leaf] = root.leaves
+
+  def sparkType: StructType = root.sparkType.asInstanceOf[StructType]
+}
+
+object FileSchema {
+
+  /** Levels are kept in bytes. */
+  private val MaxDepth = 120
+
+  private final case class Tree(element: SchemaElement, children: Vector[Tree]) {
+    def name: String = element.getName
+    def is(repetition: FieldRepetitionType): Boolean = element.getRepetition_type == repetition
+    def isLeaf: Boolean = children.isEmpty && element.isSetType
+    def isList: Boolean =
+      element.getConverted_type == ConvertedType.LIST || Option(element.getLogicalType).exists(_.isSetLIST)
+    def isMap: Boolean =
+      Seq(ConvertedType.MAP, ConvertedType.MAP_KEY_VALUE).contains(element.getConverted_type) ||
+        Option(element.getLogicalType).exists(_.isSetMAP)
+  }
+
+  def apply(elements: Vector[SchemaElement], properties: Map[String, String]): FileSchema = {
+    val durations = ArrowHints.durations(properties)
+    var columns = 0
+
+    def field(tree: Tree, parent: Levels): Node =
+      if (tree.is(FieldRepetitionType.REPEATED)) Node.Repeated(value(tree, parent.ofElements), isMap = false, parent)
+      else value(tree, if (tree.is(FieldRepetitionType.OPTIONAL)) parent.copy(present = parent.present + 1) else parent)
+
+    def struct(tree: Tree, levels: Levels): Node.Struct = {
+      val fields = tree.children.map(child => child.name -> field(child, levels))
+      Node.Struct(fields.filter(_._2.leaves.nonEmpty), levels)
+    }
+
+    def value(tree: Tree, levels: Levels): Node = tree.children match {
+      case _ if tree.isLeaf =>
+        columns += 1
+        Node.Leaf(columns - 1, LeafType(tree.element, durations.get(columns - 1)), levels)
+      case Seq(entry) if entry.is(FieldRepetitionType.REPEATED) && (tree.isList || tree.isMap) =>
+        val inner = levels.ofElements
+        // Old writers left out the level between a list and its element.
+        val isElement =
+          entry.children.size != 1 || tree.isList && (entry.children.head.is(FieldRepetitionType.REPEATED) ||
+            entry.name == "array" || entry.name == s"${tree.name}_tuple")
+        if (tree.isMap && entry.children.size == 2) Node.Repeated(struct(entry, inner), isMap = true, levels)
+        else
+          Node.Repeated(
+            if (isElement) value(entry, inner) else field(entry.children.head, inner),
+            isMap = false,
+            levels
+          )
+      case _ => struct(tree, levels)
+    }
+
+    new FileSchema(struct(parse(elements.iterator, 0), Levels(0, 0, 0)))
+  }
+
+  private def parse(elements: Iterator[SchemaElement], depth: Int): Tree = {
+    if (depth > MaxDepth) throw new IOException(s"its schema is nested deeper than the limit of $MaxDepth levels")
+    if (!elements.hasNext) throw new IOException("its schema ends early")
+    val element = elements.next()
+    val children = ArrayBuffer.empty[Tree]
+    while (children.size < element.getNum_children) children += parse(elements, depth + 1)
+    Tree(element, children.toVector)
+  }
+}

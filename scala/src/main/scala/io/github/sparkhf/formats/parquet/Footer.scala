@@ -1,0 +1,100 @@
+package io.github.sparkhf.formats.parquet
+
+import java.io.ByteArrayInputStream
+import java.io.IOException
+import java.nio.ByteBuffer
+import java.nio.ByteOrder
+import java.nio.charset.StandardCharsets.US_ASCII
+
+import org.apache.parquet.format.ColumnChunk
+import org.apache.parquet.format.FileMetaData
+import org.apache.parquet.format.Util
+
+import io.github.sparkhf.common.Cache
+import io.github.sparkhf.common.Collections
+import io.github.sparkhf.formats.api.FilePart
+import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.FileSource
+
+/** A row group. `chunks` has one entry for each leaf of the schema. */
+final class RowGroup(val firstRow: Long, val rows: Long, val chunks: Vector[ColumnChunk]) {
+
+  /** The pages of a column, its dictionary first. */
+  def range(column: Int): ByteRange = {
+    val chunk = chunks(column).getMeta_data
+    val start = Seq(chunk.getDictionary_page_offset, chunk.getData_page_offset).filter(_ > 0).reduceOption(_ min _)
+    ByteRange(start.getOrElse(0L), start.getOrElse(0L) + chunk.getTotal_compressed_size)
+  }
+
+  /** The part that holds this byte reads the row group. */
+  def midpoint: Long = if (chunks.isEmpty) 0L else (range(0).start + range(chunks.size - 1).end) / 2
+}
+
+/**
+ * The metadata of a Parquet file.
+ *
+ * @param tail
+ *   the last bytes of the file, which came with it and often hold the page index or all of a small file
+ */
+final class Footer private (metadata: FileMetaData, val length: Int, val tail: Array[Byte]) {
+  val properties: Map[String, String] = Option(metadata.getKey_value_metadata).toList
+    .flatMap(Collections.fromJava(_))
+    .collect { case entry if entry.isSetValue => entry.getKey -> entry.getValue }
+    .toMap
+
+  val schema: FileSchema = FileSchema(Collections.fromJava(metadata.getSchema), properties)
+
+  /** Those that have rows. */
+  val rowGroups: Vector[RowGroup] = {
+    val groups = Collections.fromJava(metadata.getRow_groups).filter(_.getNum_rows != 0)
+    groups.zip(groups.scanLeft(0L)(_ + _.getNum_rows)).map { case (group, firstRow) =>
+      val chunks = Collections.fromJava(group.getColumns)
+      if (group.getNum_rows < 0 || chunks.size != schema.leaves.size || !chunks.forall(_.isSetMeta_data))
+        throw new IOException("a row group does not fit the schema")
+      new RowGroup(firstRow, group.getNum_rows, chunks)
+    }
+  }
+
+  def groupsIn(part: FilePart): Vector[RowGroup] = rowGroups.filter { group =>
+    val midpoint = math.max(0L, math.min(group.midpoint, part.file.size - 1))
+    part.start <= midpoint && midpoint < part.end
+  }
+
+  /** Whether `min_value` and `max_value` follow the order of their type. */
+  val hasTypeOrder: Boolean = metadata.isSetColumn_orders
+}
+
+object Footer {
+  private val Magic = "PAR1"
+  private val MaxFooterBytes = 256 << 20
+
+  /** How many times its bytes a footer takes in memory. */
+  private[parquet] val Inflation = 8L
+
+  private val footers = new Cache[(String, String), Footer](
+    Runtime.getRuntime.maxMemory / 32,
+    footer => footer.tail.length + Inflation * footer.length + 2048
+  )
+
+  /** Takes one request if the footer lies within the last `tailBytes`, else two, and none if this JVM has it. */
+  def read(source: FileSource, file: DataFile, tailBytes: Long, traffic: Traffic): Footer =
+    footers.get((source.id, file.path)) {
+      if (file.size < 12) throw new IOException(s"it has only ${file.size} bytes")
+      val guess = math.min(file.size, tailBytes).toInt
+      val last = source.read(file, file.size - guess, guess, traffic)
+      new String(last, guess - 4, 4, US_ASCII) match {
+        case Magic =>
+        case "PARE" => throw new IOException("it is encrypted")
+        case _ =>
+          throw new IOException("it does not end as a Parquet file does, so it is cut short or of another format")
+      }
+      val length = ByteBuffer.wrap(last).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8)
+      if (length <= 0 || length > file.size - 12) throw new IOException("its footer has an impossible length")
+      if (length > MaxFooterBytes) throw new IOException(s"its footer is over the limit of ${MaxFooterBytes >> 20} MiB")
+      val missing = length + 8 - guess
+      val tail = if (missing <= 0) last else source.read(file, file.size - length - 8, missing, traffic) ++ last
+      new Footer(Util.readFileMetaData(new ByteArrayInputStream(tail, tail.length - length - 8, length)), length, tail)
+    }
+}

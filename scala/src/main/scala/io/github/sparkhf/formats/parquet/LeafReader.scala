@@ -1,0 +1,104 @@
+package io.github.sparkhf.formats.parquet
+
+import java.io.EOFException
+import java.util.Arrays
+
+import scala.collection.mutable.ArrayBuffer
+
+import org.apache.parquet.format.ColumnMetaData
+
+import io.github.sparkhf.prefetch.RangeStream
+import io.github.sparkhf.types.Values
+
+/** Reads one stored column a batch of rows at a time: the levels of its entries, and the values that are not null. */
+private final class LeafReader(val leaf: Node.Leaf) {
+  val values = new Values
+  var entries: Int = 0
+  var repetitions: Array[Byte] = Array.emptyByteArray
+  var definitions: Array[Byte] = Array.emptyByteArray
+
+  private val isRepeated = leaf.levels.repetition > 0
+  private val present = leaf.levels.present
+
+  // The batch points into these pages. Earlier ones are reused, since clearing a new array costs as much as filling it.
+  private val inUse = ArrayBuffer.empty[Array[Byte]]
+  private val spare = ArrayBuffer.empty[Array[Byte]]
+
+  private val pages = new Pages(leaf, allocate)
+  private var firstRows: Option[Iterator[Long]] = None
+  private var position = 0
+  private var row = 0L
+
+  /** @param pageRows the first row of each page, if the stream holds only some of the chunk's pages */
+  def open(chunk: ColumnMetaData, stream: RangeStream, pageRows: Option[Seq[Long]]): Unit = {
+    pages.open(chunk, stream)
+    firstRows = pageRows.map(_.iterator)
+    position = 0
+    row = 0
+  }
+
+  /** Reads so many rows, from a row of the row group that has not been passed. */
+  def read(from: Long, rows: Int): Unit = {
+    while ({ if (row < from) nextPageIfDone(); row < from }) { clear(); consume(math.min(from - row, 1024L).toInt) }
+    clear()
+    while (row < from + rows) { nextPageIfDone(); consume((from + rows - row).toInt) }
+    // Without a page index, a row may go on in the next page.
+    while (isRepeated && firstRows.isEmpty && position == pages.count && nextPage()) consume(0)
+  }
+
+  private def clear(): Unit = {
+    entries = 0
+    values.size = 0
+    if (inUse.size > 1) {
+      spare ++= inUse.init
+      inUse.remove(0, inUse.size - 1)
+    }
+  }
+
+  private def allocate(size: Int): Array[Byte] = {
+    while (spare.nonEmpty && spare.last.length < size) spare.remove(spare.size - 1)
+    inUse += (if (spare.nonEmpty) spare.remove(spare.size - 1) else Pages.roomFor(size))
+    inUse.last
+  }
+
+  private def nextPageIfDone(): Unit =
+    if (position == pages.count && !nextPage()) throw new EOFException("a column has fewer rows than its row group")
+
+  private def nextPage(): Boolean = pages.advance() && {
+    position = 0
+    firstRows.foreach(rows => row = rows.next())
+    true
+  }
+
+  /** Takes entries from the current page, up to where more than `rows` rows would have begun. */
+  private def consume(rows: Int): Unit = {
+    var end = position
+    if (isRepeated) {
+      val (levels, count) = (pages.repetitions, pages.count)
+      var begun = 0
+      while (end < count && (levels(end) != 0 || begun < rows)) { if (levels(end) == 0) begun += 1; end += 1 }
+      row += begun
+      repetitions = appended(levels, end, repetitions)
+    } else {
+      end += math.min(rows, pages.count - position)
+      row += end - position
+    }
+    var stored = end - position
+    if (present > 0) {
+      val levels = pages.definitions
+      var index = position
+      while (index < end) { if (levels(index) != present) stored -= 1; index += 1 }
+      definitions = appended(levels, end, definitions)
+    }
+    pages.values.append(values, stored, leaf.kind.isBytes)
+    entries += end - position
+    position = end
+  }
+
+  private def appended(levels: Array[Byte], end: Int, batch: Array[Byte]): Array[Byte] = {
+    val size = Math.addExact(entries, end - position)
+    val target = if (batch.length >= size) batch else Arrays.copyOf(batch, math.max(size, 2 * batch.length))
+    System.arraycopy(levels, position, target, entries, end - position)
+    target
+  }
+}

@@ -1,0 +1,145 @@
+package io.github.sparkhf.formats.parquet
+
+import java.io.IOException
+import java.util.Arrays
+import java.util.zip.CRC32
+
+import org.apache.parquet.format.ColumnMetaData
+import org.apache.parquet.format.CompressionCodec
+import org.apache.parquet.format.Encoding
+import org.apache.parquet.format.PageHeader
+import org.apache.parquet.format.PageType
+import org.apache.parquet.format.Util
+
+import io.github.sparkhf.prefetch.RangeStream
+import io.github.sparkhf.prefetch.Slice
+import io.github.sparkhf.types.Values
+
+/** Walks the data pages of one column, chunk after chunk, holding only the current page. */
+private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
+
+  /** The current page: how many entries it has, their levels (where the column has any), and its values. */
+  var count: Int = 0
+  var repetitions: Array[Byte] = Array.emptyByteArray
+  var definitions: Array[Byte] = Array.emptyByteArray
+  var values: ValueDecoder = _
+
+  private var stream: RangeStream = _
+  private var chunk: ColumnMetaData = _
+  private var entriesLeft = 0L
+  private var dictionary: Option[Values] = None
+  private var dictionaryBytes = Array.emptyByteArray
+
+  def open(chunk: ColumnMetaData, stream: RangeStream): Unit = {
+    this.chunk = chunk
+    this.stream = stream
+    entriesLeft = chunk.getNum_values
+    dictionary = None
+    count = 0
+  }
+
+  /** Moves to the next data page, if the chunk has one. */
+  def advance(): Boolean = {
+    var found = false
+    while (!found && entriesLeft > 0 && stream.remaining > 0) {
+      val header = Util.readPageHeader(stream)
+      val body = stream.take(header.getCompressed_page_size)
+      // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
+      if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
+        throw new IOException("a page is larger than its column")
+      if (header.isSetCrc) verify(header, body)
+      header.getType match {
+        case PageType.DICTIONARY_PAGE => readDictionary(header, body)
+        case PageType.DATA_PAGE => readVersion1(header, body); found = true
+        case PageType.DATA_PAGE_V2 => readVersion2(header, body); found = true
+        case _ =>
+      }
+    }
+    found
+  }
+
+  private def readDictionary(header: PageHeader, body: Slice): Unit = {
+    if (dictionary.nonEmpty) throw new IOException("a column has two dictionaries")
+    val data = Codecs.decompress(chunk.getCodec, body, header.getUncompressed_page_size, dictionarySpace)
+    val size = header.getDictionary_page_header.getNum_values
+    if (size > 8L * data.length + 1) throw new IOException("a dictionary is shorter than its header says")
+    val entries = new Values
+    ValueDecoder.plain(leaf.kind, data).append(entries, size, leaf.kind.isBytes)
+    dictionary = Some(entries)
+  }
+
+  /**
+   * No batch outlives its row group, so a dictionary of strings can take the last one's place. Numbers are copied out of
+   * their page, and to keep it too would double the memory of a wide table.
+   */
+  private def dictionarySpace(size: Int): Array[Byte] = if (!leaf.kind.isBytes) new Array[Byte](size)
+  else {
+    if (dictionaryBytes.length < size) dictionaryBytes = Pages.roomFor(size)
+    dictionaryBytes
+  }
+
+  private def readVersion1(header: PageHeader, body: Slice): Unit = {
+    val page = header.getData_page_header
+    var data = Codecs.decompress(chunk.getCodec, body, header.getUncompressed_page_size, allocate)
+    def levels(max: Int, encoding: Encoding, target: Array[Byte]): Unit = if (max > 0) {
+      if (encoding == Encoding.BIT_PACKED) data = data.drop(unpackOldLevels(data, max, target))
+      else {
+        val length = data.take(4).littleEndian.getInt
+        decodeLevels(data.drop(4).take(length), max, target)
+        data = data.drop(4).drop(length)
+      }
+    }
+    start(page.getNum_values)
+    levels(leaf.levels.repetition, page.getRepetition_level_encoding, repetitions)
+    levels(leaf.levels.present, page.getDefinition_level_encoding, definitions)
+    values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary)
+  }
+
+  private def readVersion2(header: PageHeader, body: Slice): Unit = {
+    val page = header.getData_page_header_v2
+    val (first, second) = (page.getRepetition_levels_byte_length, page.getDefinition_levels_byte_length)
+    start(page.getNum_values)
+    decodeLevels(body.take(first), leaf.levels.repetition, repetitions)
+    decodeLevels(body.drop(first).take(second), leaf.levels.present, definitions)
+    val rest = body.drop(first).drop(second)
+    val codec = if (page.isIs_compressed) chunk.getCodec else CompressionCodec.UNCOMPRESSED
+    val data = Codecs.decompress(codec, rest, header.getUncompressed_page_size - first - second, allocate)
+    values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary)
+  }
+
+  private def start(entries: Int): Unit = {
+    if (entries < 0 || entries > entriesLeft) throw new IOException("a page has more values than its column")
+    entriesLeft -= entries
+    count = entries
+    if (leaf.levels.repetition > 0 && repetitions.length < entries) repetitions = new Array[Byte](entries)
+    if (leaf.levels.present > 0 && definitions.length < entries) definitions = new Array[Byte](entries)
+  }
+
+  private def decodeLevels(data: Slice, max: Int, target: Array[Byte]): Unit =
+    if (max > 0) new HybridDecoder(data, bitWidth(max)).read(target, count)
+
+  /** Levels as the first writers packed them, high bit first. Gives the bytes that they took. */
+  private def unpackOldLevels(data: Slice, max: Int, target: Array[Byte]): Int = {
+    val width = bitWidth(max)
+    val packed = data.take(((count.toLong * width + 7) / 8).toInt)
+    Arrays.fill(target, 0.toByte)
+    for (bit <- 0 until count * width)
+      target(bit / width) =
+        (target(bit / width) << 1 | packed.bytes(packed.offset + bit / 8) >> (7 - bit % 8) & 1).toByte
+    packed.length
+  }
+
+  private def bitWidth(max: Int): Int = 32 - Integer.numberOfLeadingZeros(max)
+
+  private def verify(header: PageHeader, body: Slice): Unit = {
+    val checksum = new CRC32
+    checksum.update(body.bytes, body.offset, body.length)
+    if (checksum.getValue.toInt != header.getCrc) throw new IOException("a page fails its checksum")
+  }
+}
+
+private object Pages {
+
+  /** With some to spare, so that the next page is likely to fit. */
+  def roomFor(size: Int): Array[Byte] = new Array[Byte](size + math.min(size / 8, 1 << 20))
+}

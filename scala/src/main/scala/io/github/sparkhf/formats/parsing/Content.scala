@@ -1,0 +1,57 @@
+package io.github.sparkhf.formats.parsing
+
+import java.io.InputStream
+
+import io.github.sparkhf.errors.HuggingFaceException
+
+/**
+ * The text of a file, a zip member or a part of a file, unpacked and in UTF-8. Errors made here say where it is.
+ *
+ * @param name
+ *   the path of the file or member
+ * @param place
+ *   how messages name it
+ * @param budget
+ *   a sample should stop at the first row past so many bytes
+ * @param start
+ *   its offset in the file, known once it has been read from
+ */
+final class Content(val name: String, place: String, in: InputStream, val budget: Long, start: () => Long)
+    extends ArrayInput {
+  private var delivered = 0L
+
+  def count: Long = delivered
+
+  def isFromStart: Boolean = start() == 0
+
+  def isSample: Boolean = budget != Long.MaxValue
+
+  override def read(target: Array[Byte], offset: Int, length: Int): Int = {
+    val got = in.read(target, offset, length)
+    delivered += math.max(got, 0)
+    got
+  }
+
+  override def close(): Unit = in.close()
+
+  /** @param problem whole sentences but for the first letter, the last of which gives the way out */
+  def fail(line: Long, problem: String, column: Int = 0): Nothing = {
+    val origin = if (isFromStart) "" else s" counted from byte ${start()}"
+    throw new HuggingFaceException(s"$place, line $line$origin${if (column > 0) s", column $column" else ""}: $problem")
+  }
+}
+
+object Content {
+  val MaxRowBytes: Int = 128 << 20
+  val MaxColumns: Int = 100000
+  val RowTooLong: String = s"a row is longer than the limit of ${MaxRowBytes >> 20} MiB."
+  val TooManyColumns: String = s"there are more columns than the limit of $MaxColumns."
+}
+
+/** A stream that is only ever read in bulk. */
+abstract class ArrayInput extends InputStream {
+  final override def read(): Int = {
+    val one = new Array[Byte](1)
+    if (read(one, 0, 1) < 0) -1 else one(0) & 0xff
+  }
+}

@@ -1,0 +1,87 @@
+package io.github.sparkhf.formats.webdataset
+
+import java.io.IOException
+
+import scala.collection.mutable
+
+import org.apache.spark.unsafe.types.UTF8String
+
+import io.github.sparkhf.archive.Tar
+import io.github.sparkhf.archive.TarMember
+import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.formats.api._
+import io.github.sparkhf.formats.media.Blob
+import io.github.sparkhf.formats.media.Draft
+import io.github.sparkhf.formats.media.FinishedRows
+import io.github.sparkhf.formats.parsing.TextSchema
+import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.PartInput
+import io.github.sparkhf.prefetch.SparseStream
+import io.github.sparkhf.store.DataFile
+
+/**
+ * @param isSparse
+ *   whether members are so large that it pays to hop from header to header, and fetch them after filtering
+ */
+private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, isSparse: Boolean) extends Decoder {
+  import WebDatasetDecoder._
+
+  override def prepare(part: FilePart, input: PartInput): PreparedPart = {
+    val file = part.file
+    val stored = if (isSparse) new SparseStream(input, file, ByteRange(0, file.size)) else input.stream(file)
+    () => {
+      val samples = new Samples(input.closeWithPart(new Tar(stored)), file)
+      new FinishedRows(samples, request, input, batchRows = if (isSparse) SparseRowsAhead else 1)
+    }
+  }
+
+  private final class Samples(tar: Tar, file: DataFile) extends Iterator[Draft] {
+    private val columns = request.columns
+    private val (keyAt, urlAt) = (columns.fieldNames.indexOf(Key), columns.fieldNames.indexOf(Url))
+    private val url = UTF8String.fromString(file.path)
+    private val setters = mutable.Map.empty[String, (Draft, TarMember) => Unit]
+    private var ahead = nextMember()
+
+    override def hasNext: Boolean = ahead.nonEmpty
+
+    override def next(): Draft = {
+      val (draft, key, seen) = (new Draft(columns.size), ahead.get._2, mutable.Set.empty[String])
+      if (keyAt >= 0) draft.values(keyAt) = UTF8String.fromString(key)
+      if (urlAt >= 0) draft.values(urlAt) = url
+      while (ahead.exists(_._2 == key)) {
+        val (member, _, column) = ahead.get
+        if (!seen.add(column)) throw new IOException(s"it has two members '${member.path}'")
+        setters.getOrElseUpdate(column, setter(column))(draft, member)
+        ahead = nextMember()
+      }
+      draft
+    }
+
+    private def nextMember(): Option[(TarMember, String, String)] = {
+      val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty).map(_.get)
+      members.map(m => Members.keyAndColumn(m.path).map(names => (m, names._1, names._2))).find(_.nonEmpty).flatten
+    }
+
+    private def setter(column: String): (Draft, TarMember) => Unit = {
+      val index = columns.fieldNames.indexOf(column)
+      def dataType = columns(index).dataType
+      def content(member: TarMember) = Members.unpacked(column, tar.read(member))
+      if (!schema.dropsOthers && !schema.fields.fieldNames.contains(column))
+        throw new HuggingFaceException(s"In file '${file.path}', ${schema.unknownColumn(column)}")
+      if (index < 0) (_, _) => ()
+      else if (!Members.holdsBytes(column, dataType)) {
+        val decode = Members.decoder(schema, column)
+        (draft, member) => draft.values(index) = Members.naming(member.path)(decode(content(member)))
+      } else if (isSparse && !tar.isCompressed && Members.isVerbatim(column))
+        (draft, member) => draft.setMedia(draft.values, index, dataType, member.path, Blob(file, member.range))
+      else (draft, member) => Draft.setMedia(draft.values, index, dataType, member.path)(_(_) = content(member))
+    }
+  }
+}
+
+private object WebDatasetDecoder {
+  val Key = "__key__"
+  val Url = "__url__"
+
+  private val SparseRowsAhead = 4
+}
