@@ -12,7 +12,7 @@ from typing import Any
 from spark_huggingface import _connect
 from spark_huggingface._registration import register
 
-PACKAGE = "io.github.sparkhf.exchange"
+PACKAGE = "io.github.sparkhf.exchange.python"
 
 _MISMATCH = re.compile(r"HuggingFaceException: (Column '.*' does not fit its feature: .*)")
 
@@ -31,7 +31,7 @@ def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
     """Runs a call of the JVM's `HandoverCalls`."""
 
     def ask() -> Any:
-        reader = spark.read.format(f"{PACKAGE}.python.HandoverCalls")
+        reader = spark.read.format(f"{PACKAGE}.ExportCalls")
         return reader.option("call", json.dumps({"name": name, **arguments})).load().schema
 
     schema = _connect.with_jar(spark, ask) if is_connect(spark) else ask()
@@ -45,7 +45,7 @@ def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
 
 def read(spark: Any, handover: str, file: str, offset: int, length: int) -> bytes:
     """Part of a file that this process cannot see."""
-    reader = spark.read.format(f"{PACKAGE}.HandoverBytes")
+    reader = spark.read.format(f"{PACKAGE}.ExportBytes")
     content: bytes = reader.options(id=handover, file=file, offset=offset, length=length).load().collect()[0][0]
     return content
 

@@ -11,7 +11,7 @@ import org.apache.commons.compress.archivers.tar.TarUtils
 import org.apache.commons.io.IOUtils
 
 import io.github.sparkhf.prefetch.ByteRange
-import io.github.sparkhf.prefetch.Exactly
+import io.github.sparkhf.prefetch.Streams
 
 /** @param range where its content lies in the archive, once that is unpacked */
 final case class TarMember(path: String, range: ByteRange)
@@ -23,7 +23,7 @@ final case class TarMember(path: String, range: ByteRange)
 final class Tar(stored: InputStream) extends AutoCloseable {
   import Tar._
 
-  private val head = Exactly.bytes(stored, Compression.SignatureBytes.toLong)
+  private val head = Streams.bytes(stored, Compression.SignatureBytes.toLong)
 
   val isCompressed: Boolean = Compression.isCompressed(head)
 
@@ -60,7 +60,7 @@ final class Tar(stored: InputStream) extends AutoCloseable {
   /** The content of the member that was found last. */
   def read(member: TarMember): Array[Byte] = {
     position = member.range.end
-    Exactly.bytes(in, member.range.length)
+    Streams.bytes(in, member.range.length)
   }
 
   override def close(): Unit = in.close()
@@ -69,7 +69,7 @@ final class Tar(stored: InputStream) extends AutoCloseable {
     val block = new Array[Byte](BlockBytes)
     val known = if (nextHeader == 0 && !isCompressed) head.length else 0
     System.arraycopy(head, 0, block, 0, known)
-    Exactly.skip(in, nextHeader + known - position)
+    Streams.skip(in, nextHeader + known - position)
     val length = known + IOUtils.read(in, block, known, BlockBytes - known)
     position = nextHeader + length
     if (length > 0 && length < BlockBytes) throw new EOFException("the data ends early")

@@ -1,7 +1,7 @@
 package io.github.sparkhf.archive
 
 import io.github.sparkhf.common.Cache
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
@@ -15,5 +15,5 @@ object ZipListings {
     cache.get((source.id, file.path))(Zip.members(source, file, traffic))
 
   def apply(snapshot: Snapshot, file: DataFile): Vector[ZipMember] =
-    Damage.reported(file.path, snapshot.name, "zip")(apply(snapshot.source, file, new Traffic))
+    DecodeErrors.reported(file.path, snapshot.name, "zip")(apply(snapshot.source, file, new Traffic))
 }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.Pinned
+import io.github.sparkhf.common.Fingerprinted
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScanBuilder
@@ -16,7 +16,7 @@ import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.streaming.HuggingFaceStream
 
 /** A dataset as Spark reads it, in a batch or as a stream, whether it came from `load` or from the catalog. */
-abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns with Pinned {
+abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns with Fingerprinted {
 
   private val owner = SparkSession.getActiveSession
 

@@ -13,7 +13,7 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
-import io.github.sparkhf.write.HubWriteBuilder
+import io.github.sparkhf.write.HuggingFaceWriteBuilder
 import io.github.sparkhf.write.WriteJob
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
@@ -35,7 +35,7 @@ private[sparkhf] final case class SplitTarget(
 ) {
 
   def builder(info: LogicalWriteInfo, mode: WriteMode): WriteBuilder =
-    new HubWriteBuilder(options(Collections.fromJava(info.options)), info, mode, snapshot)
+    new HuggingFaceWriteBuilder(options(Collections.fromJava(info.options)), info, mode, snapshot)
 
   def publishEmpty(schema: StructType, mode: WriteMode): Unit =
     new WriteJob(WriteRequest(WriteOptions(options(Map.empty)), schema, mode), table = snapshot).commit(Nil)

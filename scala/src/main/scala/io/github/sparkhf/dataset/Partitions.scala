@@ -22,13 +22,14 @@ object Partitions {
     values.map { case (column, value) => s"${escape(column)}=${value.fold(Null)(folderValue)}" }.mkString("/")
 
   /** What ends the name of a file of this size in these folders. */
-  def seal(folders: String, size: Long): String =
+  def partitionChecksum(folders: String, size: Long): String =
     s"p${folders.count(_ == '/') + 1}_${DigestUtils.sha256Hex(s"$folders/$size").take(8)}"
 
   /** The file's partition folders, if it is sealed for them. */
   def sealedFolders(file: DataFile): Option[String] = Some(file.name).flatMap {
     case Sealed(found, depth) =>
-      Some(file.path.split('/').init.takeRight(depth.toInt).mkString("/")).filter(seal(_, file.size) == found)
+      Some(file.path.split('/').init.takeRight(depth.toInt).mkString("/"))
+        .filter(partitionChecksum(_, file.size) == found)
     case _ => None
   }
 

@@ -15,7 +15,7 @@ import io.github.sparkhf.exchange.digest.PlanDigest
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.write.task.FileEncoding
 import io.github.sparkhf.write.task.FileLimits
-import io.github.sparkhf.write.task.TaskWriters
+import io.github.sparkhf.write.task.HuggingFaceWriterFactory
 
 /**
  * One call of `to_dataset`. Unless the cache has its rows, the client writes the view to [[ExportSink]].
@@ -30,7 +30,7 @@ private[exchange] final class Export(
     format: String,
     cache: ExportCache,
     mayReuse: Boolean
-) extends Handover
+) extends ExportSession
     with BatchWrite {
 
   private val key = currentKey()
@@ -43,7 +43,7 @@ private[exchange] final class Export(
   private val writers = run match {
     case Some(_) => None
     case None =>
-      try Some(TaskWriters(encoding, cache.store.open(folder), FileLimits(Export.FileBytes)))
+      try Some(HuggingFaceWriterFactory(encoding, cache.store.open(folder), FileLimits(Export.FileBytes)))
       catch {
         case error: HuggingFaceException =>
           cache.store.discard(folder)
@@ -75,13 +75,14 @@ private[exchange] final class Export(
   override def useCommitCoordinator: Boolean = false
 
   override def onDataWriterCommit(message: WriterCommitMessage): Unit = {
-    rowsDone.addAndGet(TaskWriters.files(Array(message)).map(_.rows).sum)
+    rowsDone.addAndGet(HuggingFaceWriterFactory.files(Array(message)).map(_.rows).sum)
     tasksDone.incrementAndGet()
   }
 
   override def commit(messages: Array[WriterCommitMessage]): Unit = {
     // If the source changed meanwhile, the rows may be of either state.
-    run = cache.publish(folder, TaskWriters.files(messages), isReusable = key.isDefined && currentKey() == key)
+    run =
+      cache.publish(folder, HuggingFaceWriterFactory.files(messages), isReusable = key.isDefined && currentKey() == key)
     if (run.isEmpty)
       throw new HuggingFaceException(s"Files of this export were removed from ${cache.store.name}. Run it again.")
   }

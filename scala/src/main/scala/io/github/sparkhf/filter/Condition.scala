@@ -60,7 +60,7 @@ object Condition {
     }
 }
 
-/** What is known of some values of a column. `min` and `max` are [[Scalars]] that leave out nulls and NaN. */
+/** What is known of some values of a column. `min` and `max` are [[FilterValues]] that leave out nulls and NaN. */
 final case class Bounds(min: Option[Any], max: Option[Any], hasValue: Boolean, hasNull: Boolean, hasNaN: Boolean)
 
 object Bounds {

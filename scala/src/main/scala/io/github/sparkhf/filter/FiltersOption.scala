@@ -33,7 +33,7 @@ object FiltersOption {
     if (!triple.isArray || triple.size != 3 || !triple.get(0).isTextual) throw malformed(triple)
     val (name, operator, value) = (triple.get(0).asText, triple.get(1).asText.toLowerCase(Locale.ROOT), triple.get(2))
     val path = if (schema.fieldNames.contains(name)) List(name) else name.split('.').toList
-    val dataType = Scalars.typeAt(schema, path).filter(_ => path.nonEmpty).getOrElse {
+    val dataType = FilterValues.typeAt(schema, path).filter(_ => path.nonEmpty).getOrElse {
       throw problem(s"there is no column '$name'. The columns are ${choices(schema.fieldNames.toSeq)}")
     }
     def scalarOf(node: JsonNode): Any = Try(scalar(node, dataType)).toOption.flatten.getOrElse {

@@ -24,7 +24,7 @@ final class RowFilter(condition: Condition, schema: StructType) extends (Interna
           row => below(row.getStruct(index, inner.size))
         case (leaf, _) =>
           val opaque = Bounds.Unknown.copy(hasNull = false, hasNaN = false)
-          Scalars.getter(leaf).fold((_: InternalRow) => opaque)(get => row => Bounds.exactly(get(row, index)))
+          FilterValues.getter(leaf).fold((_: InternalRow) => opaque)(get => row => Bounds.exactly(get(row, index)))
       }
       row => if (row.isNullAt(index)) Bounds.OnlyNull else ofValue(row)
     }

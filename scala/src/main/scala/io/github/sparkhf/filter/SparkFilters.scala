@@ -22,7 +22,7 @@ object SparkFilters {
   def toCondition(filter: Filter, schema: StructType): Condition = {
     def test(name: String, values: ValueSet, passesNull: Boolean = false, passesNaN: Boolean = false): Condition = {
       val path = columnPath(name)
-      if (Scalars.typeAt(schema, path).isEmpty) Always else Test(path, values, passesNull, passesNaN)
+      if (FilterValues.typeAt(schema, path).isEmpty) Always else Test(path, values, passesNull, passesNaN)
     }
 
     def convert(filter: Filter, negated: Boolean): Condition = {

@@ -6,9 +6,9 @@ import java.util.{List => JavaList}
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.filter.Scalars.ordering
+import io.github.sparkhf.filter.FilterValues.ordering
 
-/** A set of [[Scalars]]. */
+/** A set of [[FilterValues]]. */
 sealed trait ValueSet extends Serializable {
 
   /** False only if no member lies between the bounds, which are inclusive and may be unknown. */

@@ -51,7 +51,7 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
     val neededAt = Array.fill(blocks.size)(Double.MaxValue)
 
     def streamOf(ranges: Seq[ByteRange], stage: Int): RangeStream = {
-      val pieces = Vector.newBuilder[Piece]
+      val pieces = Vector.newBuilder[BlockSpan]
       val total = ranges.map(_.length).sum.toDouble
       var done = 0L
       for (range <- ranges) {
@@ -59,7 +59,7 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
         while (at < range.end) {
           val piece = if (at >= tailStart) {
             val slice = Slice(tail, (at - tailStart).toInt, (range.end - at).toInt)
-            new Piece(slice.length, () => slice, () => ())
+            new BlockSpan(slice.length, () => slice, () => ())
           } else {
             val found = Arrays.binarySearch(starts, at)
             val index = if (found >= 0) found else -found - 2
@@ -67,7 +67,7 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
             val (offset, length) = ((at - block.offset).toInt, (math.min(range.end, requests(index).end) - at).toInt)
             block.claim()
             neededAt(index) = math.min(neededAt(index), stage + done / total)
-            new Piece(length, () => Slice(block.bytes, offset, length), () => block.release())
+            new BlockSpan(length, () => Slice(block.bytes, offset, length), () => block.release())
           }
           pieces += piece
           at += piece.length

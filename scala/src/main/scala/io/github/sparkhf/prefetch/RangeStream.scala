@@ -20,10 +20,10 @@ final case class Slice(bytes: Array[Byte], offset: Int, length: Int) {
 }
 
 /** A stretch of a stream that lies in one block. */
-private[prefetch] final class Piece(val length: Int, val load: () => Slice, val release: () => Unit)
+private[prefetch] final class BlockSpan(val length: Int, val load: () => Slice, val release: () => Unit)
 
 /** Planned bytes, read once from start to end. Each block is freed as the stream passes it. */
-final class RangeStream private[prefetch] (pieces: IndexedSeq[Piece]) extends InputStream {
+final class RangeStream private[prefetch] (pieces: IndexedSeq[BlockSpan]) extends InputStream {
   private var index = 0
   private var current: Slice = _
   private var position = 0

@@ -34,7 +34,7 @@ object DatasetLoader {
       userSchema: Option[StructType],
       inherited: Option[StructType] = None
   ): LoadedDataset = {
-    HeadStart(source)
+    SpeculativeListing(source)
     val own = source.layout.resolve(source.selection)
     val slices = SplitExpression.parse(source.split, own.splitNames)
     val names = if (slices.isEmpty) Seq(source.split) else slices.map(_.split).distinct

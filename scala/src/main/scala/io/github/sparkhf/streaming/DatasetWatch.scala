@@ -17,20 +17,20 @@ import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store._
 
 /** What a stream can read at one moment. There is no dataset while its split is missing. */
-private final class State(val snapshot: Snapshot, val dataset: Option[LoadedDataset]) {
+private final class StreamState(val snapshot: Snapshot, val dataset: Option[LoadedDataset]) {
 
   // The file that holds the schema of an empty split goes when rows come, which is no loss.
-  private val files: Vector[(Entry, DataFile)] = for {
+  private val files: Vector[(ListedFile, DataFile)] = for {
     segment <- dataset.toVector.flatMap(_.segments)
     file <- segment.files if !FileNames.isPlaceholder(file)
-  } yield Entry(segment.slice.split, file.path, file.version) -> file
+  } yield ListedFile(segment.slice.split, file.path, file.version) -> file
 
   private lazy val byEntry = files.toMap
   private lazy val byContent = files.map { case (entry, file) => entry.content -> file }.toMap
 
-  def entries: Vector[Entry] = files.map(_._1)
+  def entries: Vector[ListedFile] = files.map(_._1)
 
-  def file(entry: Entry): Option[DataFile] = byEntry.get(entry).orElse(byContent.get(entry.content))
+  def file(entry: ListedFile): Option[DataFile] = byEntry.get(entry).orElse(byContent.get(entry.content))
 }
 
 /** Follows a dataset from the state in which it was loaded. Later states are read with the schema of the first. */
@@ -44,13 +44,13 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     )
   }
 
-  private var latest = new State(first.snapshot, Some(first))
+  private var latest = new StreamState(first.snapshot, Some(first))
   private var leftCommits = Map.empty[String, Long]
   private var bucketMark: Option[String] = None
   private var listedAt: Option[Long] = None
 
   /** The state now; the same object as before if nothing changed, and then at the cost of one request. */
-  def poll(): State = {
+  def poll(): StreamState = {
     val changed = latest.snapshot match {
       case repo: RepoSnapshot =>
         val head = repo.api.head(source.selection.revision).commit
@@ -69,7 +69,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   }
 
   /** The state at a commit. Where there is none, or it has left the history, the latest has to do. */
-  def at(commit: Option[String]): State = latest.snapshot match {
+  def at(commit: Option[String]): StreamState = latest.snapshot match {
     case repo: RepoSnapshot if commit.exists(_ != repo.commitId) =>
       try load(new RepoSnapshot(repo.api, repo.api.head(commit).commit))
       catch { case error: HubError if error.code.contains("RevisionNotFound") => poll() }
@@ -93,13 +93,17 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     Some(snapshot).filter(_ => isFirst || files.toSet != latest.snapshot.list("").toSet)
   }
 
-  private def load(snapshot: Snapshot): State = {
+  private def load(snapshot: Snapshot): StreamState = {
     val selection = source.selection
     // Another config may become the default.
     val pinned = if (selection.namesFiles) selection else selection.copy(config = Some(first.config))
     val moved = Source(snapshot, pinned, source.split)
-    try new State(snapshot, Some(DatasetLoader.load(moved, options, userSchema, inherited = Some(first.reader.schema))))
-    catch { case _: NoSuchData => new State(snapshot, None) }
+    try
+      new StreamState(
+        snapshot,
+        Some(DatasetLoader.load(moved, options, userSchema, inherited = Some(first.reader.schema)))
+      )
+    catch { case _: NoSuchData => new StreamState(snapshot, None) }
   }
 }
 

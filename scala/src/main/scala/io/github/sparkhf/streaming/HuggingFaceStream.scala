@@ -37,7 +37,7 @@ final class HuggingFaceStream(
   private val log = new ListingLog(checkpoint, Hadoop.conf(scan.spark))
 
   private var followsChanges = true
-  private var compared: Option[State] = None
+  private var compared: Option[StreamState] = None
   private var newest: Option[(StreamOffset, Listing)] = None
   private var nextPollAt = System.nanoTime()
 
@@ -127,7 +127,7 @@ final class HuggingFaceStream(
     }
   }
 
-  private def refuseLoss(entry: Entry, state: State, when: String): Unit = if (!options.ignoreChanges) {
+  private def refuseLoss(entry: ListedFile, state: StreamState, when: String): Unit = if (!options.ignoreChanges) {
     val isRewritten = state.entries.exists(_.path == entry.path)
     val (fate, wayOut) =
       if (isRewritten) ("rewritten", "ignoreChanges=true to go on and read rewritten files again")

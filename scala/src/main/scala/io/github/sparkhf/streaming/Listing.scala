@@ -8,15 +8,15 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 
 /** A file as a stream knows it again. */
-private final case class Entry(split: String, path: String, version: String) {
+private final case class ListedFile(split: String, path: String, version: String) {
   def content: (String, String) = (split, version)
 }
 
 /** The files of a dataset at one moment: those that the stream had read by then, and the others in row order. */
-private final case class Listing(read: Vector[Entry], added: Vector[Entry]) {
+private final case class Listing(read: Vector[ListedFile], added: Vector[ListedFile]) {
 
   lazy val bytes: Array[Byte] = {
-    def rows(entries: Vector[Entry]) = entries.map(entry => Seq(entry.split, entry.path, entry.version))
+    def rows(entries: Vector[ListedFile]) = entries.map(entry => Seq(entry.split, entry.path, entry.version))
     Json.mapper.writeValueAsBytes(
       Json.obj("version" -> StreamOffset.Version, "read" -> rows(read), "added" -> rows(added))
     )
@@ -31,7 +31,7 @@ private final case class Listing(read: Vector[Entry], added: Vector[Entry]) {
    * @return
    *   also the files that were read and whose content is gone
    */
-  def next(count: Int, now: Vector[Entry]): (Listing, Vector[Entry]) = {
+  def next(count: Int, now: Vector[ListedFile]): (Listing, Vector[ListedFile]) = {
     val seen = read ++ added.take(count)
     val (gone, appeared) = (seen.diff(now), now.diff(seen))
     val fresh = Listing.withoutContentOf(gone, appeared)
@@ -47,12 +47,12 @@ private object Listing {
   def parse(bytes: Array[Byte]): Listing = {
     val json = Json.mapper.readTree(bytes)
     def entries(key: String) =
-      json.get(key).items.map(row => Entry(row.get(0).asText, row.get(1).asText, row.get(2).asText))
+      json.get(key).items.map(row => ListedFile(row.get(0).asText, row.get(1).asText, row.get(2).asText))
     Listing(entries("read"), entries("added"))
   }
 
   /** Each of `others` cancels one entry of the same content. */
-  private def withoutContentOf(others: Vector[Entry], entries: Vector[Entry]): Vector[Entry] = {
+  private def withoutContentOf(others: Vector[ListedFile], entries: Vector[ListedFile]): Vector[ListedFile] = {
     val left = mutable.Map.empty[(String, String), Int].withDefaultValue(0)
     others.foreach(other => left(other.content) += 1)
     entries.filter { entry => left(entry.content) -= 1; left(entry.content) < 0 }

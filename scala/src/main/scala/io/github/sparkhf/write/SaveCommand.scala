@@ -63,7 +63,7 @@ final class PreparedWriteProvider extends TableProvider {
   override def inferSchema(options: CaseInsensitiveStringMap): StructType = job(options).request.schema
 
   override def getTable(rows: StructType, partitions: Array[Transform], options: JavaMap[String, String]): Table =
-    new SinkTable(job(options).target, rows, new HubWrite(job(options)))
+    new SinkTable(job(options).target, rows, new HuggingFaceWrite(job(options)))
 
   private def job(options: JavaMap[String, String]): WriteJob = SaveCommand.running.get(options.get(SaveCommand.Handle))
 }

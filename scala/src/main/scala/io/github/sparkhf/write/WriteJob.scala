@@ -46,7 +46,7 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
 
   private val samplePath =
     if (isSettled) FileNames.join(start.folder, FileNames.shard(options.split, 0, 1, Nil))
-    else planner(start).rehearse(WrittenFile(StoredObject(0, None, None), 1, Encoded(0), ""))
+    else planner(start).checkPlacement(WrittenFile(StoredObject(0, None, None), 1, Encoded(0), ""))
 
   private lazy val uploader: Uploader =
     destination.open(samplePath, if (request.mode == WriteMode.Append) Nil else start.ownFiles)
@@ -54,8 +54,13 @@ final class WriteJob(val request: WriteRequest, inputs: Seq[LoadedDataset] = Nil
   /** For plans. */
   def target: String = start.label
 
-  def taskWriters: TaskWriters =
-    TaskWriters(encoding, uploader, FileLimits(options.maxBytesPerFile, options.maxRowsPerFile), partitionFolders)
+  def taskWriters: HuggingFaceWriterFactory =
+    HuggingFaceWriterFactory(
+      encoding,
+      uploader,
+      FileLimits(options.maxBytesPerFile, options.maxRowsPerFile),
+      partitionFolders
+    )
 
   /** Publishes the files, given in the order of their rows. */
   def commit(written: Seq[WrittenFile]): Unit = {

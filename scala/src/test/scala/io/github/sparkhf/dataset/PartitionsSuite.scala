@@ -11,7 +11,7 @@ class PartitionsSuite extends munit.ScalaCheckSuite {
 
   private def written(values: Seq[(String, Option[String])]): DataFile = {
     val folders = Partitions.folders(values)
-    DataFile(s"data/train/$folders/train-00000-of-00001-${Partitions.seal(folders, 7)}.parquet", 7, "")
+    DataFile(s"data/train/$folders/train-00000-of-00001-${Partitions.partitionChecksum(folders, 7)}.parquet", 7, "")
   }
 
   private val text = Gen.oneOf(

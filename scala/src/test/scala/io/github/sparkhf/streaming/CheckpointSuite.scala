@@ -53,14 +53,14 @@ class CheckpointSuite extends munit.FunSuite {
   test("through additions, renames and partial reads, each content is read exactly once") {
     val random = new Random(3)
     for (_ <- 1 to 300) {
-      var (files, read) = (Vector.empty[Entry], Vector.empty[String])
+      var (files, read) = (Vector.empty[ListedFile], Vector.empty[String])
       var (listing, count) = (Listing.Empty, 0)
       for (round <- 1 to 8) {
         val contents = files.map(_.version) ++ Seq.fill(random.nextInt(4))(random.nextInt(5).toString)
         val ordered = if (random.nextBoolean()) contents else random.shuffle(contents)
-        files = ordered.zipWithIndex.map { case (version, index) => Entry("train", "\"é" + index, version) }
+        files = ordered.zipWithIndex.map { case (version, index) => ListedFile("train", "\"é" + index, version) }
         val (next, lost) = listing.next(count, files)
-        assertEquals(lost, Vector.empty[Entry])
+        assertEquals(lost, Vector.empty[ListedFile])
         listing = Listing.parse(next.bytes)
         count = if (round == 8) listing.added.size else random.nextInt(listing.added.size + 1)
         read ++= listing.added.take(count).map(_.version)
@@ -75,7 +75,7 @@ class CheckpointSuite extends munit.FunSuite {
     try {
       val log = open()
       val offsets = (1 to 45).map { number =>
-        val listing = Listing(Vector.empty, Vector(Entry("train", "a", number.toString)))
+        val listing = Listing(Vector.empty, Vector(ListedFile("train", "a", number.toString)))
         val offset = StreamOffset(number.toLong, listing.digest, None, 1)
         log.save(offset, listing)
         log.purge(offset)

@@ -28,15 +28,15 @@ final class ArrowEncoding(schema: StructType, features: Features, header: Array[
   override def open(out: OutputStream): FileEncoder =
     new ArrowEncoder(out, header, columns(), features.names.map(schema.fieldIndex).toArray, features.names)
 
-  private def columns(): Array[Column] =
-    features.fields.map { case (name, feature) => Columns.of(feature, schema(name).dataType, name) }.toArray
+  private def columns(): Array[ArrayBuilder] =
+    features.fields.map { case (name, feature) => ArrayBuilders.of(feature, schema(name).dataType, name) }.toArray
 }
 
 /** Cuts batches by bytes, so that memory is bounded and no array nears the 2 GB that its offsets can span. */
 private final class ArrowEncoder(
     out: OutputStream,
     header: Array[Byte],
-    columns: Array[Column],
+    columns: Array[ArrayBuilder],
     ordinals: Array[Int],
     names: Seq[String]
 ) extends FileEncoder {

@@ -32,8 +32,8 @@ private object Media {
         case _ => (NullType, false)
       }
       for {
-        sample <- Scalars.real(element) if element == FloatType || element == DoubleType
-        rate <- Scalars.whole(struct(rateAt).dataType)
+        sample <- ScalarReaders.real(element) if element == FloatType || element == DoubleType
+        rate <- ScalarReaders.whole(struct(rateAt).dataType)
       } yield { (from, at) =>
         val sound = from.getStruct(at, struct.length)
         if (sound.isNullAt(arrayAt) || sound.isNullAt(rateAt)) throw new Misfit("a sound lacks its array or its rate")
@@ -45,7 +45,7 @@ private object Media {
 
   // Spark has no unsigned byte, so pixels in bytes have wrapped around.
   private def level(element: DataType): Option[Reader[Long]] =
-    if (element == ByteType) Some(_.getByte(_) & 0xffL) else Scalars.whole(element)
+    if (element == ByteType) Some(_.getByte(_) & 0xffL) else ScalarReaders.whole(element)
 
   private def png(read: Reader[Long], hasChannels: Boolean): Reader[Array[Byte]] = { (from, at) =>
     val rows = lists(from.getArray(at))

@@ -12,7 +12,7 @@ import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.write.task.WrittenFile
 
 /** A whole export: its folder, and its files in the order of their rows. */
-private[exchange] final case class Run(folder: String, files: Vector[DataFile], source: FileSource)
+private[exchange] final case class CachedExport(folder: String, files: Vector[DataFile], source: FileSource)
 
 /**
  * Exports, stored as `spark-huggingface/v1/<key>/<run>/`. Each run has a folder of its own, which never changes once
@@ -22,14 +22,14 @@ private[exchange] final class ExportCache(val store: CacheStore) {
   import ExportCache._
 
   /** The latest run that is whole. */
-  def find(key: String): Option[Run] = latest(s"$Root/$key")
+  def find(key: String): Option[CachedExport] = latest(s"$Root/$key")
 
   /** Without a key, a folder that `find` never looks in. Names sort by age. */
   def newFolder(key: Option[String]): String =
     s"$Root/${key.getOrElse(Unkeyed)}/${System.currentTimeMillis()}-${UUID.randomUUID()}"
 
   /** A run that is not reusable is whole, but its rows may not be those that its key stands for. */
-  def publish(folder: String, written: Seq[WrittenFile], isReusable: Boolean): Option[Run] = {
+  def publish(folder: String, written: Seq[WrittenFile], isReusable: Boolean): Option[CachedExport] = {
     val files = written.map(_.stored).map(file => file.location.getOrElse(s"${file.xetHash.get}.arrow") -> file)
     val listed = files.map { case (name, file) => Json.obj("name" -> name, "size" -> file.size) }
     val manifest = Json.obj("reusable" -> isReusable, "files" -> listed)
@@ -37,7 +37,7 @@ private[exchange] final class ExportCache(val store: CacheStore) {
     latest(folder, mustBeReusable = false)
   }
 
-  private def latest(folder: String, mustBeReusable: Boolean = true): Option[Run] = {
+  private def latest(folder: String, mustBeReusable: Boolean = true): Option[CachedExport] = {
     val present = store.list(folder).map(file => file.path -> file).toMap
     val snapshot = store.snapshot()
     val runs = present.values.filter(_.name == Manifest).toSeq.sortBy(_.path).reverseIterator.map { file =>
@@ -50,7 +50,7 @@ private[exchange] final class ExportCache(val store: CacheStore) {
           present.get(s"$run/${listed.path("name").asText}").filter(_.size == listed.path("size").asLong)
         }
         if files.forall(_.isDefined)
-      } yield Run(run, files.flatten, snapshot.source)
+      } yield CachedExport(run, files.flatten, snapshot.source)
     }
     runs.collectFirst { case Some(run) => run }
   }

@@ -57,7 +57,7 @@ object PlanDigest {
       walk.add(data.queryExecution.analyzed)
       // A cached DataFrame has the rows of the time when it was cached.
       for (plan <- data.queryExecution.withCachedData.collectWithSubqueries { case cached: InMemoryRelation => cached })
-        walk.add((Sources.application(spark), plan.cacheBuilder.cachedPlan.id))
+        walk.add((LeafDigests.application(spark), plan.cacheBuilder.cachedPlan.id))
       Some(Hex.encodeHexString(walk.digest.digest().take(20)))
     } catch {
       case error @ (NonFatal(_) | _: LinkageError | _: StackOverflowError) =>
@@ -104,7 +104,7 @@ object PlanDigest {
       case _: GlobalLimit if isSorted(plan.children.head) => addArguments(plan)
       case unique: Deduplicate if unique.child.outputSet.subsetOf(AttributeSet(unique.keys)) => addArguments(plan)
       case _ if plan.getClass.getName.startsWith(Catalyst) && Operators(plan.nodeName) => addArguments(plan)
-      case _ => add((Sources.describe(data.sparkSession, plan), plan.output))
+      case _ => add((LeafDigests.describe(data.sparkSession, plan), plan.output))
     }
 
     private def isSorted(plan: LogicalPlan): Boolean = plan match {

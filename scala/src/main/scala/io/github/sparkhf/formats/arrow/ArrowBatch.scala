@@ -10,8 +10,8 @@ import com.google.flatbuffers.Table
 import org.apache.arrow.flatbuf
 
 import io.github.sparkhf.archive.Compression
-import io.github.sparkhf.prefetch.Exactly
 import io.github.sparkhf.prefetch.Slice
+import io.github.sparkhf.prefetch.Streams
 
 /**
  * One field's share of a batch.
@@ -53,7 +53,7 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
           val views = header(message, new ViewBufferCounts).counts
           Iterator.single(read(header(message, new flatbuf.RecordBatch), views, in, message.bodyLength, None))
         case flatbuf.MessageHeader.DictionaryBatch =>
-          readDictionary(message, Exactly.bytes(in, message.bodyLength))
+          readDictionary(message, Streams.bytes(in, message.bodyLength))
           Iterator.empty
         case _ => throw new IOException("it has a second schema, or a message that is no batch")
       }
@@ -89,9 +89,9 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
     def load(span: flatbuf.Buffer): ByteBuffer =
       if (span.length == 0) ByteBuffer.allocate(0)
       else {
-        Exactly.skip(body, span.offset - position)
+        Streams.skip(body, span.offset - position)
         position = span.offset + span.length
-        val stored = Exactly.slice(body, span.length)
+        val stored = Streams.slice(body, span.length)
         codec.fold(stored)(unpack(_, stored)).littleEndian
       }
 
@@ -107,7 +107,7 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
     }
 
     dictionaryOf.fold(schema.fields)(Vector(_)).foreach(visit)
-    Exactly.skip(body, bodyLength - position)
+    Streams.skip(body, bodyLength - position)
     new ArrowBatch(batch.length, arrays.result(), dictionaries, dictionaryOf)
   }
 }
@@ -122,13 +122,13 @@ private object BatchReader {
     }
 
   private def nextMessage(in: InputStream): Option[flatbuf.Message] = {
-    def startingWith(first: Int): Int = Slice(first.toByte +: Exactly.bytes(in, 3), 0, 4).littleEndian.getInt
+    def startingWith(first: Int): Int = Slice(first.toByte +: Streams.bytes(in, 3), 0, 4).littleEndian.getInt
     // Since 2019, a -1 comes before the length.
     val length =
       Some(in.read()).filter(_ >= 0).map(startingWith).map(word => if (word == -1) startingWith(in.read()) else word)
     length.filter(_ != 0).map { bytes =>
       if (bytes < 0 || bytes > MaxHeaderBytes) throw new IOException("it is neither an Arrow stream nor an Arrow file")
-      flatbuf.Message.getRootAsMessage(ByteBuffer.wrap(Exactly.bytes(in, bytes.toLong)))
+      flatbuf.Message.getRootAsMessage(ByteBuffer.wrap(Streams.bytes(in, bytes.toLong)))
     }
   }
 
@@ -138,10 +138,10 @@ private object BatchReader {
     val (size, packed) = (stored.littleEndian.getLong, stored.drop(8))
     if (size == -1) packed
     else if (codec == flatbuf.CompressionType.ZSTD) {
-      val target = new Array[Byte](Exactly.length(size))
+      val target = new Array[Byte](Streams.length(size))
       val written = Zstd.decompressByteArray(target, 0, target.length, packed.bytes, packed.offset, packed.length)
       Slice(target, 0, written.toInt)
-    } else Exactly.slice(Compression.open(new ByteArrayInputStream(packed.bytes, packed.offset, packed.length)), size)
+    } else Streams.slice(Compression.open(new ByteArrayInputStream(packed.bytes, packed.offset, packed.length)), size)
   }
 
   /** A batch's `variadicBufferCounts`, which the Arrow library of Spark 3 does not know. */

@@ -13,7 +13,7 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.columns.TargetSchema
 import io.github.sparkhf.prefetch._
@@ -58,7 +58,7 @@ private final class ArrowReader(context: FormatContext) extends FormatReader {
     new ArrowDecoder(request.columns, target, sample.hasFooter, isSparse)
   }
 
-  private def sampleOf(file: DataFile): Sample = Damage.reported(file.path, context.snapshot.name, "arrow") {
+  private def sampleOf(file: DataFile): Sample = DecodeErrors.reported(file.path, context.snapshot.name, "arrow") {
     PartInput.using(context.snapshot.source) { input =>
       val whole = ByteRange(0, file.size)
       val contents = Contents.read(FilePart(file, "", 0, file.size), input, new SparseStream(input, file, whole)) {
@@ -91,7 +91,7 @@ private object Contents {
 
   /** From the start of the file, which tells whether it has a footer. */
   def read(part: FilePart, input: PartInput, whole: InputStream)(open: Open): Contents = {
-    val head = Exactly.bytes(whole, Magic.length.toLong)
+    val head = Streams.bytes(whole, Magic.length.toLong)
     if (head.sameElements(Magic)) {
       whole.close()
       fromFooter(part, input)(open).getOrElse(throw new IOException("its footer is missing"))

@@ -29,10 +29,10 @@ private final class Fillers(schema: ArrowSchema, columns: StructType, target: Ta
 
   val all: Seq[Filler] = matchColumns(named(schema.fields), columns)
 
-  override protected def shapeOf(field: ArrowField): Shape[ArrowField] = field.storage match {
-    case Storage.Structs => Shape.Struct(named(field.children))
-    case _: Storage.Lists | _: Storage.FixedLists => Shape.Repeated(field.children.head)
-    case _ => Shape.Scalar(field.conversion)
+  override protected def shapeOf(field: ArrowField): FieldShape[ArrowField] = field.storage match {
+    case Storage.Structs => FieldShape.Struct(named(field.children))
+    case _: Storage.Lists | _: Storage.FixedLists => FieldShape.Repeated(field.children.head)
+    case _ => FieldShape.Scalar(field.conversion)
   }
 
   override protected def typeOf(field: ArrowField): DataType = field.sparkType

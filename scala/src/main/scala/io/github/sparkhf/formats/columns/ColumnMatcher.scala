@@ -20,12 +20,12 @@ import io.github.sparkhf.types.FeatureTypes
 final case class TargetSchema(schema: StructType, isDeclared: Boolean, isUsers: Boolean)
 
 /** What a field of a file is made of. A map is a list of structs of key and value. */
-sealed trait Shape[+N]
+sealed trait FieldShape[+N]
 
-object Shape {
-  final case class Scalar(conversion: Conversion) extends Shape[Nothing]
-  final case class Struct[N](fields: Seq[(String, N)]) extends Shape[N]
-  final case class Repeated[N](element: N) extends Shape[N]
+object FieldShape {
+  final case class Scalar(conversion: Conversion) extends FieldShape[Nothing]
+  final case class Struct[N](fields: Seq[(String, N)]) extends FieldShape[N]
+  final case class Repeated[N](element: N) extends FieldShape[N]
 }
 
 /**
@@ -39,7 +39,7 @@ object Shape {
 abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
   import ColumnMatcher._
 
-  protected def shapeOf(node: N): Shape[N]
+  protected def shapeOf(node: N): FieldShape[N]
 
   protected def typeOf(node: N): DataType
 
@@ -54,7 +54,7 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
   protected def repeated(node: N, wanted: DataType, parts: Seq[A]): A
 
   protected final def matchColumns(stored: Seq[(String, N)], columns: StructType): Seq[A] = {
-    if (!target.isUsers) refuseExtraFields(Shape.Struct(stored), target.schema, Nil)
+    if (!target.isUsers) refuseExtraFields(FieldShape.Struct(stored), target.schema, Nil)
     fields(stored, columns, target.schema, Nil)
   }
 
@@ -79,28 +79,30 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
 
   private def matched(node: N, wanted: DataType, whole: DataType, path: List[String], labels: () => Seq[String]): A =
     (shapeOf(node), wanted, whole) match {
-      case (Shape.Scalar(_), _, _) if typeOf(node) == NullType => missing(wanted)
-      case (Shape.Struct(stored), into: StructType, all: StructType) =>
+      case (FieldShape.Scalar(_), _, _) if typeOf(node) == NullType => missing(wanted)
+      case (FieldShape.Struct(stored), into: StructType, all: StructType) =>
         struct(node, wanted, fields(stored, into, all, path))
-      case (Shape.Repeated(element), ArrayType(into, _), ArrayType(wholeElement, _)) =>
+      case (FieldShape.Repeated(element), ArrayType(into, _), ArrayType(wholeElement, _)) =>
         repeated(node, wanted, Seq(matched(element, into, wholeElement, path, labels)))
-      case (Shape.Repeated(Entry(key, value)), into: MapType, all: MapType) =>
+      case (FieldShape.Repeated(Entry(key, value)), into: MapType, all: MapType) =>
         val parts = Seq(
           matched(key, into.keyType, all.keyType, path, labels),
           matched(value, into.valueType, all.valueType, path, labels)
         )
         repeated(node, wanted, parts)
       // A media feature may be stored as its bytes or its path alone.
-      case (Shape.Scalar(_), into: StructType, media: StructType) if media.fieldNames.toSet == Set("bytes", "path") =>
+      case (FieldShape.Scalar(_), into: StructType, media: StructType)
+          if media.fieldNames.toSet == Set("bytes", "path") =>
         val field = FeatureTypes.MediaType.find(_.dataType == typeOf(node)).getOrElse(throw mismatch(node, whole, path))
         struct(node, wanted, fields(Seq(field.name -> node), into, media, path))
-      case (Shape.Scalar(own), _, _) => scalar(node, wanted, conversion(node, own, wanted, path, labels))
+      case (FieldShape.Scalar(own), _, _) => scalar(node, wanted, conversion(node, own, wanted, path, labels))
       case _ => throw mismatch(node, whole, path)
     }
 
   private object Entry {
-    def unapply(node: N): Option[(N, N)] = Some(shapeOf(node)).collect { case Shape.Struct(Seq((_, key), (_, value))) =>
-      (key, value)
+    def unapply(node: N): Option[(N, N)] = Some(shapeOf(node)).collect {
+      case FieldShape.Struct(Seq((_, key), (_, value))) =>
+        (key, value)
     }
   }
 
@@ -122,9 +124,9 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
         }
     }
 
-  private def refuseExtraFields(shape: Shape[N], dataType: DataType, path: List[String]): Unit =
+  private def refuseExtraFields(shape: FieldShape[N], dataType: DataType, path: List[String]): Unit =
     (shape, dataType) match {
-      case (Shape.Struct(stored), struct: StructType) =>
+      case (FieldShape.Struct(stored), struct: StructType) =>
         val known = struct.map(field => field.name -> field.dataType).toMap
         for ((name, child) <- stored) known.get(name) match {
           case Some(inner) => refuseExtraFields(shapeOf(child), inner, path :+ name)
@@ -134,8 +136,9 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
                 s"schema lack. $HowToMerge, or choose the columns with spark.read.schema(...)."
             )
         }
-      case (Shape.Repeated(element), ArrayType(inner, _)) => refuseExtraFields(shapeOf(element), inner, path)
-      case (Shape.Repeated(Entry(_, value)), map: MapType) => refuseExtraFields(shapeOf(value), map.valueType, path)
+      case (FieldShape.Repeated(element), ArrayType(inner, _)) => refuseExtraFields(shapeOf(element), inner, path)
+      case (FieldShape.Repeated(Entry(_, value)), map: MapType) =>
+        refuseExtraFields(shapeOf(value), map.valueType, path)
       case _ =>
     }
 

@@ -3,8 +3,8 @@ package io.github.sparkhf.formats.csv
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.Locale
 
-import io.github.sparkhf.formats.parsing.Kinds
-import io.github.sparkhf.formats.parsing.Kinds._
+import io.github.sparkhf.formats.parsing.SeenTypes
+import io.github.sparkhf.formats.parsing.SeenTypes._
 
 /** Tells what the current record holds in one column, and reads numbers straight from the bytes. */
 private final class Cell(table: CsvTable, name: String, position: Int) {
@@ -107,7 +107,7 @@ private final class Cell(table: CsvTable, name: String, position: Int) {
     else if (hasExponent || nonZeroDecimals != 0 || pointAt >= 0 && wholeCount > 18) Fraction
     else if (pointAt >= 0) WholeFraction
     else if (isExact || count == 19 && BigInt(plain).isValidLong) Whole
-    else Kinds.ofDigits(count).getOrElse(Text)
+    else SeenTypes.ofDigits(count).getOrElse(Text)
   }
 
   private def isExponent(from: Int, until: Int): Boolean = {

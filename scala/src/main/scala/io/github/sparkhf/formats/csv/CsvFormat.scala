@@ -4,7 +4,7 @@ import scala.collection.mutable
 
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.csv.Cell._
-import io.github.sparkhf.formats.parsing.Kinds._
+import io.github.sparkhf.formats.parsing.SeenTypes._
 import io.github.sparkhf.formats.parsing._
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Feature.Value
@@ -25,7 +25,8 @@ object CsvFormat extends Format {
     // As in `datasets`, the option `features` also chooses the columns.
     val chosen = context.features.filter(_ => TextSchema.choosesFeatures(context))
     val found = TextSchema(context)(chosen.getOrElse {
-      val sampled = Sampler.survey(context, texts, new CsvSurvey(options), FirstBytes).getOrElse(Vector.empty)
+      val sampled =
+        SampleChooser.survey(context, texts, new CsvTypeSampler(options), FirstBytes).getOrElse(Vector.empty)
       val declared = context.features.getOrElse(Features(Nil))
       Features(
         declared.fields ++ sampled.filter(column => declared.get(column.name).isEmpty).map(c => c.name -> c.feature)
@@ -46,16 +47,16 @@ private final case class CsvColumn(name: String, first: Int, later: Int) {
     val all = (first | later) & ~(NaN | NullWord)
     if (all == 0) Value(if (((first | later) & NullWord) != 0) "string" else "float64")
     else if (all == Bool) Value("bool")
-    else if (only(all, Numbers)) Kinds.number(first, later)
+    else if (only(all, Numbers)) SeenTypes.number(first, later)
     else if (only(all, Numbers | Infinite)) Value("float64")
     else Value("string")
   }
 }
 
-private final class CsvSurvey(options: CsvOptions) extends Survey[Vector[CsvColumn]] {
+private final class CsvTypeSampler(options: CsvOptions) extends TypeSampler[Vector[CsvColumn]] {
   override def read(content: Content): Iterator[Vector[CsvColumn]] = survey(CsvTable(content, options))
 
-  override def divide(head: Content): Option[Division[Vector[CsvColumn]]] = CsvTable.divide(head, options, survey)
+  override def divide(head: Content): Option[SplitRule[Vector[CsvColumn]]] = CsvTable.divide(head, options, survey)
 
   override def merge(first: Vector[CsvColumn], later: Vector[CsvColumn]): Vector[CsvColumn] = {
     val byName = mutable.LinkedHashMap(first.map(column => column.name -> column): _*)

@@ -11,17 +11,18 @@ import org.apache.spark.unsafe.types.UTF8String
 import io.github.sparkhf.errors.HuggingFaceException.choices
 import io.github.sparkhf.formats.csv.Cell._
 import io.github.sparkhf.formats.json.JsonDocuments
-import io.github.sparkhf.formats.parsing.Kinds._
+import io.github.sparkhf.formats.parsing.SeenTypes._
 import io.github.sparkhf.formats.parsing._
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.TextCasts
 
 /** Matches each file's columns to the schema by name, and converts the cells that a query needs. */
-private final class CsvRows(schema: TextSchema, columns: StructType, options: CsvOptions) extends Reading[InternalRow] {
+private final class CsvRows(schema: TextSchema, columns: StructType, options: CsvOptions)
+    extends TextParser[InternalRow] {
   override def read(content: Content): Iterator[InternalRow] = rows(CsvTable(content, options))
 
-  override def divide(head: Content): Option[Division[InternalRow]] = CsvTable.divide(head, options, rows)
+  override def divide(head: Content): Option[SplitRule[InternalRow]] = CsvTable.divide(head, options, rows)
 
   private def rows(table: CsvTable): Iterator[InternalRow] = {
     val positions = matched(table)

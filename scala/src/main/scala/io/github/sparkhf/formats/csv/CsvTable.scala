@@ -4,7 +4,7 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
-import io.github.sparkhf.formats.parsing.Division
+import io.github.sparkhf.formats.parsing.SplitRule
 
 /** The rows of a file or part: its records after the header, checked against the header's width. */
 private final class CsvTable(
@@ -58,7 +58,7 @@ private object CsvTable {
     new CsvTable(content, window, layout, tokenizer, options)
   }
 
-  def divide[A](head: Content, options: CsvOptions, read: CsvTable => Iterator[A]): Option[Division[A]] =
+  def divide[A](head: Content, options: CsvOptions, read: CsvTable => Iterator[A]): Option[SplitRule[A]] =
     if (options.maxRows.nonEmpty || options.skippedRecords.nonEmpty) None
     else {
       val first = CsvTable(head, options)
@@ -73,6 +73,6 @@ private object CsvTable {
       // The first part must see the same head, or it might take the file for another kind.
       CsvBoundary
         .of(layout.syntax, quiet.filter(_ => layout.isOneRowALine && !options.isMultiLine))
-        .map(Division(_, head.count, later))
+        .map(SplitRule(_, head.count, later))
     }
 }

@@ -13,9 +13,9 @@ object JsonDocuments {
 
   /** As pyarrow types Python's objects: a struct has the keys of all, and dates stay strings. */
   def featureOf(documents: Seq[Array[Byte]]): Feature = {
-    val shape = new Shape(depth = 1)
+    val shape = new JsonShape(depth = 1)
     for (document <- documents) whole(Tokens.factory.createParser(document))(shape.observe)
-    shape.feature(Shape.Rules(unitesKeys = true, nanIsNull = false, times = 0))
+    shape.feature(JsonShape.Rules(unitesKeys = true, nanIsNull = false, times = 0))
   }
 
   /**

@@ -49,7 +49,7 @@ object JsonFormat extends Format {
       options.oneOf("on_mixed_types", Seq("use_json")).isEmpty && options.literal("on_mixed_types").nonEmpty
 
     val schema = TextSchema(context) {
-      val sample = Sampler.survey(context, texts, new JsonSurvey(field, bareColumn), FirstBytes)
+      val sample = SampleChooser.survey(context, texts, new JsonTypeSampler(field, bareColumn), FirstBytes)
       sample
         .map(describe(_, context.features, field.nonEmpty, neverUsesJson))
         .orElse(context.features)
@@ -64,11 +64,11 @@ object JsonFormat extends Format {
       hasField: Boolean,
       unitesKeys: Boolean
   ): Features = {
-    val rules = Shape.Rules(unitesKeys || hasField || sample.isIndented, nanIsNull = sample.isList)
+    val rules = JsonShape.Rules(unitesKeys || hasField || sample.isIndented, nanIsNull = sample.isList)
     def ofColumn(name: String) = if (!hasField) rules
     else {
       val isTime = TimeName.matcher(name.toLowerCase(Locale.ROOT)).matches
-      rules.copy(times = if (isTime) Shape.Time | Shape.FineTime else 0, areTimesTopLevel = true)
+      rules.copy(times = if (isTime) JsonShape.Time | JsonShape.FineTime else 0, areTimesTopLevel = true)
     }
     val columns = sample.shape.fieldsBeyond(declared.fold(Seq.empty[(String, Feature)])(_.fields), ofColumn)
     // `datasets` adds the columns that hold `Json` to the first row, so they come before other late ones.
@@ -84,17 +84,17 @@ object JsonFormat extends Format {
 }
 
 /** @param isIndented whether the first row is an object on several lines, outside any list */
-private final case class JsonSample(shape: Shape, firstRowWidth: Int, isList: Boolean, isIndented: Boolean)
+private final case class JsonSample(shape: JsonShape, firstRowWidth: Int, isList: Boolean, isIndented: Boolean)
 
-private final class JsonSurvey(field: Option[String], bareColumn: String) extends Survey[JsonSample] {
-  override def divide(head: Content): Option[Division[JsonSample]] = JsonRecords.divide(head, field, read)
+private final class JsonTypeSampler(field: Option[String], bareColumn: String) extends TypeSampler[JsonSample] {
+  override def divide(head: Content): Option[SplitRule[JsonSample]] = JsonRecords.divide(head, field, read)
 
   override def merge(first: JsonSample, later: JsonSample): JsonSample =
     first.copy(shape = first.shape.absorb(later.shape))
 
   override def read(content: Content): Iterator[JsonSample] = {
     val records = new JsonRecords(content, field)
-    val (parser, shape) = (records.parser, new Shape(depth = 0))
+    val (parser, shape) = (records.parser, new JsonShape(depth = 0))
     // `datasets` looks at all of a list. More of it is the nearest that stays bounded.
     def isEnough = (content.count - records.preamble) / (if (records.isList) 3 else 1) > content.budget
     var sample = Option.empty[JsonSample]
@@ -118,9 +118,9 @@ private final class JsonSurvey(field: Option[String], bareColumn: String) extend
 }
 
 private final class JsonRows(schema: TextSchema, columns: StructType, field: Option[String], bareColumn: String)
-    extends Reading[InternalRow] {
+    extends TextParser[InternalRow] {
 
-  override def divide(head: Content): Option[Division[InternalRow]] = JsonRecords.divide(head, field, read)
+  override def divide(head: Content): Option[SplitRule[InternalRow]] = JsonRecords.divide(head, field, read)
 
   override def read(content: Content): Iterator[InternalRow] = {
     val records = new JsonRecords(content, field)

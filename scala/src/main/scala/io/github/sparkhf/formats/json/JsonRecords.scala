@@ -155,11 +155,11 @@ private final class JsonRecords(content: Content, field: Option[String]) {
 private object JsonRecords {
   private val BufferBytes = 16 << 10
 
-  def divide[A](head: Content, field: Option[String], read: Content => Iterator[A]): Option[Division[A]] = {
+  def divide[A](head: Content, field: Option[String], read: Content => Iterator[A]): Option[SplitRule[A]] = {
     val start = new Array[Byte](256)
     val signs = start.take(IOUtils.read(head, start)).filterNot(byte => byte < 0 || byte.toChar.isWhitespace)
     // Zeros mean UTF-16, in which a letter can look like a line break.
     val holdsObjects = signs.headOption.contains('{'.toByte) && !signs.contains(0.toByte)
-    if (holdsObjects && field.isEmpty) Some(Division(JsonBoundary, 0L, read)) else None
+    if (holdsObjects && field.isEmpty) Some(SplitRule(JsonBoundary, 0L, read)) else None
   }
 }

@@ -46,8 +46,8 @@ private final class MediaFolderDecoder(
       () => rows
     }
 
-  private def draft(item: Item, part: FilePart): Draft = {
-    val draft = new Draft(request.columns.size)
+  private def draft(item: Item, part: FilePart): PendingRow = {
+    val draft = new PendingRow(request.columns.size)
     if (mediaAt >= 0) draft.setMedia(draft.values, mediaAt, request.columns(mediaAt).dataType, item.path, item.blob)
     for (known <- labels if labelAt >= 0 && known.splits(part.split); name <- item.label)
       draft.values(labelAt) = known.value(name, item.path)
@@ -95,7 +95,7 @@ private final class MetadataRows(
 
   def describes(file: DataFile): Boolean = files.contains(file.path)
 
-  def drafts(part: FilePart, input: PartInput, wanted: StructType): Iterator[Draft] = {
+  def drafts(part: FilePart, input: PartInput, wanted: StructType): Iterator[PendingRow] = {
     val file = files(part.file.path)
     def rowsOf(decoder: Decoder): Iterator[InternalRow] =
       decoder.prepare(FilePart(file, part.split, 0, file.size), input.beside(source)).rows()
@@ -108,7 +108,7 @@ private final class MetadataRows(
       val row = all.next()
       if (index < first) Iterator.empty
       else {
-        val draft = new Draft(wanted.size)
+        val draft = new PendingRow(wanted.size)
         copy(draft, row, draft.values)
         Iterator.single(draft)
       }
@@ -117,7 +117,7 @@ private final class MetadataRows(
 
   private def setMedia(
       file: DataFile
-  )(draft: Draft, into: Array[Any], index: Int, dataType: DataType, name: String): Unit =
+  )(draft: PendingRow, into: Array[Any], index: Int, dataType: DataType, name: String): Unit =
     if (name.nonEmpty) {
       val path = Item(file).folder + within(name).getOrElse {
         throw new HuggingFaceException(

@@ -116,13 +116,14 @@ private final class MediaFolderReader(
 
   for (inventory <- own.values if !usesMetadata(inventory)) {
     if (
-      !schema.exists(field => field.name == column && Draft.canHoldMedia(field.dataType)) && context.userSchema.isEmpty
+      !schema
+        .exists(field => field.name == column && PendingRow.canHoldMedia(field.dataType)) && context.userSchema.isEmpty
     )
       throw new HuggingFaceException(
         s"Split '${inventory.split.name}' of ${snapshot.name} has no metadata file, and the dataset has no column " +
           s"'$column' for its files. Read the split with the option data_dir or data_files."
       )
-    for (field <- schema.find(_.name == column) if !Draft.canHoldMedia(field.dataType))
+    for (field <- schema.find(_.name == column) if !PendingRow.canHoldMedia(field.dataType))
       throw new HuggingFaceException(s"Declare the column '$column' as struct<bytes: binary, path: string>.")
   }
 
@@ -146,15 +147,15 @@ private final class MediaFolderReader(
 
   override def prunesStructs: Boolean = true
 
-  override def share(wanted: StructType): Double = if (Draft.wantsBytes(wanted)) 1.0 else 0.0
+  override def share(wanted: StructType): Double = if (PendingRow.wantsBytes(wanted)) 1.0 else 0.0
 
-  override def expansion(wanted: StructType): Double = if (Draft.wantsBytes(wanted)) 2.0 else 1.0
+  override def expansion(wanted: StructType): Double = if (PendingRow.wantsBytes(wanted)) 2.0 else 1.0
 
   override def decoder(request: ScanRequest): Decoder = {
     val described = metadata.map { case (files, reader) =>
       val stored = columns.needed(request.columns, reader.schema)
       def decoderOf(wanted: StructType) = reader.decoder(ScanRequest(wanted, Condition.Always, None, rowIndex = false))
-      val media = if (Draft.wantsBytes(request.columns)) Some(blobs) else None
+      val media = if (PendingRow.wantsBytes(request.columns)) Some(blobs) else None
       val byPath = files.files.map(file => file.path -> file).toMap
       new MetadataRows(byPath, files.source, columns, stored, decoderOf(stored), decoderOf(new StructType()), media)
     }

@@ -55,7 +55,11 @@ private final case class MetadataColumns(mediaColumn: String) {
     StructType(wanted.fieldNames.toSeq.flatMap(sources(stored).get).distinct.map(stored(_)))
 
   /** Copies a stored row into an array of the wanted values. */
-  def copier(wanted: StructType, stored: StructType, setMedia: SetMedia): (Draft, InternalRow, Array[Any]) => Unit = {
+  def copier(
+      wanted: StructType,
+      stored: StructType,
+      setMedia: SetMedia
+  ): (PendingRow, InternalRow, Array[Any]) => Unit = {
     val from = sources(stored)
     val steps = for ((field, index) <- wanted.toVector.zipWithIndex; source <- from.get(field.name)) yield {
       val own = stored(source)
@@ -75,7 +79,7 @@ private final case class MetadataColumns(mediaColumn: String) {
           for (i <- elements.indices if !array.isNullAt(i)) copy(draft, array, i, elements, i)
           into(index) = new GenericArrayData(elements)
         }
-      case (_, StringType) if isMedia && Draft.canHoldMedia(wanted) =>
+      case (_, StringType) if isMedia && PendingRow.canHoldMedia(wanted) =>
         (draft, from, at, into, index) => setMedia(draft, into, index, wanted, from.getUTF8String(at).toString)
       case _ if isMedia =>
         throw new HuggingFaceException(
@@ -108,9 +112,9 @@ private final case class MetadataColumns(mediaColumn: String) {
 private object MetadataColumns {
 
   /** Sets a place of the draft, which has the given type, to the file of the given name. */
-  type SetMedia = (Draft, Array[Any], Int, DataType, String) => Unit
+  type SetMedia = (PendingRow, Array[Any], Int, DataType, String) => Unit
 
-  private type Copy = (Draft, SpecializedGetters, Int, Array[Any], Int) => Unit
+  private type Copy = (PendingRow, SpecializedGetters, Int, Array[Any], Int) => Unit
 
   private val One = "(?s)(?:(.*)_)?file_name".r
   private val Many = "(?s)(?:(.*)_)?file_names".r

@@ -16,7 +16,7 @@ import io.github.sparkhf.formats.api.Format
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.formats.api.FormatReader
 import io.github.sparkhf.hub.http.Traffic
-import io.github.sparkhf.prefetch.Exactly
+import io.github.sparkhf.prefetch.Streams
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot
@@ -48,7 +48,7 @@ private final class MetadataFiles(context: FormatContext, items: Seq[Item], form
     val wanted = paths.toSet; files.filter(file => wanted(file.path))
   }
 
-  override def readAll(file: DataFile): Array[Byte] = source.read(file, 0, Exactly.length(file.size), new Traffic)
+  override def readAll(file: DataFile): Array[Byte] = source.read(file, 0, Streams.length(file.size), new Traffic)
 
   def open(userSchema: Option[StructType], features: Option[Features]): FormatReader = {
     val kinds = items.map(_.name.split('.').last).distinct
@@ -74,7 +74,7 @@ private final class WithMembers(files: FileSource, members: Map[String, Blob]) e
     members.get(file.path).fold(files.read(file, offset, length, traffic)) { blob =>
       val content = WithMembers.unpacked.get((id, file.path)) {
         blob.read(
-          new ByteArrayInputStream(files.read(blob.file, blob.range.start, Exactly.length(blob.range.length), traffic))
+          new ByteArrayInputStream(files.read(blob.file, blob.range.start, Streams.length(blob.range.length), traffic))
         )
       }
       Arrays.copyOfRange(content, offset.toInt, offset.toInt + length)
@@ -82,5 +82,5 @@ private final class WithMembers(files: FileSource, members: Map[String, Blob]) e
 }
 
 private object WithMembers {
-  private val unpacked = new Cache[(String, String), Array[Byte]](Exactly.MaxBytes / 4, _.length.toLong)
+  private val unpacked = new Cache[(String, String), Array[Byte]](Streams.MaxBytes / 4, _.length.toLong)
 }

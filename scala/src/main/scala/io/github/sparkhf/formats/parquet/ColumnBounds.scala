@@ -12,16 +12,16 @@ import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import io.github.sparkhf.filter.Bounds
-import io.github.sparkhf.filter.Scalars
+import io.github.sparkhf.filter.FilterValues
 import io.github.sparkhf.formats.columns.Column
 import io.github.sparkhf.prefetch.Slice
 
 /** What the statistics of a column outside any list say about its presented values. For one thread. */
-private final class ColumnBounds(leaf: Node.Leaf, hasTypeOrder: Boolean) {
+private final class ColumnBounds(leaf: SchemaNode.Leaf, hasTypeOrder: Boolean) {
   private val kind = leaf.kind
   private val vector = Column(kind.sparkType)
   private val row = new ColumnarBatch(Array[ColumnVector](vector), 1).getRow(0)
-  private val get = Scalars.getter(kind.sparkType)
+  private val get = FilterValues.getter(kind.sparkType)
   private val isOrdered = kind.order == LeafType.Signed || kind.order == LeafType.ByType && hasTypeOrder
 
   // Statistics leave NaN out, and do not say whether there was any.
@@ -47,7 +47,7 @@ private final class ColumnBounds(leaf: Node.Leaf, hasTypeOrder: Boolean) {
   }
 
   private def bounds(min: Array[Byte], max: Array[Byte], hasNull: Boolean): Bounds = {
-    val ends = for (low <- scalar(min); high <- scalar(max) if Scalars.ordering.lteq(low, high)) yield (low, high)
+    val ends = for (low <- scalar(min); high <- scalar(max) if FilterValues.ordering.lteq(low, high)) yield (low, high)
     Bounds(ends.map(_._1), ends.map(_._2), hasValue = true, hasNull, mayHoldNaN)
   }
 

@@ -24,34 +24,36 @@ final case class Levels(repetition: Int, slot: Int, present: Int) {
 }
 
 /** A field of a Parquet file, with the many ways to write a list or map made one. */
-sealed trait Node {
+sealed trait SchemaNode {
   def levels: Levels
 
   def sparkType: DataType = this match {
-    case leaf: Node.Leaf => leaf.kind.sparkType
-    case Node.Struct(fields, _) => StructType(fields.map { case (name, node) => StructField(name, node.sparkType) })
-    case Node.Repeated(Node.Struct(Seq((_, key), (_, value)), _), true, _) => MapType(key.sparkType, value.sparkType)
-    case Node.Repeated(element, _, _) => ArrayType(element.sparkType)
+    case leaf: SchemaNode.Leaf => leaf.kind.sparkType
+    case SchemaNode.Struct(fields, _) =>
+      StructType(fields.map { case (name, node) => StructField(name, node.sparkType) })
+    case SchemaNode.Repeated(SchemaNode.Struct(Seq((_, key), (_, value)), _), true, _) =>
+      MapType(key.sparkType, value.sparkType)
+    case SchemaNode.Repeated(element, _, _) => ArrayType(element.sparkType)
   }
 
-  def leaves: Vector[Node.Leaf] = this match {
-    case leaf: Node.Leaf => Vector(leaf)
-    case Node.Struct(fields, _) => fields.flatMap(_._2.leaves)
-    case Node.Repeated(element, _, _) => element.leaves
+  def leaves: Vector[SchemaNode.Leaf] = this match {
+    case leaf: SchemaNode.Leaf => Vector(leaf)
+    case SchemaNode.Struct(fields, _) => fields.flatMap(_._2.leaves)
+    case SchemaNode.Repeated(element, _, _) => element.leaves
   }
 }
 
-object Node {
-  final case class Leaf(column: Int, kind: LeafType, levels: Levels) extends Node
+object SchemaNode {
+  final case class Leaf(column: Int, kind: LeafType, levels: Levels) extends SchemaNode
 
-  final case class Struct(fields: Vector[(String, Node)], levels: Levels) extends Node
+  final case class Struct(fields: Vector[(String, SchemaNode)], levels: Levels) extends SchemaNode
 
   /** A list, or a map, whose element is a struct of key and value. */
-  final case class Repeated(element: Node, isMap: Boolean, levels: Levels) extends Node
+  final case class Repeated(element: SchemaNode, isMap: Boolean, levels: Levels) extends SchemaNode
 }
 
-final class FileSchema private (val root: Node.Struct) {
-  val leaves: Vector[Node.Leaf] = root.leaves
+final class FileSchema private (val root: SchemaNode.Struct) {
+  val leaves: Vector[SchemaNode.Leaf] = root.leaves
 
   def sparkType: StructType = root.sparkType.asInstanceOf[StructType]
 }
@@ -76,28 +78,29 @@ object FileSchema {
     val durations = ArrowHints.durations(properties)
     var columns = 0
 
-    def field(tree: Tree, parent: Levels): Node =
-      if (tree.is(FieldRepetitionType.REPEATED)) Node.Repeated(value(tree, parent.ofElements), isMap = false, parent)
+    def field(tree: Tree, parent: Levels): SchemaNode =
+      if (tree.is(FieldRepetitionType.REPEATED))
+        SchemaNode.Repeated(value(tree, parent.ofElements), isMap = false, parent)
       else value(tree, if (tree.is(FieldRepetitionType.OPTIONAL)) parent.copy(present = parent.present + 1) else parent)
 
-    def struct(tree: Tree, levels: Levels): Node.Struct = {
+    def struct(tree: Tree, levels: Levels): SchemaNode.Struct = {
       val fields = tree.children.map(child => child.name -> field(child, levels))
-      Node.Struct(fields.filter(_._2.leaves.nonEmpty), levels)
+      SchemaNode.Struct(fields.filter(_._2.leaves.nonEmpty), levels)
     }
 
-    def value(tree: Tree, levels: Levels): Node = tree.children match {
+    def value(tree: Tree, levels: Levels): SchemaNode = tree.children match {
       case _ if tree.isLeaf =>
         columns += 1
-        Node.Leaf(columns - 1, LeafType(tree.element, durations.get(columns - 1)), levels)
+        SchemaNode.Leaf(columns - 1, LeafType(tree.element, durations.get(columns - 1)), levels)
       case Seq(entry) if entry.is(FieldRepetitionType.REPEATED) && (tree.isList || tree.isMap) =>
         val inner = levels.ofElements
         // Old writers left out the level between a list and its element.
         val isElement =
           entry.children.size != 1 || tree.isList && (entry.children.head.is(FieldRepetitionType.REPEATED) ||
             entry.name == "array" || entry.name == s"${tree.name}_tuple")
-        if (tree.isMap && entry.children.size == 2) Node.Repeated(struct(entry, inner), isMap = true, levels)
+        if (tree.isMap && entry.children.size == 2) SchemaNode.Repeated(struct(entry, inner), isMap = true, levels)
         else
-          Node.Repeated(
+          SchemaNode.Repeated(
             if (isElement) value(entry, inner) else field(entry.children.head, inner),
             isMap = false,
             levels

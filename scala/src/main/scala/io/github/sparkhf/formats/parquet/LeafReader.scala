@@ -11,7 +11,7 @@ import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.types.Values
 
 /** Reads one stored column a batch of rows at a time: the levels of its entries, and the values that are not null. */
-private final class LeafReader(val leaf: Node.Leaf) {
+private final class LeafReader(val leaf: SchemaNode.Leaf) {
   val values = new Values
   var entries: Int = 0
   var repetitions: Array[Byte] = Array.emptyByteArray

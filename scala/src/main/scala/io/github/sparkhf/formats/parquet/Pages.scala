@@ -16,7 +16,7 @@ import io.github.sparkhf.prefetch.Slice
 import io.github.sparkhf.types.Values
 
 /** Walks the data pages of one column, chunk after chunk, holding only the current page. */
-private final class Pages(leaf: Node.Leaf, allocate: Int => Array[Byte]) {
+private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
 
   /** The current page: how many entries it has, their levels (where the column has any), and its values. */
   var count: Int = 0

@@ -6,7 +6,7 @@ import org.apache.parquet.format.ColumnMetaData
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
@@ -55,7 +55,7 @@ private final class Samples(context: FormatContext) {
   }
 
   def of(file: DataFile): Option[Footer] =
-    Damage.reported(file.path, context.snapshot.name, "parquet") {
+    DecodeErrors.reported(file.path, context.snapshot.name, "parquet") {
       // Too short a guess costs a round trip. A footer grows with the row groups and with the columns.
       val forColumns = 340L * context.features.fold(0)(_.fields.size)
       val tailBytes = math.max(64L << 10, math.min(math.max(file.size / 384, forColumns), 1L << 20))

@@ -11,7 +11,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.Condition.ColumnPath
-import io.github.sparkhf.filter.Scalars
+import io.github.sparkhf.filter.FilterValues
 import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.Slice
 import io.github.sparkhf.types.Casts
@@ -30,7 +30,8 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
   private val tested: Map[ColumnPath, Either[Bounds, ColumnBounds]] = condition.columns.map { path =>
     path -> (projection.nodeAt(path) match {
       case None => Left(Bounds.OnlyNull)
-      case Some(leaf: Node.Leaf) if Scalars.typeAt(columns, path).exists(keepsOrder(leaf.kind.sparkType, _)) =>
+      case Some(leaf: SchemaNode.Leaf)
+          if FilterValues.typeAt(columns, path).exists(keepsOrder(leaf.kind.sparkType, _)) =>
         Right(new ColumnBounds(leaf, footer.hasTypeOrder))
       case _ => Left(Bounds.Unknown)
     })

@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.filter.Condition
-import io.github.sparkhf.filter.Scalars
+import io.github.sparkhf.filter.FilterValues
 import io.github.sparkhf.formats.api.Aggregate.Count
 import io.github.sparkhf.formats.api.Aggregate.Extreme
 import io.github.sparkhf.formats.api._
@@ -36,8 +36,9 @@ private final class Summaries(rows: ParquetReader, target: TargetSchema, aggrega
 private object Summaries {
 
   /** To Spark NaN is the largest number and statistics leave it out. They also blur the sign of zero. */
-  def mayAnswer(aggregate: Aggregate): Boolean = aggregate.input.forall(c => Scalars.getter(c.dataType).nonEmpty) &&
-    aggregate.output.dataType != FloatType && aggregate.output.dataType != DoubleType
+  def mayAnswer(aggregate: Aggregate): Boolean =
+    aggregate.input.forall(c => FilterValues.getter(c.dataType).nonEmpty) &&
+      aggregate.output.dataType != FloatType && aggregate.output.dataType != DoubleType
 
   def inputs(aggregates: Seq[Aggregate]): StructType = StructType(aggregates.flatMap(_.input).distinct)
 }
@@ -69,7 +70,7 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
       column =>
         projection.nodeAt(List(column.name)) match {
           case None => Nil
-          case Some(leaf: Node.Leaf) if Casts.keepsValues(leaf.kind.sparkType, column.dataType) =>
+          case Some(leaf: SchemaNode.Leaf) if Casts.keepsValues(leaf.kind.sparkType, column.dataType) =>
             val bounds = new ColumnBounds(leaf, footer.hasTypeOrder)
             groups.map(stated(total.aggregate, leaf, bounds, _))
           case _ => Seq(None)
@@ -79,7 +80,7 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
   }
 
   /** The aggregate of one row group, which may be null. */
-  private def stated(aggregate: Aggregate, leaf: Node.Leaf, bounds: ColumnBounds, group: RowGroup): Option[Any] =
+  private def stated(aggregate: Aggregate, leaf: SchemaNode.Leaf, bounds: ColumnBounds, group: RowGroup): Option[Any] =
     Option(group.chunks(leaf.column).getMeta_data.getStatistics).flatMap { statistics =>
       val nulls = Some(statistics.getNull_count).filter(n => statistics.isSetNull_count && n >= 0 && n <= group.rows)
       aggregate match {
@@ -98,7 +99,7 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
       .map(statistics.getFieldValue(_) == java.lang.Boolean.TRUE)
 }
 
-/** The running value of an aggregate, as one of the [[Scalars]]. */
+/** The running value of an aggregate, as one of the [[FilterValues]]. */
 private final class Total(val aggregate: Aggregate) {
   private var count = 0L
   private var extreme: Any = _
@@ -106,7 +107,10 @@ private final class Total(val aggregate: Aggregate) {
   def add(share: Any): Unit = aggregate match {
     case _: Count => count += share.asInstanceOf[Long]
     case Extreme(_, isMax) =>
-      if (extreme == null || (if (isMax) Scalars.ordering.gt(share, extreme) else Scalars.ordering.lt(share, extreme)))
+      if (
+        extreme == null || (if (isMax) FilterValues.ordering.gt(share, extreme)
+                            else FilterValues.ordering.lt(share, extreme))
+      )
         extreme = InternalRow.copyValue(share)
   }
 
@@ -114,12 +118,12 @@ private final class Total(val aggregate: Aggregate) {
   def feed(position: Int): InternalRow => Unit = aggregate match {
     case _: Count => row => if (!row.isNullAt(position)) count += 1
     case Extreme(column, _) =>
-      val get = Scalars.getter(column.dataType).get
+      val get = FilterValues.getter(column.dataType).get
       row => if (!row.isNullAt(position)) add(get(row, position))
   }
 
   def result: Any = aggregate match {
     case _: Count => count
-    case Extreme(column, _) => Scalars.toSpark(extreme, column.dataType)
+    case Extreme(column, _) => FilterValues.toSpark(extreme, column.dataType)
   }
 }

@@ -16,11 +16,11 @@ import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.store.DataFile
 
 /** What a text format makes of a file: its rows, or a summary of their types. Travels to executors. */
-trait Reading[A] extends Serializable {
+trait TextParser[A] extends Serializable {
   def read(content: Content): Iterator[A]
 
   /** How the file that begins this way can be read in parts, if it can. */
-  def divide(head: Content): Option[Division[A]]
+  def divide(head: Content): Option[SplitRule[A]]
 }
 
 /**
@@ -29,7 +29,7 @@ trait Reading[A] extends Serializable {
  * @param readLater
  *   reads any part but the first
  */
-final case class Division[A](boundary: Boundary, earliest: Long, readLater: Content => Iterator[A])
+final case class SplitRule[A](boundary: Boundary, earliest: Long, readLater: Content => Iterator[A])
 
 /** Takes care of all that text formats share: compression, zip archives, encodings and parts. Travels to executors. */
 final case class TextFiles(dataset: String, format: String, encoding: Encoding) {
@@ -41,7 +41,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     else encoding.isPlain && !Compression.hasExtension(file.name)
 
   /** Plans the part's reads now, and parses when the result is called. */
-  def prepare[A](part: FilePart, input: PartInput, reading: Reading[A], budget: Long): () => Iterator[A] = {
+  def prepare[A](part: FilePart, input: PartInput, reading: TextParser[A], budget: Long): () => Iterator[A] = {
     val file = part.file
     val place = s"File '${file.path}' of '$dataset'"
     if (TarName.matcher(file.name).matches)
@@ -53,7 +53,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
       () => reading.read(input.closeWithPart(unpacked(file.path, place, stored, budget)))
     }
 
-    def division: Option[Division[A]] = {
+    def division: Option[SplitRule[A]] = {
       val head = new BufferedInputStream(new OpenEndedStream(input, file, 0L, HeadBytes, 4 * HeadBytes))
       try {
         head.mark(Compression.SignatureBytes)
@@ -65,7 +65,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
       } finally head.close()
     }
 
-    def divided(how: Division[A]): () => Iterator[A] = {
+    def divided(how: SplitRule[A]): () => Iterator[A] = {
       val start = if (part.start == 0) 0L else math.max(part.start, how.earliest)
       val stream = new PartStream(input, part.copy(start = start, end = math.max(part.end, how.earliest)), how.boundary)
       val content = new Content(file.path, place, stream, budget, () => stream.start)
@@ -77,7 +77,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     else division.map(divided).getOrElse(if (part.start == 0) whole() else () => Iterator.empty)
   }
 
-  private def zipped[A](part: FilePart, input: PartInput, reading: Reading[A], budget: Long): () => Iterator[A] = {
+  private def zipped[A](part: FilePart, input: PartInput, reading: TextParser[A], budget: Long): () => Iterator[A] = {
     val all = Zip.members(input.source, part.file, input.traffic)
     val fitting = all.filter(member => DataFormat.fits(DataFormat(format), member.path.split('/').last))
     val members = if (fitting.nonEmpty) fitting else all

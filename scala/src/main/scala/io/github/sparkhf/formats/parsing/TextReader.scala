@@ -8,15 +8,18 @@ import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.store.DataFile
 
 /** A dataset in any text format. `reading` gives the rows that hold the columns it is passed. */
-final class TextReader(texts: TextFiles, override val schema: StructType, reading: StructType => Reading[InternalRow])
-    extends FormatReader {
+final class TextReader(
+    texts: TextFiles,
+    override val schema: StructType,
+    reading: StructType => TextParser[InternalRow]
+) extends FormatReader {
 
   override def isSplittable(file: DataFile): Boolean = texts.isSplittable(file)
 
   override def decoder(request: ScanRequest): Decoder = new TextDecoder(texts, reading(request.columns))
 }
 
-private final class TextDecoder(texts: TextFiles, reading: Reading[InternalRow]) extends Decoder {
+private final class TextDecoder(texts: TextFiles, reading: TextParser[InternalRow]) extends Decoder {
   override def prepare(part: FilePart, input: PartInput): PreparedPart = {
     val parse = texts.prepare(part, input, reading, Long.MaxValue)
     () => parse()

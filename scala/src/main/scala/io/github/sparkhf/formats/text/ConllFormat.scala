@@ -16,12 +16,12 @@ import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.Boundary
 import io.github.sparkhf.formats.parsing.Content
-import io.github.sparkhf.formats.parsing.Division
 import io.github.sparkhf.formats.parsing.Encoding
 import io.github.sparkhf.formats.parsing.Lines
-import io.github.sparkhf.formats.parsing.Reading
 import io.github.sparkhf.formats.parsing.RowIterator
+import io.github.sparkhf.formats.parsing.SplitRule
 import io.github.sparkhf.formats.parsing.TextFiles
+import io.github.sparkhf.formats.parsing.TextParser
 import io.github.sparkhf.formats.parsing.TextReader
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.types.Feature
@@ -66,11 +66,11 @@ private final class Sentences(
     names: Seq[String],
     delimiter: Option[String],
     skipped: List[String]
-) extends Reading[InternalRow] {
+) extends TextParser[InternalRow] {
   private val word = Pattern.compile("\\S+", Pattern.UNICODE_CHARACTER_CLASS)
   private val separator = delimiter.map(Pattern.compile(_, Pattern.LITERAL))
 
-  override def divide(head: Content): Option[Division[InternalRow]] = Some(Division(Boundary.EmptyLine, 0L, read))
+  override def divide(head: Content): Option[SplitRule[InternalRow]] = Some(SplitRule(Boundary.EmptyLine, 0L, read))
 
   override def read(content: Content): Iterator[InternalRow] = {
     val lines = new Lines(content)

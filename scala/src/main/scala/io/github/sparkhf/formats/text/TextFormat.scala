@@ -14,12 +14,12 @@ import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.Boundary
 import io.github.sparkhf.formats.parsing.Content
-import io.github.sparkhf.formats.parsing.Division
 import io.github.sparkhf.formats.parsing.Encoding
 import io.github.sparkhf.formats.parsing.Lines
-import io.github.sparkhf.formats.parsing.Reading
 import io.github.sparkhf.formats.parsing.RowIterator
+import io.github.sparkhf.formats.parsing.SplitRule
 import io.github.sparkhf.formats.parsing.TextFiles
+import io.github.sparkhf.formats.parsing.TextParser
 import io.github.sparkhf.formats.parsing.TextReader
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.types.Feature
@@ -56,10 +56,10 @@ object XmlFormat extends Format {
 }
 
 private final class TextRows(schema: TextSchema, columns: StructType, unit: String, keepsBreaks: Boolean)
-    extends Reading[InternalRow] {
+    extends TextParser[InternalRow] {
 
-  override def divide(head: Content): Option[Division[InternalRow]] =
-    Map("line" -> Boundary.Line, "paragraph" -> Boundary.EmptyLine).get(unit).map(Division(_, 0L, read))
+  override def divide(head: Content): Option[SplitRule[InternalRow]] =
+    Map("line" -> Boundary.Line, "paragraph" -> Boundary.EmptyLine).get(unit).map(SplitRule(_, 0L, read))
 
   override def read(content: Content): Iterator[InternalRow] = {
     val lines = new Lines(content)

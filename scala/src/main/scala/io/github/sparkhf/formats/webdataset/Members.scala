@@ -21,7 +21,7 @@ import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.json.JsonDocuments
 import io.github.sparkhf.formats.parsing.TextSchema
-import io.github.sparkhf.prefetch.Exactly
+import io.github.sparkhf.prefetch.Streams
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
@@ -109,7 +109,7 @@ private object Members {
 
   def readAll(in: InputStream): Array[Byte] = {
     val content = new ByteArrayOutputStream
-    Exactly.length(IOUtils.copyLarge(in, content, 0, Exactly.MaxBytes / 4 + 1) * 4)
+    Streams.length(IOUtils.copyLarge(in, content, 0, Streams.MaxBytes / 4 + 1) * 4)
     content.toByteArray
   }
 

@@ -11,8 +11,8 @@ import io.github.sparkhf.archive.TarMember
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.media.Blob
-import io.github.sparkhf.formats.media.Draft
 import io.github.sparkhf.formats.media.FinishedRows
+import io.github.sparkhf.formats.media.PendingRow
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.PartInput
@@ -35,17 +35,17 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
     }
   }
 
-  private final class Samples(tar: Tar, file: DataFile) extends Iterator[Draft] {
+  private final class Samples(tar: Tar, file: DataFile) extends Iterator[PendingRow] {
     private val columns = request.columns
     private val (keyAt, urlAt) = (columns.fieldNames.indexOf(Key), columns.fieldNames.indexOf(Url))
     private val url = UTF8String.fromString(file.path)
-    private val setters = mutable.Map.empty[String, (Draft, TarMember) => Unit]
+    private val setters = mutable.Map.empty[String, (PendingRow, TarMember) => Unit]
     private var ahead = nextMember()
 
     override def hasNext: Boolean = ahead.nonEmpty
 
-    override def next(): Draft = {
-      val (draft, key, seen) = (new Draft(columns.size), ahead.get._2, mutable.Set.empty[String])
+    override def next(): PendingRow = {
+      val (draft, key, seen) = (new PendingRow(columns.size), ahead.get._2, mutable.Set.empty[String])
       if (keyAt >= 0) draft.values(keyAt) = UTF8String.fromString(key)
       if (urlAt >= 0) draft.values(urlAt) = url
       while (ahead.exists(_._2 == key)) {
@@ -62,7 +62,7 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
       members.map(m => Members.keyAndColumn(m.path).map(names => (m, names._1, names._2))).find(_.nonEmpty).flatten
     }
 
-    private def setter(column: String): (Draft, TarMember) => Unit = {
+    private def setter(column: String): (PendingRow, TarMember) => Unit = {
       val index = columns.fieldNames.indexOf(column)
       def dataType = columns(index).dataType
       def content(member: TarMember) = Members.unpacked(column, tar.read(member))
@@ -74,7 +74,7 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
         (draft, member) => draft.values(index) = Members.naming(member.path)(decode(content(member)))
       } else if (isSparse && !tar.isCompressed && Members.isVerbatim(column))
         (draft, member) => draft.setMedia(draft.values, index, dataType, member.path, Blob(file, member.range))
-      else (draft, member) => Draft.setMedia(draft.values, index, dataType, member.path)(_(_) = content(member))
+      else (draft, member) => PendingRow.setMedia(draft.values, index, dataType, member.path)(_(_) = content(member))
     }
   }
 }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.archive.Tar
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.TextSchema
@@ -66,7 +66,7 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
       val declared = context.features.flatMap(_.get(column))
       column -> declared.getOrElse {
         val file = all.find(_.bytes.contains(column)).get.file
-        Damage.reported(file.path, context.snapshot.name, "webdataset") {
+        DecodeErrors.reported(file.path, context.snapshot.name, "webdataset") {
           Members.naming(s"*.$column")(Members.featureOf(column, all.flatMap(_.contents.getOrElse(column, Nil))))
         }
       }
@@ -76,7 +76,7 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
   }
 
   private def survey(file: DataFile, whole: Boolean): Survey =
-    Damage.reported(file.path, context.snapshot.name, "webdataset") {
+    DecodeErrors.reported(file.path, context.snapshot.name, "webdataset") {
       PartInput.using(context.snapshot.source) { input =>
         val stored =
           if (whole) input.stream(file) else new SparseStream(input, file, ByteRange(0, file.size), SampledBytes)

@@ -103,7 +103,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     catch { case failure: IOException => Left(setback(request, failure)) }
 
   @tailrec private def follow[A](request: Request, patience: Long, hopsLeft: Int)(handle: Response => A): A = {
-    val outcome = Exchange.run(withCommonHeaders(request), patience, traffic) { response =>
+    val outcome = RoundTrip.run(withCommonHeaders(request), patience, traffic) { response =>
       note(response)
       val location = response.header("Location").filter(_ => response.isRedirect).map(Urls.resolve(response.url, _))
       location.filter(request.follows).toLeft(handle(response))

@@ -38,7 +38,7 @@ private[xet] final class ChunkQueries(cas: CasAccess, client: HubClient) {
     }
   }
 
-  private def firstChunk(file: XetFile): Option[Node] = orMiss {
+  private def firstChunk(file: XetFile): Option[HashNode] = orMiss {
     val start = new XetReader(cas).read(client, file, 0, math.min(file.size, Chunker.MaxChunkSize.toLong).toInt)
     val chunker = new Chunker(_ => ())
     chunker.write(start, 0, start.length)

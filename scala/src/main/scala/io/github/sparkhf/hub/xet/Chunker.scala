@@ -3,7 +3,7 @@ package io.github.sparkhf.hub.xet
 import java.util.Arrays
 
 private[xet] final class Chunk(val hash: XetHash, val bytes: Array[Byte]) {
-  def node: Node = Node(hash, bytes.length.toLong)
+  def node: HashNode = HashNode(hash, bytes.length.toLong)
 }
 
 /** Cuts a stream where its content says, and hands on the hashed chunks in batches. Write sizes make no difference. */

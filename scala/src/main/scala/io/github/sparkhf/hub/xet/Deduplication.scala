@@ -23,7 +23,8 @@ private[xet] final class Deduplication(cas: CasAccess, client: HubClient) {
 
   def hasAnswers: Boolean = answers.nonEmpty
 
-  def find(chunk: Node): Option[Place] = answers.iterator.map(_.find(chunk)).collectFirst { case Some(place) => place }
+  def find(chunk: HashNode): Option[Place] =
+    answers.iterator.map(_.find(chunk)).collectFirst { case Some(place) => place }
 
   def ask(chunk: XetHash): Unit = if (asked.add(chunk)) start(queries.around(chunk).toList)
 

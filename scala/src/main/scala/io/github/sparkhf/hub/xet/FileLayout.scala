@@ -8,10 +8,10 @@ import scala.collection.mutable
  * @param send
  *   uploads a full xorb, and gives a way to wait for its packed length
  */
-private[xet] final class FileLayout(findStored: Node => Option[Place], send: (XetHash, Seq[Chunk]) => () => Int) {
+private[xet] final class FileLayout(findStored: HashNode => Option[Place], send: (XetHash, Seq[Chunk]) => () => Int) {
   import FileLayout._
 
-  private val nodes = mutable.ArrayBuffer.empty[Node]
+  private val nodes = mutable.ArrayBuffer.empty[HashNode]
   private val runs = mutable.ArrayBuffer.empty[Run]
   private val own = mutable.HashMap.empty[XetHash, Place]
   private val sent = mutable.ArrayBuffer.empty[(NewXorb, () => Int)]
@@ -22,7 +22,7 @@ private[xet] final class FileLayout(findStored: Node => Option[Place], send: (Xe
   /** The bytes waiting in the open xorb. */
   def openBytes: Int = openSize
 
-  def knows(chunk: Node): Boolean = find(chunk).nonEmpty
+  def knows(chunk: HashNode): Boolean = find(chunk).nonEmpty
 
   def add(chunk: Chunk): Unit = {
     val node = chunk.node
@@ -60,9 +60,9 @@ private[xet] final class FileLayout(findStored: Node => Option[Place], send: (Xe
     )
   }
 
-  private def find(chunk: Node): Option[Place] = own.get(chunk.hash).orElse(findStored(chunk))
+  private def find(chunk: HashNode): Option[Place] = own.get(chunk.hash).orElse(findStored(chunk))
 
-  private def store(chunk: Chunk, node: Node): Place = {
+  private def store(chunk: Chunk, node: HashNode): Place = {
     val place = Place(open, open.nodes.size)
     open.nodes += node
     openChunks += chunk
@@ -85,12 +85,12 @@ private[xet] object FileLayout {
   private val ChunksPerTerm = 8
 
   private final class NewXorb extends KnownXorb {
-    val nodes: mutable.ArrayBuffer[Node] = mutable.ArrayBuffer.empty
+    val nodes: mutable.ArrayBuffer[HashNode] = mutable.ArrayBuffer.empty
 
     /** First asked for when the xorb is sealed. */
     override lazy val hash: XetHash = Hashes.xorb(nodes.toVector)
 
-    override def holds(index: Int, chunk: Node): Boolean = index < nodes.size && nodes(index) == chunk
+    override def holds(index: Int, chunk: HashNode): Boolean = index < nodes.size && nodes(index) == chunk
   }
 
   /** A term that is still growing. */

@@ -3,7 +3,7 @@ package io.github.sparkhf.hub.xet
 import java.nio.charset.StandardCharsets.US_ASCII
 
 /** A chunk, or a subtree of chunks. */
-private[xet] final case class Node(hash: XetHash, size: Long)
+private[xet] final case class HashNode(hash: XetHash, size: Long)
 
 /** The kinds of hash that Xet defines. */
 private[xet] object Hashes {
@@ -16,30 +16,30 @@ private[xet] object Hashes {
   /** Of the chunks that lie between consecutive bounds. Many at once are hashed much faster than one by one. */
   def chunks(data: Array[Byte], bounds: Array[Int]): Array[XetHash] = Blake3.hashAll(ChunkKey, data, bounds)
 
-  def xorb(chunks: Seq[Node]): XetHash = {
+  def xorb(chunks: Seq[HashNode]): XetHash = {
     var level = chunks.toVector
     while (level.size > 1) level = parents(level)
     level.head.hash
   }
 
-  def file(chunks: Seq[Node]): XetHash = if (chunks.isEmpty) XetHash.Zero else xorb(chunks).keyed(XetHash.Zero)
+  def file(chunks: Seq[HashNode]): XetHash = if (chunks.isEmpty) XetHash.Zero else xorb(chunks).keyed(XetHash.Zero)
 
   /** Proves to the server that the uploader had the chunks of a term, and not just the xorb's name. */
-  def verification(chunks: Seq[Node]): XetHash = {
+  def verification(chunks: Seq[HashNode]): XetHash = {
     val buffer = LittleEndian.allocate(chunks.size * XetHash.Size)
     chunks.foreach(_.hash.writeTo(buffer))
     Blake3.hash(TermKey, buffer.array)
   }
 
-  private def parents(level: Vector[Node]): Vector[Node] = {
-    val result = Vector.newBuilder[Node]
+  private def parents(level: Vector[HashNode]): Vector[HashNode] = {
+    val result = Vector.newBuilder[HashNode]
     var start = 0
     while (start < level.size) {
       val limit = math.min(level.size, start + MostChildren)
       val end = (start + FewestChildren until limit).find(end => (level(end - 1).hash.w3 & 3) == 0).getOrElse(limit)
       val children = level.slice(start, end)
       val text = children.map(child => s"${child.hash.hex} : ${child.size}\n").mkString
-      result += Node(Blake3.hash(NodeKey, text.getBytes(US_ASCII)), children.map(_.size).sum)
+      result += HashNode(Blake3.hash(NodeKey, text.getBytes(US_ASCII)), children.map(_.size).sum)
       start = end
     }
     result.result()

@@ -17,11 +17,11 @@ private[xet] object Shard {
   private val ListingRecords = 128 * 1024
 
   /** Consecutive chunks of a xorb, from its chunk number `start`. */
-  final case class Term(xorb: XetHash, start: Int, chunks: Seq[Node])
+  final case class Term(xorb: XetHash, start: Int, chunks: Seq[HashNode])
 
   final case class File(hash: XetHash, terms: Seq[Term], sha256: Option[XetHash])
 
-  final case class Listing(xorb: XetHash, chunks: Seq[Node], packedLength: Int)
+  final case class Listing(xorb: XetHash, chunks: Seq[HashNode], packedLength: Int)
 
   /** The shards to send for a file and its new xorbs, in order. Only a huge file has more than one. */
   def all(file: File, listings: Seq[Listing], listingRecords: Int = ListingRecords): Iterator[Array[Byte]] = {
@@ -56,7 +56,7 @@ private[xet] object Shard {
     file.sha256.foreach(record(out, _))
   }
 
-  private def size(chunks: Seq[Node]): Int = chunks.map(_.size).sum.toInt
+  private def size(chunks: Seq[HashNode]): Int = chunks.map(_.size).sum.toInt
 
   private def record(out: ByteBuffer, hash: XetHash, a: Int = 0, b: Int = 0, c: Int = 0, d: Int = 0): ByteBuffer =
     hash.writeTo(out).putInt(a).putInt(b).putInt(c).putInt(d)

@@ -9,7 +9,7 @@ import io.github.sparkhf.hub.xet.Shard.RecordSize
 private[xet] trait KnownXorb {
   def hash: XetHash
 
-  def holds(index: Int, chunk: Node): Boolean
+  def holds(index: Int, chunk: HashNode): Boolean
 }
 
 private[xet] final case class Place(xorb: KnownXorb, index: Int)
@@ -34,7 +34,7 @@ private[xet] final class StoredChunks private (shard: ByteBuffer, key: XetHash, 
 
   def weight: Long = shard.capacity.toLong
 
-  def find(chunk: Node): Option[Place] = {
+  def find(chunk: HashNode): Option[Place] = {
     // No entry has record number 0, so the search ends just before the first entry with this start.
     val at = -Arrays.binarySearch(index, disguised(chunk).w0 & ~RecordMask) - 1
     if (at == index.length || ((index(at) ^ disguised(chunk).w0) & ~RecordMask) != 0) None
@@ -45,12 +45,12 @@ private[xet] final class StoredChunks private (shard: ByteBuffer, key: XetHash, 
     }
   }
 
-  private def disguised(chunk: Node): XetHash = if (key == XetHash.Zero) chunk.hash else chunk.hash.keyed(key)
+  private def disguised(chunk: HashNode): XetHash = if (key == XetHash.Zero) chunk.hash else chunk.hash.keyed(key)
 
   private final class StoredXorb(header: Int) extends KnownXorb {
     override val hash: XetHash = XetHash.read(shard, header * RecordSize)
 
-    override def holds(index: Int, chunk: Node): Boolean = {
+    override def holds(index: Int, chunk: HashNode): Boolean = {
       val at = (header + 1 + index) * RecordSize
       index < count(shard, header) && shard.getInt(at + SecondField) == chunk.size &&
       XetHash.read(shard, at) == disguised(chunk)

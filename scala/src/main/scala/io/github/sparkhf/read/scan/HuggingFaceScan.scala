@@ -42,7 +42,7 @@ final case class HuggingFaceScan(
       dataset.copy(dataset.reader.narrowedTo(segments.flatMap(_.files)), segments = segments)
     }
 
-  private lazy val readers = ScanReaders(needed, readSchema, condition, limit)
+  private lazy val readers = HuggingFaceReaderFactory(needed, readSchema, condition, limit)
 
   private lazy val partitions: Vector[HuggingFacePartition] = {
     val partitioner = Partitioner(spark, needed.reader, needed.reader.share(readers.request.columns))

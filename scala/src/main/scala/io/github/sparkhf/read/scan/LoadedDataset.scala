@@ -42,7 +42,7 @@ final class LoadedDataset(
 ) {
 
   /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */
-  private[scan] val slicedPieces = TrieMap.empty[(Segment, Boolean), Vector[Piece]]
+  private[scan] val slicedPieces = TrieMap.empty[(Segment, Boolean), Vector[PartRows]]
 
   def copy(
       reader: FormatReader = reader,

@@ -9,9 +9,9 @@ import io.github.sparkhf.formats.api.FormatReader
 import io.github.sparkhf.store.DataFile
 
 /** A part, or for a slice some of its rows, counted after the option `filters`. */
-final case class Piece(part: FilePart, skip: Long = 0L, take: Long = Long.MaxValue)
+final case class PartRows(part: FilePart, skip: Long = 0L, take: Long = Long.MaxValue)
 
-final case class HuggingFacePartition(pieces: Vector[Piece]) extends InputPartition
+final case class HuggingFacePartition(pieces: Vector[PartRows]) extends InputPartition
 
 /**
  * Cuts big files and packs small ones into partitions of equal work, never changing their order.
@@ -22,7 +22,7 @@ final case class HuggingFacePartition(pieces: Vector[Piece]) extends InputPartit
 private final class Partitioner(reader: FormatReader, share: Double, maxBytes: Long, parallelism: Int) {
   import Partitioner._
 
-  def cut(files: Seq[(String, DataFile)], keepWhole: Boolean): Vector[Piece] = {
+  def cut(files: Seq[(String, DataFile)], keepWhole: Boolean): Vector[PartRows] = {
     val total = files.map { case (_, file) => work(reader.weight(file)) }.sum
     val target = total / partitionCount(total)
     files.toVector.flatMap { case (split, file) =>
@@ -30,11 +30,11 @@ private final class Partitioner(reader: FormatReader, share: Double, maxBytes: L
       val most = if (keepWhole || !reader.isSplittable(file)) 1L else file.size / math.min(MinPartBytes, maxBytes)
       val count = math.max(1L, math.min(wanted, most))
       def edge(index: Long): Long = if (index == count) file.size else file.size / count * index
-      (0L until count).map(index => Piece(FilePart(file, split, edge(index), edge(index + 1))))
+      (0L until count).map(index => PartRows(FilePart(file, split, edge(index), edge(index + 1))))
     }
   }
 
-  def pack(pieces: Vector[Piece]): Vector[HuggingFacePartition] = {
+  def pack(pieces: Vector[PartRows]): Vector[HuggingFacePartition] = {
     val sizes =
       pieces.map(_.part).map(part => work(if (part.isWhole) reader.weight(part.file) else part.end - part.start))
     val total = sizes.sum

@@ -7,7 +7,7 @@ import io.github.sparkhf.filter.Condition
 
 /** Finds the rows of a slice such as `train[:10%]` by counting, since the counts in a card may be stale. */
 private object Slices {
-  def pieces(spark: SparkSession, dataset: LoadedDataset, segment: Segment, keepWhole: Boolean): Vector[Piece] =
+  def pieces(spark: SparkSession, dataset: LoadedDataset, segment: Segment, keepWhole: Boolean): Vector[PartRows] =
     dataset.slicedPieces.getOrElseUpdate(
       (segment, keepWhole), {
         val slice = segment.slice
@@ -27,8 +27,8 @@ private object Slices {
       }
     )
 
-  private def count(spark: SparkSession, dataset: LoadedDataset, pieces: Vector[Piece]): Vector[Long] = {
-    val readers = ScanReaders(dataset, new StructType(), Condition.Always, None)
+  private def count(spark: SparkSession, dataset: LoadedDataset, pieces: Vector[PartRows]): Vector[Long] = {
+    val readers = HuggingFaceReaderFactory(dataset, new StructType(), Condition.Always, None)
     val partitions = Partitioner(spark, dataset.reader, dataset.reader.share(new StructType())).pack(pieces)
     spark.sparkContext.parallelize(partitions, partitions.size).flatMap(readers.countRows).collect().toVector
   }

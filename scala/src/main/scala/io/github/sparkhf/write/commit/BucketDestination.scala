@@ -46,7 +46,7 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
     } catch {
       case error: HubError if bucket.isMissing(error) =>
         exists = false
-        new KnownFiles(new BucketSnapshot(bucket, root), Nil)
+        new InMemorySnapshot(new BucketSnapshot(bucket, root), Nil)
     }
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
@@ -58,7 +58,7 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
 
   override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit = {
     val first = list()
-    val earlierRuns = twins(first.unfinished, uploaded)
+    val earlierRuns = earlierAttempts(first.unfinished, uploaded)
     isRerun = earlierRuns.nonEmpty
     for (change <- plan(first.without(earlierRuns))) {
       val paths = change.files.map(_._1)
@@ -108,13 +108,13 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
     if (kind != WriteTag.Appends && (now.otherWrites.keySet -- first.otherWrites.keySet).exists(_.replaces))
       throw conflict("replaced the same split")
     // A twin deletes only what it saw unfinished after its own adds, so it shows here if it may delete these files.
-    if (twins(now.otherWrites -- first.otherWrites.keys, change.files.map(_._2)).exists(_.isRerun))
+    if (earlierAttempts(now.otherWrites -- first.otherWrites.keys, change.files.map(_._2)).exists(_.isRerun))
       throw conflict("published the same files in place of these")
     now
   }
 
   /** The writes that may be runs of this job, since all that they have added is content of this one. */
-  private def twins(writes: Map[WriteTag, Seq[DataFile]], content: Seq[StoredObject]): Iterable[WriteTag] = {
+  private def earlierAttempts(writes: Map[WriteTag, Seq[DataFile]], content: Seq[StoredObject]): Iterable[WriteTag] = {
     val hashes = content.flatMap(_.xetHash).toSet
     writes.collect {
       case (tag, files) if tag.kind == kind && tag.count == content.size && files.forall(_.xetHash.exists(hashes)) =>

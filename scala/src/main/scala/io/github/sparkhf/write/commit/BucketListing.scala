@@ -7,7 +7,7 @@ import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.BucketSnapshot
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
-import io.github.sparkhf.write.plan.KnownFiles
+import io.github.sparkhf.write.plan.InMemorySnapshot
 import io.github.sparkhf.write.plan.Receipt
 import io.github.sparkhf.write.plan.WriteMode
 
@@ -54,7 +54,7 @@ private final class BucketListing(bucket: BucketApi, root: String, options: Writ
 
   // Unless a card says otherwise, `other/data/` is another dataset in the bucket, as is all outside a `data_dir`.
   private lazy val files: Seq[DataFile] =
-    if (Card.load(new KnownFiles(snapshot, cardFiles, cards)).configs.nonEmpty) all
+    if (Card.load(new InMemorySnapshot(snapshot, cardFiles, cards)).configs.nonEmpty) all
     else
       all.filter { file =>
         val isApart = options.dataDir.isDefined || file.path.contains("/data/")
@@ -78,5 +78,5 @@ private final class BucketListing(bucket: BucketApi, root: String, options: Writ
 
   /** The dataset without this write's own files, nor those of these writes. */
   def without(writes: Iterable[WriteTag]): Snapshot =
-    new KnownFiles(snapshot, files.diff(own ++ writes.flatMap(otherWrites.getOrElse(_, Nil))), cards)
+    new InMemorySnapshot(snapshot, files.diff(own ++ writes.flatMap(otherWrites.getOrElse(_, Nil))), cards)
 }

@@ -12,7 +12,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.Change
-import io.github.sparkhf.write.plan.KnownFiles
+import io.github.sparkhf.write.plan.InMemorySnapshot
 
 /**
  * Publishes a write that fits neither one commit nor a pull request. Its files are committed in batches to a folder
@@ -27,8 +27,8 @@ private final class HiddenStaging(api: RepoWriteApi, branch: String, options: Wr
   /** `plan` must place the files in `folder`, and leave none of the files that it deletes in any split's patterns. */
   def publish(plan: Snapshot => Option[Change]): Unit = {
     var replaced = Seq.empty[DataFile]
-    def turnCard(snapshot: Snapshot): Option[Change] =
-      plan(new KnownFiles(snapshot, snapshot.list("").filterNot(isStaged))).map { change =>
+    def switchCard(snapshot: Snapshot): Option[Change] =
+      plan(new InMemorySnapshot(snapshot, snapshot.list("").filterNot(isStaged))).map { change =>
         replaced = snapshot.find(change.deletes)
         change.copy(files = Nil, deletes = Nil)
       }
@@ -40,7 +40,7 @@ private final class HiddenStaging(api: RepoWriteApi, branch: String, options: Wr
 
       val turning = publisher()
       var isWanted = true
-      try turning.publish(head(), snapshot => { val due = turnCard(snapshot); isWanted = due.isDefined; due })
+      try turning.publish(head(), snapshot => { val due = switchCard(snapshot); isWanted = due.isDefined; due })
       catch { case error: RuntimeException if !turning.mayHaveLanded => takeBack(); throw error }
 
       if (!isWanted) takeBack()

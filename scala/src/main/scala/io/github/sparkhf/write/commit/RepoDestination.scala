@@ -16,7 +16,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.Change
-import io.github.sparkhf.write.plan.KnownFiles
+import io.github.sparkhf.write.plan.InMemorySnapshot
 import io.github.sparkhf.write.plan.StoreRules
 
 /**
@@ -36,7 +36,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   override def rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder, hiddenFolder = hiddenFolder)
 
   override val before: Snapshot =
-    start.getOrElse(new KnownFiles(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
+    start.getOrElse(new InMemorySnapshot(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
 
   private def api = new RepoWriteApi(start.fold(new RepoApi(client, id))(_.api))
 

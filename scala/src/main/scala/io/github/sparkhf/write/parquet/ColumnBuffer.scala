@@ -47,7 +47,7 @@ private final class ColumnBuffer(
     .withDictionaryPageSize(dictionaryBytes)
     .build()
 
-  private val boundaries = Boundaries.ofPages(options)
+  private val boundaries = PageBoundaries.ofPages(options)
   private val pages = ArrayBuffer.empty[Page]
   private val repetitions = properties.newRepetitionLevelWriter(column)
   private val definitions = properties.newDefinitionLevelWriter(column)

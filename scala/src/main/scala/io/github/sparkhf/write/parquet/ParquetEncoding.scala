@@ -56,7 +56,7 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
   }
   private val misfits = mutable.Set.empty[String]
   private val shredder = new RowShredder(encoding.schema, encoding.features, columns, noteMisfit)
-  private val boundaries = Boundaries.ofRowGroups(options)
+  private val boundaries = PageBoundaries.ofRowGroups(options)
   private val maxGroupRows = options.rowGroupRows.getOrElse(Long.MaxValue)
 
   private val output = new ParquetOutput(out)

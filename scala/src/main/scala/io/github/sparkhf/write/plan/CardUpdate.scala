@@ -21,7 +21,7 @@ import io.github.sparkhf.types.Features
  */
 private[plan] final class CardUpdate(
     state: DatasetState,
-    arrangement: Arrangement,
+    arrangement: FilePlacement,
     isEmpty: Boolean,
     features: Features,
     sizes: Option[Map[String, Size]]

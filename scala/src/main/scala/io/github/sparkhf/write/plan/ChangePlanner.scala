@@ -27,19 +27,19 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       )
 
   /** Fails now if a write of one file could not be given a place, and gives that file's path. */
-  def rehearse(file: WrittenFile): String = {
-    val (kept, deleted) = fates(Seq(file))
-    Arrangement.find(state, kept, deleted.toSet, Seq(file), rules).paths.head
+  def checkPlacement(file: WrittenFile): String = {
+    val (kept, deleted) = keptAndDeleted(Seq(file))
+    FilePlacement.find(state, kept, deleted.toSet, Seq(file), rules).paths.head
   }
 
   def plan(files: Seq[WrittenFile], features: Features): Change = {
-    val (kept, deleted) = fates(files)
-    val arrangement = Arrangement.find(state, kept, deleted.toSet, files, rules)
+    val (kept, deleted) = keptAndDeleted(files)
+    val arrangement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
     for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption)
       ChangePlanner.log.warn(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
     val rows = files.map(_.rows).sum
     val cards =
-      if (!rules.isAtomic && speaksForItself(kept, deleted.toSet, arrangement.paths, files, features)) Nil
+      if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, arrangement.paths, files, features)) Nil
       else {
         val sizes = if (rules.isAtomic) new SplitSizes(state).after(kept, files) else None
         new CardUpdate(state, arrangement, kept.isEmpty && rows == 0, features, sizes).texts
@@ -55,7 +55,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   }
 
   /** The files that stay in the split, and the paths to delete. */
-  private def fates(files: Seq[WrittenFile]): (Seq[DataFile], Seq[String]) = {
+  private def keptAndDeleted(files: Seq[WrittenFile]): (Seq[DataFile], Seq[String]) = {
     val replacesAll = !request.keepsRows || request.mode == WriteMode.OverwritePartitions && partitionBy.isEmpty
     val written = files.map(_.partition).toSet
     val (dropped, kept) = state.ownFiles.partition { file =>
@@ -82,7 +82,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   /**
    * Whether `datasets` would find all splits and features without a card, which then cannot go stale or be raced for.
    */
-  private def speaksForItself(
+  private def needsNoCard(
       kept: Seq[DataFile],
       deleted: Set[String],
       paths: Seq[String],
@@ -94,7 +94,8 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       files.forall(file => file.encoded.misfits.isEmpty && file.partition.isEmpty) &&
       (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {
         val after = state.allFiles.filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
-        val inferred = new DatasetLayout(new KnownFiles(state.snapshot, after), Card()).config(Card.DefaultConfig).get
+        val inferred =
+          new DatasetLayout(new InMemorySnapshot(state.snapshot, after), Card()).config(Card.DefaultConfig).get
         val wanted = state.siblings.map(split => split.name -> split.files.map(_.path)).toMap +
           (options.split -> (kept.map(_.path) ++ paths))
         inferred.splitNames.map(name => name -> inferred.files(name).map(_.path)).toMap == wanted

@@ -44,7 +44,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   /** Of all configs. Another config whose patterns cannot be read has none. */
   val splits: Seq[ExistingSplit] = layout.configNames.flatMap(layout.config).flatMap { config =>
     val patterns = if (config.name == configName) config.patterns else Try(config.patterns).getOrElse(Nil)
-    patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isDecoration)
+    patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isCardAsset)
   }
 
   val own: Option[ExistingSplit] = splits.find(split => split.config.name == configName && split.name == options.split)
@@ -97,7 +97,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     }
 
   /** In a repo without data, `datasets` takes even the card's pictures for a split. */
-  private def isDecoration(split: ExistingSplit): Boolean =
+  private def isCardAsset(split: ExistingSplit): Boolean =
     split.config.isInferred && split.patterns.map(_.pattern) == Seq("**") && split.files.forall { file =>
       file.name.matches("(?i)(licen[cs]e|notice|requirements)\\.txt") ||
       file.name.matches("(?is).*\\.(png|jpe?g|gif|webp|pdf)") && card.readme.exists(_.contains(file.path))

@@ -1,8 +1,8 @@
 package io.github.sparkhf.write.plan
 
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.formats.parquet.Footer
-import io.github.sparkhf.formats.parquet.Node
+import io.github.sparkhf.formats.parquet.SchemaNode
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
@@ -30,12 +30,14 @@ private object Footers {
   }
 
   /** As `datasets` infers it. Once it is in the card, the old files are cast to it, which must change nothing. */
-  private def featureOf(node: Node): Feature = node match {
-    case leaf: Node.Leaf => leaf.kind.dtype.fold(StoredTypes.ofType(leaf.sparkType))(Feature.Value(_))
-    case Node.Struct(fields, _) => Features(fields.map { case (name, field) => name -> featureOf(field) })
-    case Node.Repeated(element, _, _) => Feature.ListOf(featureOf(element))
+  private def featureOf(node: SchemaNode): Feature = node match {
+    case leaf: SchemaNode.Leaf => leaf.kind.dtype.fold(StoredTypes.ofType(leaf.sparkType))(Feature.Value(_))
+    case SchemaNode.Struct(fields, _) => Features(fields.map { case (name, field) => name -> featureOf(field) })
+    case SchemaNode.Repeated(element, _, _) => Feature.ListOf(featureOf(element))
   }
 
   private def read(snapshot: Snapshot, file: DataFile): Footer =
-    Damage.reported(file.path, snapshot.name, "parquet")(Footer.read(snapshot.source, file, TailBytes, new Traffic))
+    DecodeErrors.reported(file.path, snapshot.name, "parquet")(
+      Footer.read(snapshot.source, file, TailBytes, new Traffic)
+    )
 }

@@ -23,9 +23,9 @@ class PartsSuite extends munit.FunSuite {
       override def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte] =
         bytes.slice(offset.toInt, offset.toInt + length)
     }
-    val reading = new Reading[String] {
+    val reading = new TextParser[String] {
       override def read(content: Content): Iterator[String] = Iterator(IOUtils.toString(content, UTF_8))
-      override def divide(head: Content): Option[Division[String]] = Some(Division(boundary, 0L, read))
+      override def divide(head: Content): Option[SplitRule[String]] = Some(SplitRule(boundary, 0L, read))
     }
     val edges = (Seq(0L, file.size) ++ Seq.fill(12)(random.nextInt(bytes.length).toLong)).distinct.sorted
     val texts = TextFiles("test", "text", Encoding("UTF-8", "strict"))

@@ -4,7 +4,7 @@ import scala.collection.mutable
 import scala.util.Random
 
 class FileLayoutSuite extends munit.FunSuite {
-  private val xorbs = mutable.Map.empty[XetHash, Seq[Node]]
+  private val xorbs = mutable.Map.empty[XetHash, Seq[HashNode]]
   private val chunks = Vector.tabulate(3000)(Samples.chunk(_, Chunker.MinChunkSize))
 
   /** Lays the file out against an earlier one, checks that its terms rebuild it, and returns them with its new xorbs. */

@@ -37,7 +37,7 @@ class FormatsSuite extends munit.FunSuite {
     LittleEndian.allocate(8).putInt(frame.size << 8).putInt(content.length << 8 | encoding).array ++ frame.toByteArray
   }
 
-  private def listings(chunks: Seq[Node]) =
+  private def listings(chunks: Seq[HashNode]) =
     chunks.grouped(4).map(some => Shard.Listing(Hashes.xorb(some), some, 1)).toList
 
   private val file = Shard.File(key, Seq(Shard.Term(key, 0, nodes)), Some(key))

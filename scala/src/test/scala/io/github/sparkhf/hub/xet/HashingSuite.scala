@@ -54,7 +54,7 @@ class HashingSuite extends munit.FunSuite {
       "4ac202caf347fc1e9c874b1ef6a1c5e619141eb775a6f43f0f0124ccd0060d9e",
       "b3b28636f65c149ea52eb1f94669466f70f033b54cea792824c696ba6ef3c389",
       "0e2c1a002aae913d2c0fc8ddfa4e9e14b7b311b3b0d458726d5d9f6a6318013c"
-    ).zipWithIndex.flatMap { case (hex, index) => Seq.fill(2)(Node(XetHash.parse(hex), 100L * index)) }
+    ).zipWithIndex.flatMap { case (hex, index) => Seq.fill(2)(HashNode(XetHash.parse(hex), 100L * index)) }
     assertEquals(Hashes.xorb(nodes).hex, "636c65db520ec16e8166f9ec7a0cf9f74b26369077ac60160ec0221c86bc9f77")
     assertEquals(Hashes.file(nodes).hex, "6a90ad0d6f5246ac61f1de898c6944c03e14004a1368e6fb23387108c4d039e0")
   }

@@ -11,7 +11,7 @@ class PlacementSuite extends munit.FunSuite {
     Vector.tabulate(count)(index => WrittenFile(StoredObject(1, None, None), 1, Encoded(1), partition(index)))
 
   private def place(existing: Seq[String], added: Seq[WrittenFile]): Placed = {
-    val shelves = new Shelves("data", "train", existing, existing.toSet, StoreRules(isAtomic = true, 10000))
+    val shelves = new ShardPaths("data", "train", existing, existing.toSet, StoreRules(isAtomic = true, 10000))
     shelves.place(added, shelves.current).get
   }
 
@@ -23,13 +23,13 @@ class PlacementSuite extends munit.FunSuite {
     val second = place(first.paths, files(6000))
     val all = first.paths ++ second.paths
     assert(fullestFolder(all) <= 10000)
-    assert(new Patterns(all).resolve((first.patterns ++ second.patterns).distinct) == all)
+    assert(new GlobBuilder(all).resolve((first.patterns ++ second.patterns).distinct) == all)
   }
 
   test("10,001 partitions are spread over folders") {
     val placed = place(Nil, files(10001, index => s"n=$index"))
     assertEquals(fullestFolder(placed.paths), 10000)
-    assert(new Patterns(placed.paths).resolve(placed.patterns).sorted == placed.paths.sorted)
+    assert(new GlobBuilder(placed.paths).resolve(placed.patterns).sorted == placed.paths.sorted)
   }
 
   test("any files in any order can be described") {
@@ -38,7 +38,7 @@ class PlacementSuite extends munit.FunSuite {
     for (_ <- 1 to 500) {
       val paths =
         Seq.fill(8)(pick("", "a/", "a/b/", "[a]/") + pick("t", "t-", "*", "😀", "😁") + pick("1.csv", "2.csv", "1.gz"))
-      val patterns = new Patterns(paths.distinct)
+      val patterns = new GlobBuilder(paths.distinct)
       val some = random.shuffle(paths.distinct).take(1 + random.nextInt(4))
       for (wanted <- Seq(some, some.sorted)) assertEquals(patterns.resolve(patterns.describe(wanted)), wanted)
     }

@@ -1,4 +1,4 @@
-package io.github.sparkhf.exchange
+package io.github.sparkhf.exchange.python
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Row

@@ -14,7 +14,7 @@ import io.github.sparkhf.write.plan.WriteRequest
 import io.github.sparkhf.write.task.PartitionFolders
 
 /** Builds writes to the split that the options name. Building changes nothing on the Hub. */
-final class HubWriteBuilder(
+final class HuggingFaceWriteBuilder(
     options: Map[String, String],
     info: LogicalWriteInfo,
     mode: WriteMode,
@@ -22,7 +22,7 @@ final class HubWriteBuilder(
 ) extends SupportsOverwrite
     with SupportsDynamicOverwrite {
 
-  override def truncate(): WriteBuilder = new HubWriteBuilder(options, info, WriteMode.Overwrite, table)
+  override def truncate(): WriteBuilder = new HuggingFaceWriteBuilder(options, info, WriteMode.Overwrite, table)
 
   /** Takes `column = value` on partition columns, which is what `PARTITION (column = value)` comes to. */
   override def overwrite(filters: Array[Filter]): WriteBuilder = {
@@ -47,14 +47,15 @@ final class HubWriteBuilder(
       case _ => refuse(filter)
     }
     val chosen = filters.flatMap(folders).toSet
-    if (chosen.isEmpty) truncate() else new HubWriteBuilder(options, info, WriteMode.OverwriteFolders(chosen), table)
+    if (chosen.isEmpty) truncate()
+    else new HuggingFaceWriteBuilder(options, info, WriteMode.OverwriteFolders(chosen), table)
   }
 
   override def overwriteDynamicPartitions(): WriteBuilder =
-    new HubWriteBuilder(options, info, WriteMode.OverwritePartitions, table)
+    new HuggingFaceWriteBuilder(options, info, WriteMode.OverwritePartitions, table)
 
   override def build(): Write = {
     val request = WriteRequest(WriteOptions(options), info.schema, mode)
-    new HubWrite(new WriteJob(request, table = table))
+    new HuggingFaceWrite(new WriteJob(request, table = table))
   }
 }

@@ -14,17 +14,17 @@ import io.github.sparkhf.hub.upload.Uploader
 final case class FileLimits(bytes: Long, rows: Long = Long.MaxValue)
 
 /** The first phase of a write: tasks encode and store files, and tell the driver of them. Travels to executors. */
-final case class TaskWriters(
+final case class HuggingFaceWriterFactory(
     encoding: FileEncoding,
     uploader: Uploader,
     limits: FileLimits,
     partitionFolders: PartitionFolders = PartitionFolders.Unpartitioned
 ) extends DataWriterFactory {
 
-  override def createWriter(partitionId: Int, taskId: Long): DataWriter[InternalRow] = new TaskWriter(this)
+  override def createWriter(partitionId: Int, taskId: Long): DataWriter[InternalRow] = new HuggingFaceDataWriter(this)
 }
 
-object TaskWriters {
+object HuggingFaceWriterFactory {
 
   /** The files that the tasks reported, in the order of their rows. A task that failed reported none. */
   def files(messages: Array[WriterCommitMessage]): Vector[WrittenFile] =

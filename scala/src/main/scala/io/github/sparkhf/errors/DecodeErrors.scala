@@ -5,7 +5,7 @@ import java.util.concurrent.CancellationException
 import scala.util.control.NonFatal
 
 /** Names the file when decoding it fails. */
-object Damage {
+object DecodeErrors {
   def reported[A](path: String, dataset: String, format: String)(decode: => A): A =
     try decode
     catch { case NonFatal(failure) => throw explain(failure, path, dataset, format) }

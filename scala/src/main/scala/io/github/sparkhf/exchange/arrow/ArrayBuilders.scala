@@ -16,22 +16,22 @@ import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.StoredTypes
 
 /** Finds the way from a Spark type to the Arrow layout in which `datasets` stores a feature. */
-private object Columns {
+private object ArrayBuilders {
   private val MediaFields = StoredTypes.ofType(FeatureTypes.MediaType)
 
   /** Fails if no value of the type could fit. */
-  def of(feature: Feature, declared: DataType, name: String): Column = {
+  def of(feature: Feature, declared: DataType, name: String): ArrayBuilder = {
     val source = stored(declared)
     val column = feature match {
-      case Value(dtype) => Scalars.column(dtype, source)
-      case ClassLabel(names) => Scalars.classLabel(names, source)
+      case Value(dtype) => ScalarReaders.column(dtype, source)
+      case ClassLabel(names) => ScalarReaders.classLabel(names, source)
       case fields: Features => struct(fields, source, name)
       case ListOf(element, length, isLarge) =>
         elements(source, length)(of(element, _, name)).map { items =>
-          length.fold[Column](new ListColumn(isLarge, items))(new FixedListColumn(_, items))
+          length.fold[ArrayBuilder](new ListColumn(isLarge, items))(new FixedListColumn(_, items))
         }
       case named: Named if named.isMedia => media(named.kind, source, name)
-      case Named("Json", _) => Scalars.json(source)
+      case Named("Json", _) => ScalarReaders.json(source)
       case Named(_, parameters) if parameters.has("shape") =>
         val shape = parameters.path("shape").items.map(size => Some(size).filter(_.isNumber).map(_.asInt))
         tensor(shape, Value(parameters.path("dtype").asText), source, name)
@@ -56,7 +56,7 @@ private object Columns {
   }
 
   /** Fields match by name. As in `datasets`, one that the rows lack is null. */
-  private def struct(features: Features, source: DataType, name: String): Option[Column] = Some(source)
+  private def struct(features: Features, source: DataType, name: String): Option[ArrayBuilder] = Some(source)
     .collect {
       case NullType => new StructType
       case fields: StructType => fields
@@ -77,7 +77,7 @@ private object Columns {
       new StructColumn(columns, _.getStruct(_, count))
     }
 
-  private def elements(source: DataType, length: Option[Int])(column: DataType => Column): Option[Elements] =
+  private def elements(source: DataType, length: Option[Int])(column: DataType => ArrayBuilder): Option[Elements] =
     source match {
       case NullType => elements(ArrayType(NullType), length)(column)
       case ArrayType(element, _) => Some(new Elements(column(element), _.getArray(_), length))
@@ -94,12 +94,17 @@ private object Columns {
     }
 
   /** `datasets` stores these as lists of any length, and trusts that they have the shape. */
-  private def tensor(shape: Seq[Option[Int]], element: Feature, source: DataType, name: String): Option[Column] = {
+  private def tensor(
+      shape: Seq[Option[Int]],
+      element: Feature,
+      source: DataType,
+      name: String
+  ): Option[ArrayBuilder] = {
     def depth(dataType: DataType): Int = dataType match {
       case ArrayType(inner, _) => 1 + depth(inner)
       case _ => 0
     }
-    def nest(sizes: Seq[Option[Int]])(dataType: DataType): Column =
+    def nest(sizes: Seq[Option[Int]])(dataType: DataType): ArrayBuilder =
       if (sizes.isEmpty) of(element, dataType, name)
       else {
         val items = elements(dataType, sizes.head)(nest(sizes.tail)).get
@@ -108,8 +113,8 @@ private object Columns {
     if (source == NullType || depth(source) == shape.size) Some(nest(shape)(source)) else None
   }
 
-  private def media(kind: String, source: DataType, name: String): Option[Column] = {
-    def made(bytes: Int, path: Int)(value: Reader[Any]): Column = new StructColumn(
+  private def media(kind: String, source: DataType, name: String): Option[ArrayBuilder] = {
+    def made(bytes: Int, path: Int)(value: Reader[Any]): ArrayBuilder = new StructColumn(
       Seq(of(Value("binary"), BinaryType, name) -> bytes, of(Value("string"), StringType, name) -> path),
       (from, at) => InternalRow(value(from, at))
     )

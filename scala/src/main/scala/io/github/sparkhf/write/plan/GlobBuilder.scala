@@ -5,7 +5,7 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.HuggingFaceException
 
 /** Tries and finds patterns against the data files that a dataset will hold. */
-private[plan] final class Patterns(paths: Seq[String]) {
+private[plan] final class GlobBuilder(paths: Seq[String]) {
   private val sorted = paths.toVector.sorted(Glob.codePointOrder)
   private val all = sorted.toSet
 
@@ -18,7 +18,7 @@ private[plan] final class Patterns(paths: Seq[String]) {
     val patterns = Some(files).filter(_.nonEmpty).flatMap(single).map(Seq(_)).getOrElse {
       runs(files).flatMap(run => single(run).fold(run.map(path => Glob(Glob.escape(path))))(Seq(_)))
     }
-    if (patterns.size > Patterns.MaxPatterns)
+    if (patterns.size > GlobBuilder.MaxPatterns)
       throw new HuggingFaceException(
         s"The card would have to name ${patterns.size} files, such as '${files.head}', to keep them apart from the " +
           "new ones. Give their split a narrower pattern under 'configs' in the card, or write to another dataset."
@@ -41,12 +41,12 @@ private[plan] final class Patterns(paths: Seq[String]) {
   /** Neighbours in one folder. Past the limit on patterns they are not worth a search. */
   private def runs(files: Seq[String]): Seq[Seq[String]] =
     files.foldLeft(Vector.empty[Vector[String]]) { (done, path) =>
-      val continues = done.size > Patterns.MaxPatterns ||
+      val continues = done.size > GlobBuilder.MaxPatterns ||
         done.lastOption.exists(run => FileNames.folderOf(run.last) == FileNames.folderOf(path))
       if (continues) done.init :+ (done.last :+ path) else done :+ Vector(path)
     }
 }
 
-private object Patterns {
+private object GlobBuilder {
   private val MaxPatterns = 2000
 }

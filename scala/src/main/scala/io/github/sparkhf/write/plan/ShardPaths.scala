@@ -20,7 +20,7 @@ private[plan] final case class Placed(paths: Seq[String], patterns: Seq[Glob])
  * @param kept
  *   those of them that stay in the split
  */
-private[plan] final class Shelves(
+private[plan] final class ShardPaths(
     folder: String,
     split: String,
     staying: Seq[String],
@@ -45,16 +45,16 @@ private[plan] final class Shelves(
     var shelf = if (files.exists(_.partition.nonEmpty)) math.max(first, 1) else first
     val slots = files.map { file =>
       def target = join(root(shelf), file.partition)
-      while (shelf <= Shelves.MaxShelf && (heldByOthers(shelf) || !room.hasPlaceIn(target))) shelf += 1
+      while (shelf <= ShardPaths.MaxShelf && (heldByOthers(shelf) || !room.hasPlaceIn(target))) shelf += 1
       (shelf, target, room.take(target))
     }
     val tag = rules.tag(files.size)
     val paths = files.zip(slots).map { case (file, (_, target, index)) =>
-      val seal = Some(file.partition).filter(_.nonEmpty).map(Partitions.seal(_, file.stored.size))
+      val seal = Some(file.partition).filter(_.nonEmpty).map(Partitions.partitionChecksum(_, file.stored.size))
       val marks = Some(EmptyMark).filter(_ => file.rows == 0).toSeq ++ tag ++ seal
       join(target, shard(split, index, room.nextIndex(target), marks))
     }
-    if (shelf > Shelves.MaxShelf) None else Some(Placed(paths, slots.map(_._1).distinct.map(pattern)))
+    if (shelf > ShardPaths.MaxShelf) None else Some(Placed(paths, slots.map(_._1).distinct.map(pattern)))
   }
 
   private def root(shelf: Int): String =
@@ -78,7 +78,7 @@ private[plan] final class Shelves(
     /** Files leave some places free, for the folders of later shelves. */
     def hasPlaceIn(target: String): Boolean = nextIndex(target) < MaxNumber && {
       val existing = Iterator.iterate(target)(folderOf).find(path => path.isEmpty || entries(path) > 0).get
-      entries(existing) < rules.maxPerFolder - (if (existing == target) Shelves.Reserve else 0)
+      entries(existing) < rules.maxPerFolder - (if (existing == target) ShardPaths.Reserve else 0)
     }
 
     def take(target: String): Int = {
@@ -94,7 +94,7 @@ private[plan] final class Shelves(
   }
 }
 
-private object Shelves {
+private object ShardPaths {
   private val MaxShelf = 10000
   private val Reserve = 100
 }

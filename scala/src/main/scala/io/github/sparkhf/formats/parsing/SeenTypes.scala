@@ -3,7 +3,7 @@ package io.github.sparkhf.formats.parsing
 import io.github.sparkhf.types.Feature.Value
 
 /** The kinds of value seen in a column, as bits, and the rule that makes a number type of them. */
-object Kinds {
+object SeenTypes {
   final val Bool = 1
   final val Whole = 1 << 1
 

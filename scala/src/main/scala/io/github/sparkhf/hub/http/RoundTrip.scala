@@ -18,7 +18,7 @@ import org.apache.http.client.protocol.HttpClientContext
 import org.apache.http.entity.HttpEntityWrapper
 
 /** One request and its answer on the wire: watched, counted, and with no retry or redirect. */
-private[http] object Exchange {
+private[http] object RoundTrip {
   private val MaxBytesDrained = 64 * 1024L
   private val WriteStep = 256 * 1024
 

@@ -14,13 +14,13 @@ import io.github.sparkhf.write.task.WrittenFile
  * @param pinned
  *   exact patterns for the other splits whose own would now take other files
  */
-private[plan] final case class Arrangement(
+private[plan] final case class FilePlacement(
     paths: Seq[String],
     patterns: Seq[Glob],
     pinned: Map[ExistingSplit, Seq[Glob]]
 )
 
-private[plan] object Arrangement {
+private[plan] object FilePlacement {
 
   /** Prefers a place where no pattern of the card's author has to change. */
   def find(
@@ -29,12 +29,12 @@ private[plan] object Arrangement {
       deleted: Set[String],
       files: Seq[WrittenFile],
       rules: StoreRules
-  ): Arrangement = {
+  ): FilePlacement = {
     val options = state.request.options
     // Beside a hidden folder the deletes come after the card, whose patterns must not take those files meanwhile.
     val staying = state.allFiles.filterNot(file => deleted(file.path) && rules.hiddenFolder.isEmpty)
     val keptPaths = kept.map(_.path)
-    def shelves(folder: String) = new Shelves(folder, options.split, staying.map(_.path), keptPaths.toSet, rules)
+    def shelves(folder: String) = new ShardPaths(folder, options.split, staying.map(_.path), keptPaths.toSet, rules)
 
     val home = shelves(FileNames.join(state.folder +: rules.hiddenFolder.toSeq: _*))
     def places: Iterator[Placed] = {
@@ -65,7 +65,7 @@ private[plan] object Arrangement {
       placed: Placed,
       isOrdered: Boolean
   ) {
-    private val after = new Patterns(staying ++ placed.paths)
+    private val after = new GlobBuilder(staying ++ placed.paths)
     private val expected = kept ++ placed.paths
 
     private val declared = state.others.filterNot(_.config.isInferred)
@@ -73,7 +73,7 @@ private[plan] object Arrangement {
 
     private lazy val usual: Option[Seq[Glob]] = {
       val before = state.own.filter(_ => kept.nonEmpty).fold(Seq.empty[Glob]) { own =>
-        if (own.config.isInferred) new Patterns(staying).describe(kept)
+        if (own.config.isInferred) new GlobBuilder(staying).describe(kept)
         else own.patterns.filter(glob => expected.exists(glob.selects))
       }
       Seq(before, (before ++ placed.patterns).distinct).find { patterns =>
@@ -84,7 +84,7 @@ private[plan] object Arrangement {
 
     def isClean: Boolean = disturbed.isEmpty && usual.isDefined
 
-    def result: Arrangement = {
+    def result: FilePlacement = {
       val added = if (isOrdered) placed.paths else placed.paths.sorted(Glob.codePointOrder)
       // Inferred splits can all change with one new file, and must be spelt out once the card names configs.
       val inferred = state.others.filter { split =>
@@ -93,7 +93,7 @@ private[plan] object Arrangement {
         (split.config.name == state.configName || placed.paths.exists(FileNames.isInside(_, base)))
       }
       val pinned = (disturbed ++ inferred).map(split => split -> after.describe(split.files.map(_.path)))
-      Arrangement(placed.paths, usual.getOrElse(after.describe(kept) ++ after.describe(added)), pinned.toMap)
+      FilePlacement(placed.paths, usual.getOrElse(after.describe(kept) ++ after.describe(added)), pinned.toMap)
     }
   }
 }

@@ -13,7 +13,7 @@ import io.github.sparkhf.filter.Condition.ColumnPath
  * Values as conditions compare them: `Long` for booleans, integers, dates, times and durations in Spark's units,
  * `Double`, `java.math.BigDecimal`, and `UTF8String` for text and binary.
  */
-object Scalars {
+object FilterValues {
   val ordering: Ordering[Any] = new Ordering[Any] {
     override def compare(left: Any, right: Any): Int = (left, right) match {
       case (a: Long, b: Long) => java.lang.Long.compare(a, b)

@@ -14,8 +14,8 @@ import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Upload
 
 /** Writes one task's rows into one file after another. A file's upload ends while the next file is encoded. */
-private final class TaskWriter(job: TaskWriters) extends DataWriter[InternalRow] {
-  import TaskWriter._
+private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends DataWriter[InternalRow] {
+  import HuggingFaceDataWriter._
 
   private val traffic = new Traffic
   private val partitions = job.partitionFolders.tracker()
@@ -47,7 +47,7 @@ private final class TaskWriter(job: TaskWriters) extends DataWriter[InternalRow]
   override def commit(): WriterCommitMessage = {
     endFile()
     while (finishing.nonEmpty) awaitOldest()
-    TaskWriters.message(finished.result())
+    HuggingFaceWriterFactory.message(finished.result())
   }
 
   // What was stored has no path, so there is nothing to take back.
@@ -76,7 +76,7 @@ private final class TaskWriter(job: TaskWriters) extends DataWriter[InternalRow]
   private def awaitOldest(): Unit = finished += Background.await(finishing.dequeue().file)
 }
 
-private object TaskWriter {
+private object HuggingFaceDataWriter {
   private val MaxFinishingFiles = 16
   private val MaxFinishingBytes = 32L << 20
 

@@ -8,7 +8,7 @@ import org.apache.spark.sql.SparkSession
 import io.github.sparkhf.archive.Compression
 import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.FormatContext
@@ -18,7 +18,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 
 /** Sums up the types in some text. */
-trait Survey[S] extends Reading[S] {
+trait TypeSampler[S] extends TextParser[S] {
 
   /** `first` has set the types, which `later` may widen. May change and return `first`. */
   def merge(first: S, later: S): S
@@ -28,7 +28,7 @@ trait Survey[S] extends Reading[S] {
  * Chooses what `load` looks at. First comes what `datasets` takes its types from, the head of the first split. Then all
  * of a small dataset, or else the heads of a few files and the tails of two; with `mergeSchema`, everything.
  */
-object Sampler {
+object SampleChooser {
   private val HeadBytes = 256L << 10
   private val SmallDatasetBytes = 16L << 20
   private val SmallDatasetFiles = 64
@@ -39,8 +39,13 @@ object Sampler {
   private val pool = new Background("sample", 32)
 
   /** @param firstBytes how much of the first file `datasets` looks at */
-  def survey[S: ClassTag](context: FormatContext, texts: TextFiles, survey: Survey[S], firstBytes: Long): Option[S] = {
-    val reader = new Sampler(context.snapshot.source, texts, survey)
+  def survey[S: ClassTag](
+      context: FormatContext,
+      texts: TextFiles,
+      survey: TypeSampler[S],
+      firstBytes: Long
+  ): Option[S] = {
+    val reader = new SampleChooser(context.snapshot.source, texts, survey)
     val files = context.splits.flatMap(_.files).toVector
     val total = files.map(unpackedSize).sum
     val isSmall = total <= SmallDatasetBytes && files.size <= SmallDatasetFiles
@@ -74,7 +79,7 @@ object Sampler {
     (if (merges) sampled ++ everything(reader, texts, files) else sampled).reduceOption(survey.merge)
   }
 
-  private def everything[S: ClassTag](reader: Sampler[S], texts: TextFiles, files: Vector[DataFile]): Seq[S] = {
+  private def everything[S: ClassTag](reader: SampleChooser[S], texts: TextFiles, files: Vector[DataFile]): Seq[S] = {
     val parts = files.flatMap { file =>
       val step = if (texts.isSplittable(file)) MergedPartBytes else math.max(1L, file.size)
       (0L until file.size by step).map(start => FilePart(file, "", start, math.min(start + step, file.size)))
@@ -95,14 +100,16 @@ object Sampler {
 }
 
 /** Travels to executors. */
-private final class Sampler[S](source: FileSource, texts: TextFiles, survey: Survey[S]) extends Serializable {
-  def sample(part: FilePart, budget: Long): Option[S] = Damage.reported(part.file.path, texts.dataset, texts.format) {
-    PartInput.using(source, cautious = Zip.isZip(part.file.name) && budget != Long.MaxValue) { input =>
-      texts.prepare(part, input, survey, budget)().reduceOption(survey.merge)
+private final class SampleChooser[S](source: FileSource, texts: TextFiles, survey: TypeSampler[S])
+    extends Serializable {
+  def sample(part: FilePart, budget: Long): Option[S] =
+    DecodeErrors.reported(part.file.path, texts.dataset, texts.format) {
+      PartInput.using(source, cautious = Zip.isZip(part.file.name) && budget != Long.MaxValue) { input =>
+        texts.prepare(part, input, survey, budget)().reduceOption(survey.merge)
+      }
     }
-  }
 
   /** A few parts at a time, which hides the wait for small files. */
   def summarize(parts: Iterator[FilePart]): Option[S] =
-    parts.grouped(4).flatMap(Sampler.pool.map(_)(sample(_, Long.MaxValue)).flatten).reduceOption(survey.merge)
+    parts.grouped(4).flatMap(SampleChooser.pool.map(_)(sample(_, Long.MaxValue)).flatten).reduceOption(survey.merge)
 }

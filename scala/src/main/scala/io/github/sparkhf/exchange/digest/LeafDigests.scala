@@ -15,18 +15,18 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Collections
+import io.github.sparkhf.common.Fingerprinted
 import io.github.sparkhf.common.Hadoop
-import io.github.sparkhf.common.Pinned
 import io.github.sparkhf.exchange.digest.PlanDigest.Unprovable
 
 /** What pins the rows of a plan's leaf, for [[PlanDigest]]. */
-private object Sources {
+private object LeafDigests {
   private val BuiltInFormat = """org\.apache\.spark\.sql\.(execution\.datasources|avro)\..*"""
 
   def describe(spark: SparkSession, leaf: LogicalPlan): Seq[Any] = {
     val known: Option[Seq[Any]] = leaf match {
       case scan: DataSourceV2Relation =>
-        val fingerprint = Some(scan.table).collect { case table: Pinned => table.fingerprint }.flatten
+        val fingerprint = Some(scan.table).collect { case table: Fingerprinted => table.fingerprint }.flatten
         fingerprint.map(Seq(_, withoutToken(Collections.fromJava(scan.options))))
       case scan: LogicalRelation =>
         Some(scan.relation).collect {

@@ -17,8 +17,8 @@ import io.github.sparkhf.compat.Sessions
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.exchange.Export
-import io.github.sparkhf.exchange.Feed
-import io.github.sparkhf.exchange.Handover
+import io.github.sparkhf.exchange.ExportSession
+import io.github.sparkhf.exchange.ShardServer
 import io.github.sparkhf.exchange.arrow.ArrowEncoding
 import io.github.sparkhf.exchange.cache.CacheStore
 import io.github.sparkhf.exchange.cache.ExportCache
@@ -30,7 +30,7 @@ import io.github.sparkhf.types.FeatureTypes
  * column: that starts no job, and works alike through Py4J and Spark Connect. A DataFrame is passed as a temporary
  * view.
  */
-final class HandoverCalls extends RelationProvider {
+final class ExportCalls extends RelationProvider {
 
   override def createRelation(context: SQLContext, parameters: Map[String, String]): BaseRelation = {
     val answer =
@@ -53,8 +53,8 @@ final class HandoverCalls extends RelationProvider {
     def features = FeatureJson.readAll(call.get("features"))
     def encoding =
       new ArrowEncoding(spark.table(text("view")).schema, features, Base64.getDecoder.decode(text("header")))
-    def running = Handover(text("id")).asInstanceOf[Export]
-    def feed = Handover(text("id")).asInstanceOf[Feed]
+    def running = ExportSession(text("id")).asInstanceOf[Export]
+    def feed = ExportSession(text("id")).asInstanceOf[ShardServer]
     def done(work: => Unit) = {
       work
       Json.obj()
@@ -69,7 +69,7 @@ final class HandoverCalls extends RelationProvider {
         def cache = new ExportCache(CacheStore(spark, call.text("cache_dir").getOrElse(defaultCache(text("home")))))
         val format = call.get("features").toString + text("header")
         try
-          Handover.open(
+          ExportSession.open(
             text("id"),
             new Export(spark, text("view"), encoding, format, cache, call.get("reuse").asBoolean)
           )
@@ -82,13 +82,13 @@ final class HandoverCalls extends RelationProvider {
       case "progress" => running.progress
       case "result" => running.result
       case "open_feed" =>
-        try done(Handover.open(text("id"), new Feed(spark.table(text("view")), encoding)))
+        try done(ExportSession.open(text("id"), new ShardServer(spark.table(text("view")), encoding)))
         finally Sessions.dropView(spark, text("view"))
       case "count_shards" => Json.obj("shards" -> feed.shards)
       case "order" => done(feed.order(text("ticket"), call.get("shard").asInt))
       case "await" => feed.await(text("ticket"))
       case "release" => done(feed.release(text("ticket")))
-      case "close" => done(Handover.close(text("id")))
+      case "close" => done(ExportSession.close(text("id")))
     }
   }
 

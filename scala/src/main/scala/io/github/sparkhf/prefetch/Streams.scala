@@ -7,7 +7,7 @@ import java.io.InputStream
 import org.apache.commons.io.IOUtils
 
 /** Exact reads from any stream, without the copies that ours can avoid. */
-object Exactly {
+object Streams {
 
   /** The most that one value, or one buffer of values, may take. */
   val MaxBytes: Long = math.min(Int.MaxValue - 8L, Runtime.getRuntime.maxMemory / 2)

@@ -29,8 +29,8 @@ import io.github.sparkhf.write.task._
  * small files, which wait on the driver's disk until the client has read them. So a slow reader holds no core, and the
  * rows of a failed attempt are never seen.
  */
-private[exchange] final class Feed(data: DataFrame, encoding: FileEncoding) extends Handover {
-  import Feed._
+private[exchange] final class ShardServer(data: DataFrame, encoding: FileEncoding) extends ExportSession {
+  import ShardServer._
 
   private val context = data.sparkSession.sparkContext
   private val orders = TrieMap.empty[String, Order]
@@ -73,13 +73,13 @@ private[exchange] final class Feed(data: DataFrame, encoding: FileEncoding) exte
     private val job = {
       val noSettings = new SerializableConfiguration(new Configuration(false))
       val uploader = if (context.isLocal) new FolderUploader(s"file:$folder", noSettings) else new BlockUploader
-      val task = new WriteShard(TaskWriters(encoding, uploader, FileLimits(FileBytes)), shard)
+      val task = new WriteShard(HuggingFaceWriterFactory(encoding, uploader, FileLimits(FileBytes)), shard)
       Sessions.withSettings(data)(new PartitionJob(rows, shard, task))
     }
 
     // Blocks are fetched at once, since an idle executor may be taken away.
     val files: CompletableFuture[Vector[WrittenFile]] = collectors.submit {
-      val written = TaskWriters.files(Array(CommitMessages.wrap(job.result())))
+      val written = HuggingFaceWriterFactory.files(Array(CommitMessages.wrap(job.result())))
       val blocks = if (context.isLocal) Nil else written.flatMap(_.stored.location)
       try for (name <- blocks) Files.write(folder.resolve(name), Blocks.get(name))
       finally blocks.foreach(Blocks.remove)
@@ -93,13 +93,13 @@ private[exchange] final class Feed(data: DataFrame, encoding: FileEncoding) exte
   }
 }
 
-private[exchange] object Feed {
+private[exchange] object ShardServer {
   private val FileBytes = 8L << 20
   private val WaitMillis = 1000L
 
   private val collectors = new Background("feed", 64)
 
-  private final class WriteShard(writers: TaskWriters, shard: Int)
+  private final class WriteShard(writers: HuggingFaceWriterFactory, shard: Int)
       extends (Iterator[InternalRow] => String)
       with Serializable {
 

@@ -12,7 +12,7 @@ import io.github.sparkhf.read.scan.Source
  * Lists a split and resolves its first file while the card is still on its way, which saves `load` two round trips. It
  * only fills the snapshot's caches, so a wrong guess or a failure changes no result.
  */
-private object HeadStart {
+private object SpeculativeListing {
   private val pool = new Background("head-start", 8)
 
   def apply(source: Source): Unit = {

@@ -14,9 +14,9 @@ import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowFilter
 import io.github.sparkhf.formats.api.ScanRequest
 import io.github.sparkhf.prefetch.ByteRange
-import io.github.sparkhf.prefetch.Exactly
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.prefetch.RangeStream
+import io.github.sparkhf.prefetch.Streams
 import io.github.sparkhf.store.DataFile
 
 /** Where the bytes of a media value are: a file, a stretch of one, or a member of a zip archive. */
@@ -25,7 +25,7 @@ final case class Blob(file: DataFile, range: ByteRange, member: Option[ZipMember
   /** `stored` gives the bytes of `range`. */
   def read(stored: InputStream): Array[Byte] = {
     val content = member.map(_.open(stored)).getOrElse(stored)
-    try Exactly.bytes(content, member.fold(range.length)(_.size))
+    try Streams.bytes(content, member.fold(range.length)(_.size))
     finally content.close()
   }
 }
@@ -35,20 +35,20 @@ object Blob {
 }
 
 /** A row whose media have their paths but not yet their bytes. */
-final class Draft(size: Int) {
+final class PendingRow(size: Int) {
   val values: Array[Any] = new Array[Any](size)
   private[media] val row: InternalRow = new GenericInternalRow(values)
-  private[media] val holes = mutable.ArrayBuffer.empty[Hole]
+  private[media] val holes = mutable.ArrayBuffer.empty[PendingBlob]
 
   /** A media value whose bytes are fetched if the row passes the filters. */
   def setMedia(into: Array[Any], index: Int, dataType: DataType, path: String, blob: => Blob): Unit =
-    Draft.setMedia(into, index, dataType, path) { (fields, at) =>
+    PendingRow.setMedia(into, index, dataType, path) { (fields, at) =>
       fields(at) = Array.emptyByteArray
-      holes += new Hole(fields, at, () => blob)
+      holes += new PendingBlob(fields, at, () => blob)
     }
 }
 
-object Draft {
+object PendingRow {
 
   /** Sets `into(index)` to a `struct<bytes, path>`, or to what the query keeps of one. */
   def setMedia(into: Array[Any], index: Int, dataType: DataType, path: String)(
@@ -76,7 +76,7 @@ object Draft {
   }
 }
 
-private final class Hole(val into: Array[Any], val index: Int, locate: () => Blob) {
+private final class PendingBlob(val into: Array[Any], val index: Int, locate: () => Blob) {
   lazy val blob: Blob = locate()
   var stored: RangeStream = _
 }
@@ -88,13 +88,13 @@ private final class Hole(val into: Array[Any], val index: Int, locate: () => Blo
  * @param batchRows
  *   how many drafts are planned together. The prefetcher bounds the bytes
  */
-final class FinishedRows(drafts: Iterator[Draft], request: ScanRequest, input: PartInput, batchRows: Int = 1024)
+final class FinishedRows(drafts: Iterator[PendingRow], request: ScanRequest, input: PartInput, batchRows: Int = 1024)
     extends Iterator[InternalRow] {
   private val passes = new RowFilter(FinishedRows.beforeBytes(request), request.columns)
   private val passing = drafts.filter(draft => passes(draft.row))
   // Under a filter, Spark may yet drop some of these rows.
   private var allowed = request.limit.filter(_ => request.condition == Condition.Always).fold(Long.MaxValue)(_.toLong)
-  private val planned = mutable.Queue.empty[Draft]
+  private val planned = mutable.Queue.empty[PendingRow]
 
   planMore()
 
@@ -111,7 +111,7 @@ final class FinishedRows(drafts: Iterator[Draft], request: ScanRequest, input: P
   }
 
   private def planMore(): Unit = {
-    val byFile = mutable.LinkedHashMap.empty[DataFile, mutable.ArrayBuffer[Hole]]
+    val byFile = mutable.LinkedHashMap.empty[DataFile, mutable.ArrayBuffer[PendingBlob]]
     val goal = planned.size + batchRows
     while (planned.size < goal && allowed > 0 && passing.hasNext) {
       val draft = passing.next()

@@ -52,7 +52,7 @@ private object Buffer {
 }
 
 /** An Arrow array that is being filled. */
-private abstract class Column(val children: Seq[Column]) {
+private abstract class ArrayBuilder(val children: Seq[ArrayBuilder]) {
   private val nulls = new BitSet
   private var count = 0
 
@@ -93,7 +93,7 @@ private abstract class Column(val children: Seq[Column]) {
   }
 
   /** This array and those within it, in the order of Arrow's record batches. */
-  final def flattened: Seq[Column] = this +: children.flatMap(_.flattened)
+  final def flattened: Seq[ArrayBuilder] = this +: children.flatMap(_.flattened)
 
   protected final def inverted(bits: BitSet): (Array[Byte], Int) = {
     val copy = bits.clone().asInstanceOf[BitSet]
@@ -103,7 +103,7 @@ private abstract class Column(val children: Seq[Column]) {
   }
 }
 
-private final class NullColumn extends Column(Nil) {
+private final class NullColumn extends ArrayBuilder(Nil) {
   override def buffers: Seq[Buffer] = Nil
 
   override def contents: Seq[(Array[Byte], Int)] = Nil
@@ -113,7 +113,7 @@ private final class NullColumn extends Column(Nil) {
   override protected def skip(): Unit = ()
 }
 
-private final class BooleanColumn(read: Reader[Long]) extends Column(Nil) {
+private final class BooleanColumn(read: Reader[Long]) extends ArrayBuilder(Nil) {
   private val falses = new BitSet
 
   override def buffers: Seq[Buffer] = Nil
@@ -132,7 +132,7 @@ private final class BooleanColumn(read: Reader[Long]) extends Column(Nil) {
 }
 
 /** Values of 1, 2, 4 or 8 bytes, given by their bits. */
-private final class NumberColumn(width: Int, read: Reader[Long]) extends Column(Nil) {
+private final class NumberColumn(width: Int, read: Reader[Long]) extends ArrayBuilder(Nil) {
   private val values = new Buffer
 
   override def buffers: Seq[Buffer] = Seq(values)
@@ -142,7 +142,7 @@ private final class NumberColumn(width: Int, read: Reader[Long]) extends Column(
   override protected def skip(): Unit = values.put(0, width)
 }
 
-private final class FixedBytesColumn(width: Int, read: Reader[Array[Byte]]) extends Column(Nil) {
+private final class FixedBytesColumn(width: Int, read: Reader[Array[Byte]]) extends ArrayBuilder(Nil) {
   private val values = new Buffer
 
   override def buffers: Seq[Buffer] = Seq(values)
@@ -157,7 +157,7 @@ private final class FixedBytesColumn(width: Int, read: Reader[Array[Byte]]) exte
 }
 
 /** An array whose values vary in length. */
-private abstract class OffsetColumn(isLarge: Boolean, children: Seq[Column]) extends Column(children) {
+private abstract class OffsetColumn(isLarge: Boolean, children: Seq[ArrayBuilder]) extends ArrayBuilder(children) {
   private val width = if (isLarge) 8 else 4
   protected val offsets = new Buffer
 
@@ -188,7 +188,7 @@ private final class BytesColumn(isLarge: Boolean, read: Reader[UTF8String]) exte
 }
 
 /** Takes the elements of one list. */
-private final class Elements(val column: Column, read: Reader[ArrayData], expected: Option[Int]) {
+private final class Elements(val column: ArrayBuilder, read: Reader[ArrayData], expected: Option[Int]) {
   def withoutNulls: Elements = new Elements(
     column,
     (from, at) => {
@@ -225,7 +225,7 @@ private final class ListColumn(isLarge: Boolean, elements: Elements)
   }
 }
 
-private final class FixedListColumn(size: Int, elements: Elements) extends Column(Seq(elements.column)) {
+private final class FixedListColumn(size: Int, elements: Elements) extends ArrayBuilder(Seq(elements.column)) {
   override def buffers: Seq[Buffer] = Nil
 
   override protected def put(from: SpecializedGetters, ordinal: Int): Unit = elements.addAll(from, ordinal)
@@ -234,8 +234,8 @@ private final class FixedListColumn(size: Int, elements: Elements) extends Colum
 }
 
 /** Each field comes with its place in the row that `read` gives, or -1 if it is always null. */
-private final class StructColumn(fields: Seq[(Column, Int)], read: Reader[SpecializedGetters])
-    extends Column(fields.map(_._1)) {
+private final class StructColumn(fields: Seq[(ArrayBuilder, Int)], read: Reader[SpecializedGetters])
+    extends ArrayBuilder(fields.map(_._1)) {
 
   private val columns = children.toArray
   private val ordinals = fields.map(_._2).toArray

@@ -26,7 +26,7 @@ private final case class Origin(name: String, commit: Option[String], config: St
  * @param limit
  *   the query's, which may not reach the decoder
  */
-private final class ScanReaders(
+private final class HuggingFaceReaderFactory(
     source: FileSource,
     origin: Origin,
     decoder: Decoder,
@@ -38,7 +38,7 @@ private final class ScanReaders(
 ) extends PartitionReaderFactory {
 
   /** Whether `row_index` comes from counting, which needs every row of whole files. */
-  def countsRows: Boolean = ScanReaders.wantsRowIndex(provenance) && !request.rowIndex
+  def countsRows: Boolean = HuggingFaceReaderFactory.wantsRowIndex(provenance) && !request.rowIndex
 
   override def supportColumnarReads(partition: InputPartition): Boolean = isColumnar
 
@@ -60,8 +60,8 @@ private final class ScanReaders(
     finally reader.close()
   }
 
-  private def open[A](partition: InputPartition)(decode: (Piece, PreparedPart) => Iterator[A]): PartitionReader[A] =
-    new PieceReader(
+  private def open[A](partition: InputPartition)(decode: (PartRows, PreparedPart) => Iterator[A]): PartitionReader[A] =
+    new PartitionDecoder(
       partition.asInstanceOf[HuggingFacePartition].pieces,
       source,
       origin,
@@ -70,10 +70,10 @@ private final class ScanReaders(
       decode
     )
 
-  private def rows(piece: Piece, prepared: PreparedPart): Iterator[InternalRow] = {
+  private def rows(piece: PartRows, prepared: PreparedPart): Iterator[InternalRow] = {
     var index, passed = -1L
     val passes = new RowFilter(filter, request.columns)
-    val isPlain = filter == Condition.Always && piece == Piece(piece.part) && provenance.isEmpty
+    val isPlain = filter == Condition.Always && piece == PartRows(piece.part) && provenance.isEmpty
     val all = prepared.rows()
     lazy val chosen = all.filter { row =>
       index = if (request.rowIndex) row.getLong(request.columns.size) else index + 1
@@ -97,10 +97,15 @@ private final class ScanReaders(
   }
 }
 
-private object ScanReaders {
+private object HuggingFaceReaderFactory {
 
   /** @param pushed the query's filters, which only prune */
-  def apply(dataset: LoadedDataset, output: StructType, pushed: Condition, limit: Option[Int]): ScanReaders = {
+  def apply(
+      dataset: LoadedDataset,
+      output: StructType,
+      pushed: Condition,
+      limit: Option[Int]
+  ): HuggingFaceReaderFactory = {
     val (reader, filter, snapshot) = (dataset.reader, dataset.filter, dataset.snapshot)
     val (hidden, data) = output.partition(field => dataset.offersMetadata && field.name == Provenance.name)
     val provenance = hidden.headOption.map(_.dataType.asInstanceOf[StructType])
@@ -120,7 +125,16 @@ private object ScanReaders {
 
     val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
     val isColumnar = reader.isColumnar && keepsAll && provenance.isEmpty
-    new ScanReaders(snapshot.source, origin, reader.decoder(request), request, filter, provenance, limit, isColumnar)
+    new HuggingFaceReaderFactory(
+      snapshot.source,
+      origin,
+      reader.decoder(request),
+      request,
+      filter,
+      provenance,
+      limit,
+      isColumnar
+    )
   }
 
   private def wantsRowIndex(provenance: Option[StructType]): Boolean =

@@ -10,29 +10,29 @@ import io.github.sparkhf.options.ParquetOptions
  * @param spread
  *   how many bytes pass on average between the minimum and an end
  */
-private final class Boundaries(minBytes: Long, maxBytes: Long, spread: Long) {
+private final class PageBoundaries(minBytes: Long, maxBytes: Long, spread: Long) {
   private var filled = 0L
 
   /** Whether the end comes after a row of this many bytes, given a hash of the latest rows. */
   def endsAfter(bytes: Long, hash: Long): Boolean = {
     filled += bytes
-    filled >= maxBytes || filled >= minBytes && ((Boundaries.mix(hash) >>> 36) * spread >>> 28) < bytes
+    filled >= maxBytes || filled >= minBytes && ((PageBoundaries.mix(hash) >>> 36) * spread >>> 28) < bytes
   }
 
   def restart(): Unit = filled = 0
 }
 
-private object Boundaries {
+private object PageBoundaries {
   private val MaxRowGroupBytes = 64L << 20
 
-  def ofPages(options: ParquetOptions): Boundaries = (options.chunking, options.pageBytes) match {
+  def ofPages(options: ParquetOptions): PageBoundaries = (options.chunking, options.pageBytes) match {
     case (Some(chunking), Some(cap)) if cap < chunking.maxBytes =>
       byContent(Chunking(math.min(chunking.minBytes, cap / 4), cap, chunking.normLevel))
     case (Some(chunking), _) => byContent(chunking)
     case (None, cap) => bySize(cap.getOrElse(Chunking().maxBytes))
   }
 
-  def ofRowGroups(options: ParquetOptions): Boundaries =
+  def ofRowGroups(options: ParquetOptions): PageBoundaries =
     if (options.chunking.isEmpty || options.rowGroupRows.isDefined) bySize(MaxRowGroupBytes)
     else byContent(Chunking(MaxRowGroupBytes / 4, MaxRowGroupBytes))
 
@@ -43,10 +43,10 @@ private object Boundaries {
   }
 
   // With a quarter of the range as the spread, one end in fifty is forced by the maximum.
-  private def byContent(sizes: Chunking): Boundaries = {
+  private def byContent(sizes: Chunking): PageBoundaries = {
     val spread = (sizes.maxBytes - sizes.minBytes) / 4.0 / math.pow(2, sizes.normLevel.toDouble)
-    new Boundaries(sizes.minBytes, sizes.maxBytes, spread.toLong)
+    new PageBoundaries(sizes.minBytes, sizes.maxBytes, spread.toLong)
   }
 
-  private def bySize(bytes: Long): Boundaries = new Boundaries(bytes, bytes, 0)
+  private def bySize(bytes: Long): PageBoundaries = new PageBoundaries(bytes, bytes, 0)
 }

@@ -20,7 +20,7 @@ import io.github.sparkhf.errors.HuggingFaceException.choices
  * Casts from Spark's scalars to Arrow's. As in pyarrow, only casts to floats may round. Each function gives `None` for
  * a type that cannot be cast, and takes the null type as one that can.
  */
-private object Scalars {
+private object ScalarReaders {
   private val Whole = """(u?)int(8|16|32|64)""".r
   private val Stamp = """timestamp\[(s|ms|us|ns)(?:,.*)?\]""".r
   private val Span = """duration\[(s|ms|us|ns)\]""".r
@@ -32,7 +32,7 @@ private object Scalars {
   private val NanosInDay = 86400 * NanosIn("s")
   private val jsonParsers = new JsonFactory().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS.mappedFeature)
 
-  def column(dtype: String, source: DataType): Option[Column] = dtype match {
+  def column(dtype: String, source: DataType): Option[ArrayBuilder] = dtype match {
     case "null" => Some(new NullColumn)
     case "bool" => whole(source).map(new BooleanColumn(_))
     case Whole(sign, bits) => integer(source, bits.toInt, sign.isEmpty, dtype).map(new NumberColumn(bits.toInt / 8, _))
@@ -55,7 +55,7 @@ private object Scalars {
     case _ => None
   }
 
-  def classLabel(names: Seq[String], source: DataType): Option[Column] = {
+  def classLabel(names: Seq[String], source: DataType): Option[ArrayBuilder] = {
     val count = names.size
     def checked(index: Long) =
       if (index >= -1 && index < count) index else throw new Misfit(s"the label $index is not from -1 to ${count - 1}")
@@ -72,7 +72,7 @@ private object Scalars {
     indices.map(new NumberColumn(8, _))
   }
 
-  def json(source: DataType): Option[Column] = text(source).map { read =>
+  def json(source: DataType): Option[ArrayBuilder] = text(source).map { read =>
     new BytesColumn(
       false,
       (from, at) => {
@@ -134,7 +134,7 @@ private object Scalars {
     })
   }
 
-  private def decimal(read: Reader[JavaDecimal], width: Int, digits: Int, scale: Int, dtype: String): Column =
+  private def decimal(read: Reader[JavaDecimal], width: Int, digits: Int, scale: Int, dtype: String): ArrayBuilder =
     new FixedBytesColumn(
       width,
       (from, at) => {

@@ -6,7 +6,7 @@ import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot
 
 /** A dataset seen as holding just these files: none, some of its own, or those that it will hold after a write. */
-private[write] final class KnownFiles(
+private[write] final class InMemorySnapshot(
     base: Snapshot,
     files: Seq[DataFile],
     contents: Map[DataFile, Array[Byte]] = Map.empty

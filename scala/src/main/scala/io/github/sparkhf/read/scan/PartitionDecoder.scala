@@ -11,7 +11,7 @@ import org.apache.spark.sql.connector.read.PartitionReader
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.InputFile
-import io.github.sparkhf.errors.Damage
+import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.formats.api.Decoder
 import io.github.sparkhf.formats.api.PreparedPart
 import io.github.sparkhf.hub.http.Traffic
@@ -21,15 +21,15 @@ import io.github.sparkhf.prefetch.Prefetcher
 import io.github.sparkhf.store.FileSource
 
 /** Decodes a task's pieces in order, while the next ones are resolved, planned and downloaded. */
-private final class PieceReader[A](
-    pieces: Vector[Piece],
+private final class PartitionDecoder[A](
+    pieces: Vector[PartRows],
     source: FileSource,
     origin: Origin,
     decoder: Decoder,
     hasLimit: Boolean,
-    decode: (Piece, PreparedPart) => Iterator[A]
+    decode: (PartRows, PreparedPart) => Iterator[A]
 ) extends PartitionReader[A] {
-  import PieceReader._
+  import PartitionDecoder._
 
   private val traffic = new Traffic
   private val prefetcher = new Prefetcher(source, traffic, cautious = hasLimit)
@@ -50,7 +50,7 @@ private final class PieceReader[A](
       items != null && { current = items.next(); true }
     } catch {
       case NonFatal(failure) if begun.nonEmpty =>
-        throw Damage.explain(failure, begun.head.piece.part.file.path, origin.name, origin.format)
+        throw DecodeErrors.explain(failure, begun.head.piece.part.file.path, origin.name, origin.format)
     }
 
   override def get(): A = current
@@ -83,7 +83,7 @@ private final class PieceReader[A](
     }
   }
 
-  private def prepare(piece: Piece): Pending = {
+  private def prepare(piece: PartRows): Pending = {
     val input = prefetcher.nextInput()
     val prepared = pool.submit {
       try decoder.prepare(piece.part, input)
@@ -93,11 +93,11 @@ private final class PieceReader[A](
   }
 }
 
-private object PieceReader {
+private object PartitionDecoder {
   private val InitialLookahead = 3
   private val MaxLookahead = 1024
 
   private val pool = new Background("plan", math.min(256, 48 * Runtime.getRuntime.availableProcessors))
 
-  private final case class Pending(piece: Piece, input: PartInput, prepared: CompletableFuture[PreparedPart])
+  private final case class Pending(piece: PartRows, input: PartInput, prepared: CompletableFuture[PreparedPart])
 }

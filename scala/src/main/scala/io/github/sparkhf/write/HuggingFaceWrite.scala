@@ -7,10 +7,10 @@ import org.apache.spark.sql.connector.expressions.SortDirection
 import org.apache.spark.sql.connector.expressions.SortOrder
 import org.apache.spark.sql.connector.write._
 
-import io.github.sparkhf.write.task.TaskWriters
+import io.github.sparkhf.write.task.HuggingFaceWriterFactory
 
 /** A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate. */
-private final class HubWrite(job: WriteJob) extends RequiresDistributionAndOrdering {
+private final class HuggingFaceWrite(job: WriteJob) extends RequiresDistributionAndOrdering {
 
   override def description: String = s"HuggingFaceWrite(${job.target})"
 
@@ -30,7 +30,8 @@ private final class HubWrite(job: WriteJob) extends RequiresDistributionAndOrder
 
     override def useCommitCoordinator: Boolean = false
 
-    override def commit(messages: Array[WriterCommitMessage]): Unit = job.commit(TaskWriters.files(messages))
+    override def commit(messages: Array[WriterCommitMessage]): Unit =
+      job.commit(HuggingFaceWriterFactory.files(messages))
 
     override def abort(messages: Array[WriterCommitMessage]): Unit = ()
   }

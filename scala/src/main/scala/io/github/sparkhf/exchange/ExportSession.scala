@@ -7,29 +7,29 @@ import scala.collection.concurrent.TrieMap
 import io.github.sparkhf.errors.HuggingFaceException
 
 /** The driver's side of rows that are on their way to Python. */
-private[exchange] trait Handover extends AutoCloseable {
+private[exchange] trait ExportSession extends AutoCloseable {
 
   /** Part of one of its files, for a client that cannot see them. */
   def read(name: String, offset: Long, length: Int): Array[Byte]
 }
 
 /** Those under way, each by a random id that only its client knows. */
-private[exchange] object Handover {
+private[exchange] object ExportSession {
   private val AbandonedAfterNanos = TimeUnit.DAYS.toNanos(7)
 
-  private final class Entry(val handover: Handover) {
+  private final class Entry(val handover: ExportSession) {
     @volatile var lastUsed: Long = System.nanoTime()
   }
 
   private val entries = TrieMap.empty[String, Entry]
 
   /** Spark Connect may repeat a request, so an id that is open stays as it is. */
-  def open(id: String, handover: => Handover): Unit = {
+  def open(id: String, handover: => ExportSession): Unit = {
     for ((old, entry) <- entries if System.nanoTime() - entry.lastUsed > AbandonedAfterNanos) close(old)
     entries.getOrElseUpdate(id, new Entry(handover))
   }
 
-  def apply(id: String): Handover = {
+  def apply(id: String): ExportSession = {
     val entry = entries.getOrElse(
       id,
       throw new HuggingFaceException(

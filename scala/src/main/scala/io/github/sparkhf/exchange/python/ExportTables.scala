@@ -1,4 +1,4 @@
-package io.github.sparkhf.exchange
+package io.github.sparkhf.exchange.python
 
 import java.util.EnumSet
 import java.util.{Map => JavaMap}
@@ -14,6 +14,8 @@ import org.apache.spark.sql.types.BinaryType
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.exchange.Export
+import io.github.sparkhf.exchange.ExportSession
 import io.github.sparkhf.write.SinkTable
 
 /** Writing to this runs the [[Export]] that the option `id` names, as a query that the user can watch and cancel. */
@@ -26,12 +28,12 @@ final class ExportSink extends TableProvider {
     new SinkTable(
       "to_dataset",
       rows,
-      new Write { override def toBatch: BatchWrite = Handover(options.get("id")).asInstanceOf[Export] }
+      new Write { override def toBatch: BatchWrite = ExportSession(options.get("id")).asInstanceOf[Export] }
     )
 }
 
-/** One row with part of a [[Handover]]'s file. Reading it starts no job. */
-final class HandoverBytes extends TableProvider {
+/** One row with part of a [[ExportSession]]'s file. Reading it starts no job. */
+final class ExportBytes extends TableProvider {
   private val row = new StructType().add("bytes", BinaryType)
 
   override def inferSchema(options: CaseInsensitiveStringMap): StructType = row
@@ -39,7 +41,8 @@ final class HandoverBytes extends TableProvider {
   override def getTable(rows: StructType, partitions: Array[Transform], options: JavaMap[String, String]): Table =
     new SupportsRead {
       private lazy val bytes =
-        Handover(options.get("id")).read(options.get("file"), options.get("offset").toLong, options.get("length").toInt)
+        ExportSession(options.get("id"))
+          .read(options.get("file"), options.get("offset").toLong, options.get("length").toInt)
 
       override def name: String = "exported file"
 

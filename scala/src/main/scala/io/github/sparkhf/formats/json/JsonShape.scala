@@ -9,15 +9,15 @@ import com.fasterxml.jackson.core.JsonToken._
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Times
-import io.github.sparkhf.formats.parsing.Kinds
-import io.github.sparkhf.formats.parsing.Kinds._
+import io.github.sparkhf.formats.parsing.SeenTypes
+import io.github.sparkhf.formats.parsing.SeenTypes._
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Feature._
 import io.github.sparkhf.types.Features
 
 /** What has been seen at one position of JSON documents, and the feature that `datasets` would give it. */
-private final class Shape(depth: Int) extends Serializable {
-  import Shape._
+private final class JsonShape(depth: Int) extends Serializable {
+  import JsonShape._
 
   private var kinds = 0
 
@@ -26,14 +26,14 @@ private final class Shape(depth: Int) extends Serializable {
 
   /** Whether the objects differ in their keys, or have none. */
   private var isRagged = false
-  private val fields = new JavaLinkedMap[String, Shape]
-  private var element: Shape = _
+  private val fields = new JavaLinkedMap[String, JsonShape]
+  private var element: JsonShape = _
 
   def width: Int = fields.size
 
-  def child(name: String): Shape = {
+  def child(name: String): JsonShape = {
     var shape = fields.get(name)
-    if (shape == null) { shape = new Shape(depth + 1); fields.put(name, shape) }
+    if (shape == null) { shape = new JsonShape(depth + 1); fields.put(name, shape) }
     shape
   }
 
@@ -42,7 +42,7 @@ private final class Shape(depth: Int) extends Serializable {
     case VALUE_STRING => if ((kinds & Text) == 0) kinds |= kindOf(parser.getText)
     case VALUE_TRUE | VALUE_FALSE => kinds |= Bool
     case VALUE_NUMBER_INT if parser.getNumberType != JsonParser.NumberType.BIG_INTEGER => kinds |= Whole
-    case VALUE_NUMBER_INT => kinds |= Kinds.ofDigits(parser.getText.stripPrefix("-").length).getOrElse(Fraction)
+    case VALUE_NUMBER_INT => kinds |= SeenTypes.ofDigits(parser.getText.stripPrefix("-").length).getOrElse(Fraction)
     case VALUE_NUMBER_FLOAT =>
       if ((kinds & Fraction) == 0) {
         val number = parser.getDoubleValue
@@ -55,7 +55,7 @@ private final class Shape(depth: Int) extends Serializable {
       Tokens.skip(parser)
     case START_ARRAY =>
       kinds |= AList
-      if (element == null) element = new Shape(depth + 1)
+      if (element == null) element = new JsonShape(depth + 1)
       while (parser.nextToken() != END_ARRAY) element.observe(parser)
     case _ => observeObject(parser)
   }
@@ -80,13 +80,14 @@ private final class Shape(depth: Int) extends Serializable {
     fields.clear()
   }
 
-  def absorb(other: Shape): Shape = {
+  def absorb(other: JsonShape): JsonShape = {
     val known = width
     if (kinds == 0) kinds = other.kinds else later |= other.kinds
     later |= other.later
     other.fields.forEach((name, shape) => child(name).absorb(shape))
     if (width > known || known == 0) isRagged ||= other.isRagged
-    if (other.element != null) element = (if (element == null) new Shape(depth + 1) else element).absorb(other.element)
+    if (other.element != null)
+      element = (if (element == null) new JsonShape(depth + 1) else element).absorb(other.element)
     giveUpOnMaps()
     this
   }
@@ -119,7 +120,7 @@ private final class Shape(depth: Int) extends Serializable {
     else if (all == AnObject) {
       if (width == 0 || isRagged && !rules.unitesKeys) JsonText else Features(fieldsBeyond(Nil, _ => inner))
     } else if (all == AList) ListOf(element.feature(inner))
-    else if (only(first, Numbers) && only(all, Numbers | Digits)) Kinds.number(first | nan, later)
+    else if (only(first, Numbers) && only(all, Numbers | Digits)) SeenTypes.number(first | nan, later)
     else if (all == Bool) Value("bool")
     else if (only(all, rules.times)) Value(if (all == Time) "timestamp[s]" else "timestamp[us]")
     else if (only(first, Text | Digits | Time | FineTime)) Value("string")
@@ -127,7 +128,7 @@ private final class Shape(depth: Int) extends Serializable {
   }
 }
 
-private object Shape {
+private object JsonShape {
   private val JsonText: Feature = Named("Json")
 
   /** A date, or a time in whole seconds. */
