@@ -14,7 +14,8 @@ object DecodeErrors {
     case _: HuggingFaceException | _: CancellationException => failure
     case _ =>
       val cause = Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName).take(300).stripSuffix(".")
-      new HuggingFaceException(
+      new DataException(
+        "HF_BAD_FILE",
         s"File '$path' of '$dataset' cannot be read as $format: $cause. If it is damaged, replace it, or leave " +
           "it out with the option data_files.",
         failure
