@@ -17,15 +17,10 @@ val sparkModuleOptions =
   Seq("java.lang", "java.lang.invoke", "java.net", "java.nio", "java.util", "sun.nio.ch", "sun.util.calendar")
     .map(name => s"--add-opens=java.base/$name=ALL-UNNAMED")
 
-val repository = "github.com/sparkhf/spark-huggingface"
-
-// What Maven Central asks of a release.
+// A release to Maven Central also needs a homepage, an SCM address and a developer. The project has none yet.
 val publishing = Seq(
   description := "Read and write Hugging Face datasets and buckets from Apache Spark",
-  homepage := Some(url(s"https://$repository")),
   licenses := Seq(License.Apache2),
-  scmInfo := Some(ScmInfo(url(s"https://$repository"), s"scm:git:https://$repository.git")),
-  developers := List(Developer("sparkhf", "The spark-huggingface contributors", "", url(s"https://$repository"))),
   versionScheme := Some("early-semver"),
   publishTo := Some(MavenCache("dist", (ThisBuild / baseDirectory).value / "dist" / "maven")),
   publishConfiguration := publishConfiguration.value.withOverwrite(true),

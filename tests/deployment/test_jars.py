@@ -54,10 +54,12 @@ def test_the_jar_for_the_other_scala_names_the_right_one(bare, maven_repository)
 
 
 @pytest.mark.parametrize("scala", ["2.12", "2.13"])
-def test_a_release_has_all_that_maven_central_asks_for(maven_repository, scala):
+def test_a_release_has_its_licence_sources_and_docs_and_names_no_address_of_its_own(maven_repository, scala):
     pom = ElementTree.parse(published(maven_repository, scala, ".pom")).getroot()
-    for field in ("name", "description", "url", "licenses/license/name", "developers/developer/name", "scm/connection"):
+    for field in ("name", "description", "licenses/license/name"):
         assert pom.findtext("/".join(f"{{*}}{part}" for part in field.split("/")))
+    addresses = [each.text for each in pom.iter() if "://" in (each.text or "")]
+    assert all("apache.org/licenses/" in address for address in addresses), addresses
     fetched = [each for each in pom.iterfind(".//{*}dependency") if each.findtext("{*}scope") is None]
     assert [each.findtext("{*}artifactId") for each in fetched] == ["scala-library"]
 
