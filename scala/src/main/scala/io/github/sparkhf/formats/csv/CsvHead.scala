@@ -5,7 +5,7 @@ import java.util.Locale
 
 import scala.collection.mutable
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
 
@@ -103,7 +103,7 @@ private object CsvHead {
         records += tokenizer.texts
         spansLines ||= tokenizer.spansLines
       }
-    catch { case _: HuggingFaceException => spansLines = true }
+    catch { case _: DataException => spansLines = true }
     new CsvHead(syntax, records.toVector, spansLines, options)
   }
 

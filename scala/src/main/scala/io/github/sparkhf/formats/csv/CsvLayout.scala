@@ -2,7 +2,7 @@ package io.github.sparkhf.formats.csv
 
 import scala.collection.mutable
 
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
 
@@ -36,18 +36,14 @@ private object CsvLayout {
     val names = options.names.getOrElse {
       if (hasHeader) distinctNames(tokenizer.texts)
       else if (options.header.nonEmpty) Vector.empty
-      else if (rows.isEmpty && !window.isAtEnd) content.fail(1, "its first row is too far in. Set the option names.")
+      else if (rows.isEmpty && !window.isAtEnd) throw TextErrors.firstRowTooFar(content.at(1))
       else Vector.tabulate(rows.headOption.fold(0)(_.size))(_.toString)
     }
 
     def position(option: String)(column: CsvOptions.Column): Int = {
       val index = column.fold(identity, names.indexOf(_))
       if (names.isDefinedAt(index)) index
-      else
-        content.fail(
-          tokenizer.line,
-          s"there is no column ${column.merge}. Choose from ${choices(names)} for the option $option."
-        )
+      else throw TextErrors.noSuchColumn(content.at(tokenizer.line), column.merge.toString, names, option)
     }
 
     // R leaves the column of row names out of the header.

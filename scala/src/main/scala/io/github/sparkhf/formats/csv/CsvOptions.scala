@@ -7,7 +7,7 @@ import scala.util.Try
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.options.Options
 
@@ -177,9 +177,7 @@ private object CsvOptions {
   }
 
   private final class OptionReader(options: Options) {
-    def refuse(name: String, expected: String): Nothing = throw new HuggingFaceException(
-      s"Option '$name' must be $expected."
-    )
+    def refuse(name: String, expected: String): Nothing = throw TextErrors.invalidOption(name, expected)
 
     def count(name: String): Option[Long] =
       options.parsed(Seq(name), "a whole number")(text => Some(text.toLong).filter(_ >= 0).get)

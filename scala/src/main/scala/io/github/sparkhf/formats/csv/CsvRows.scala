@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.csv.Cell._
 import io.github.sparkhf.formats.json.JsonDocuments
 import io.github.sparkhf.formats.parsing.SeenTypes._
@@ -51,18 +51,14 @@ private final class CsvRows(schema: TextSchema, columns: StructType, options: Cs
     val (names, exact) = (schema.fields.fieldNames.toSet, own.toMap)
     val others = own.filterNot(column => names(column._1))
     if (!schema.dropsOthers) {
-      for ((name, _) <- others.headOption) table.fail(schema.unknownColumn(name))
+      for ((name, _) <- others.headOption) throw TextErrors.doesNotFit(table.place, schema.unknownColumn(name))
       exact
     } else {
       // Spark's users expect a schema's names to ignore case.
       val found = names.toSeq.flatMap { name =>
         exact.get(name).orElse(others.find(_._1.trim.equalsIgnoreCase(name)).map(_._2)).map(name -> _)
       }
-      if (found.isEmpty && own.nonEmpty)
-        table.fail(
-          s"the header has none of the schema's columns, but ${choices(own.map(_._1))}. Use these names, or set the " +
-            "option header=None if there is no header, or header=0 and names to rename the columns."
-        )
+      if (found.isEmpty && own.nonEmpty) throw TextErrors.headerLacksSchema(table.place, own.map(_._1))
       found.toMap
     }
   }
@@ -74,7 +70,8 @@ private final class CsvRows(schema: TextSchema, columns: StructType, options: Cs
     val cast = TextCasts.to(field.dataType, feature, schema.namesLabels)
     val numbers = Numbers | (if (isDeclared) Padded else 0)
 
-    def misfit(): Nothing = table.fail(
+    def misfit(): Nothing = throw TextErrors.doesNotFit(
+      table.place,
       schema.misfit(
         field.name,
         field.name,

@@ -2,6 +2,7 @@ package io.github.sparkhf.formats.csv
 
 import org.slf4j.LoggerFactory
 
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
 import io.github.sparkhf.formats.parsing.SplitRule
@@ -28,20 +29,17 @@ private final class CsvTable(
     found
   }
 
-  def fail(problem: String): Nothing = content.fail(record.line, problem)
+  /** How a message names the current row. */
+  def place: String = content.at(record.line)
 
   /** Whether a long record only has separators too many. */
   private def isHarmless: Boolean = {
-    val problem = s"the row has ${record.size} fields, but there are ${layout.width} columns."
+    def problem = TextErrors.tooManyFields(place, record.size, layout.width)
     options.onBadLines match {
       case _ if (layout.width until record.size).forall(record.text(_).trim.isEmpty) => true
-      case "error" =>
-        fail(
-          s"$problem Check the options sep, quoting and skiprows (for a title above the header), or set " +
-            "on_bad_lines=skip to leave such rows out."
-        )
+      case "error" => throw problem
       case "warn" =>
-        LoggerFactory.getLogger(classOf[CsvTable]).warn(s"Skipped line ${record.line} of '${content.name}': $problem")
+        LoggerFactory.getLogger(classOf[CsvTable]).warn(s"Skipped a row. ${problem.getMessage}")
         false
       case _ => false
     }

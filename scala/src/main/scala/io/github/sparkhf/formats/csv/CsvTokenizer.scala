@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 import java.util.Arrays
 import java.util.regex.Pattern
 
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
 
@@ -129,7 +130,7 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
         raw = true; at += 2
       } else { isOpen = false; at += 1 }
     }
-    if (isOpen && window.isAtEnd) content.fail(window.line, UnclosedQuote)
+    if (isOpen && window.isAtEnd) throw TextErrors.unclosedQuote(content.at(window.line))
     val closed = at
     var isPlain = true
     while (isPlain) {
@@ -151,7 +152,11 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
       ends = Arrays.copyOf(ends, starts.length)
       isRaw = Arrays.copyOf(isRaw, starts.length)
       if (size == starts.length)
-        content.fail(window.line, Content.TooManyColumns + " Check the options sep and lineterminator.")
+        throw TextErrors.tooManyColumns(
+          content.at(window.line),
+          Content.MaxColumns,
+          "Check the options sep and lineterminator."
+        )
     }
     starts(size) = start
     ends(size) = end
@@ -179,7 +184,4 @@ private object CsvTokenizer {
   private val LineEnd: Byte = 2
   private val Comment: Byte = 3
   private val Escape: Byte = 4
-
-  private val UnclosedQuote = "a quote opens here and never closes. If quotes are plain text in this file, set the " +
-    "option quoting=3. If the value is over 1 MiB long, set multiLine=true."
 }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing._
 import io.github.sparkhf.types.Feature
@@ -37,10 +37,7 @@ object JsonFormat extends Format {
   override def open(context: FormatContext): FormatReader = {
     val options = context.options
     if (options.flag("parse_agent_traces").contains(true) && options.isPassed("parse_agent_traces"))
-      throw new HuggingFaceException(
-        "Option 'parse_agent_traces' needs the Python package teich. Leave it out to get a row for each event, or " +
-          "use spark_huggingface.from_dataset."
-      )
+      throw TextErrors.agentTraces()
     val texts = TextFiles(context, "json")
     val field = options.text("field").filter(_ != "None")
     val declared = context.userSchema.map(_.fieldNames.toSeq).orElse(context.features.map(_.names))
@@ -105,7 +102,11 @@ private final class JsonTypeSampler(field: Option[String], bareColumn: String) e
           while (parser.nextToken() == FIELD_NAME) {
             val column = shape.child(parser.currentName)
             if (shape.width > Content.MaxColumns)
-              records.fail(Content.TooManyColumns + " Write the rows as a list, or as one object on each line.")
+              throw TextErrors.tooManyColumns(
+                records.place,
+                Content.MaxColumns,
+                "Write the rows as a list, or as one object on each line."
+              )
             parser.nextToken()
             column.observe(parser)
           }
@@ -124,7 +125,7 @@ private final class JsonRows(schema: TextSchema, columns: StructType, field: Opt
 
   override def read(content: Content): Iterator[InternalRow] = {
     val records = new JsonRecords(content, field)
-    val readers = new ValueReaders(schema, records.isList, records.fail)
+    val readers = new ValueReaders(schema, records.isList, records.doesNotFit)
     val parser = records.parser
     lazy val ofObjects = readers.rows(columns)
     val bareIndex = columns.fieldNames.indexOf(bareColumn)
@@ -132,7 +133,7 @@ private final class JsonRows(schema: TextSchema, columns: StructType, field: Opt
     val isBareKnown = schema.fields.fieldNames.contains(bareColumn)
 
     def bareRow(): InternalRow = {
-      if (!isBareKnown) records.fail(schema.unknownColumn(bareColumn))
+      if (!isBareKnown) records.doesNotFit(schema.unknownColumn(bareColumn))
       val row = new GenericInternalRow(columns.size)
       if (bareIndex < 0) Tokens.skip(parser) else row.update(bareIndex, ofValues.read(parser))
       row

@@ -15,7 +15,7 @@ import org.apache.commons.io.IOUtils
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.parsing._
 
 /**
@@ -31,8 +31,11 @@ private final class JsonRecords(content: Content, field: Option[String]) {
   private val file: JsonParser = Tokens.factory.createParser(new ArrayInput {
     override def read(target: Array[Byte], offset: Int, length: Int): Int = {
       if (content.count > rowEnd)
-        content
-          .fail(rowLine, Content.RowTooLong + " If one key of the file holds the rows, name it in the option field.")
+        throw TextErrors.rowTooLong(
+          content.at(rowLine),
+          Content.MaxRowBytes,
+          "If one key of the file holds the rows, name it in the option field."
+        )
       content.read(target, offset, length)
     }
   })
@@ -64,33 +67,33 @@ private final class JsonRecords(content: Content, field: Option[String]) {
     isDone = token == null || token == END_ARRAY
     if (isDone && isList) finish()
     if (!isDone && !isBare && token != START_OBJECT)
-      fail(s"a row must be an object in braces, but this one starts with ${parser.getText.take(40)}. Correct the file.")
+      throw TextErrors.rowIsNoObject(place, parser.getText)
     !isDone
   }
 
   /** Whether the parser has left the line on which the row began. */
   def spansLines: Boolean = file.currentTokenLocation.getLineNr > rowLine
 
-  def fail(problem: String): Nothing = {
+  /** How a message names the current token. */
+  def place: String = {
     val at = file.currentTokenLocation
-    content.fail(at.getLineNr, problem, at.getColumnNr)
+    content.at(at.getLineNr, at.getColumnNr)
   }
+
+  def doesNotFit(problem: String): Nothing = throw TextErrors.doesNotFit(place, problem)
 
   /** Words Jackson's complaints, and says where. */
   def explained[A](parse: => A): A =
     try parse
     catch {
-      case _: JsonEOFException =>
-        content.fail(rowLine, "the JSON that starts here is never closed. Replace the file if it was cut short.")
-      case failure: CharConversionException => fail(s"${failure.getMessage}. Set the option encoding.")
+      case _: JsonEOFException => throw TextErrors.unclosedJson(content.at(rowLine))
+      case _: CharConversionException => throw TextErrors.wrongEncoding(place, "Unicode")
       case failure: JsonProcessingException =>
         val at = file.currentLocation
         val reason = failure.getOriginalMessage.replaceAll("(?s)\\s*\\((for|start marker) .*", "").take(200)
-        val row = if (at.getLineNr > rowLine) s" in the row that starts on line $rowLine" else ""
-        val problem =
-          if (reason.startsWith("Invalid UTF-8")) Encoding.mismatch("UTF-8")
-          else s"the JSON$row is not valid: $reason. Correct the file, or leave it out with the option data_files."
-        content.fail(at.getLineNr, problem, at.getColumnNr)
+        val where = content.at(at.getLineNr, at.getColumnNr)
+        if (reason.startsWith("Invalid UTF-8")) throw TextErrors.wrongEncoding(where, "UTF-8")
+        throw TextErrors.invalidJson(where, reason, if (at.getLineNr > rowLine) Some(rowLine) else None)
     }
 
   private def enter(key: String): Unit = {
@@ -102,12 +105,12 @@ private final class JsonRecords(content: Content, field: Option[String]) {
         file.nextToken()
         Tokens.skip(file)
       }
-    if (!file.hasToken(FIELD_NAME)) fail(s"there is no key '$key'. Set the option field to one of: ${choices(keys)}.")
+    if (!file.hasToken(FIELD_NAME)) throw TextErrors.noSuchKey(place, key, keys)
     rowEnd = content.count + Content.MaxRowBytes
     file.nextToken() match {
       case START_ARRAY => if (file.nextToken() == START_ARRAY) readInstead(fromLists())
       case START_OBJECT => readInstead(fromColumns(tree()))
-      case _ => fail(s"the key '$key' holds no list. Set the option field to the key that holds the rows.")
+      case _ => throw TextErrors.keyHoldsNoRows(place, key)
     }
   }
 
@@ -134,7 +137,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
   private def fromColumns(columns: JsonNode): Iterable[JsonNode] = {
     val rows = mutable.LinkedHashMap.empty[String, ObjectNode]
     for ((name, column) <- columns.entries) {
-      if (!column.isContainerNode) fail(s"'$name' is no list of values. Set the option field to a key that holds rows.")
+      if (!column.isContainerNode) throw TextErrors.keyHoldsNoRows(place, name)
       for ((row, value) <- if (column.isArray) numbered(column) else column.entries)
         rows.getOrElseUpdate(row, Json.obj()).set[JsonNode](name, value)
     }
@@ -147,8 +150,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
   private def finish(): Unit = {
     rowEnd = Long.MaxValue
     if (field.nonEmpty) while (file.nextToken() == FIELD_NAME) { file.nextToken(); Tokens.skip(file) }
-    if (file.nextToken() != null)
-      fail("more JSON follows the list of rows. Write one list in a file, or one object on each line.")
+    if (file.nextToken() != null) throw TextErrors.jsonAfterList(place)
   }
 }
 

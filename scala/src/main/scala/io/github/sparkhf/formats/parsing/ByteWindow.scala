@@ -8,6 +8,8 @@ import java.util.Arrays
 
 import org.apache.commons.io.IOUtils
 
+import io.github.sparkhf.errors.TextErrors
+
 /**
  * A sliding view of valid UTF-8 that grows until a row fits, so that strings can point into it. A parser works from
  * `position`, and asks for more when its row runs into `limit`.
@@ -37,7 +39,11 @@ final class ByteWindow(content: Content) {
   def refill(): Boolean = !isAtEnd && {
     val kept = limit - position
     if (kept > Content.MaxRowBytes)
-      content.fail(line, Content.RowTooLong + " Check the file, and the options that end rows.")
+      throw TextErrors.rowTooLong(
+        content.at(line),
+        Content.MaxRowBytes,
+        "Check the file, and the options that end rows."
+      )
     val old = bytes
     if (kept > bytes.length / 2) {
       bytes = new Array(math.min(2 * bytes.length, Content.MaxRowBytes + InitialBytes))
@@ -79,7 +85,8 @@ final class ByteWindow(content: Content) {
     var result = decoder.reset().decode(unchecked, CharBuffer.wrap(scratch), isAtEnd)
     while (result.isOverflow) result = decoder.decode(unchecked, CharBuffer.wrap(scratch), isAtEnd)
     checked = unchecked.position()
-    if (result.isError) content.fail(line + (0 until checked).count(bytes(_) == '\n'), Encoding.mismatch(UTF_8.name))
+    if (result.isError)
+      throw TextErrors.wrongEncoding(content.at(line + (0 until checked).count(bytes(_) == '\n')), UTF_8.name)
   }
 }
 

@@ -2,10 +2,8 @@ package io.github.sparkhf.formats.parsing
 
 import java.io.InputStream
 
-import io.github.sparkhf.errors.HuggingFaceException
-
 /**
- * The text of a file, a zip member or a part of a file, unpacked and in UTF-8. Errors made here say where it is.
+ * The text of a file, a zip member or a part of a file, unpacked and in UTF-8.
  *
  * @param name
  *   the path of the file or member
@@ -34,18 +32,16 @@ final class Content(val name: String, place: String, in: InputStream, val budget
 
   override def close(): Unit = in.close()
 
-  /** @param problem whole sentences but for the first letter, the last of which gives the way out */
-  def fail(line: Long, problem: String, column: Int = 0): Nothing = {
+  /** How a message names this line. */
+  def at(line: Long, column: Int = 0): String = {
     val origin = if (isFromStart) "" else s" counted from byte ${start()}"
-    throw new HuggingFaceException(s"$place, line $line$origin${if (column > 0) s", column $column" else ""}: $problem")
+    s"$place, line $line$origin${if (column > 0) s", column $column" else ""}"
   }
 }
 
 object Content {
   val MaxRowBytes: Int = 128 << 20
   val MaxColumns: Int = 100000
-  val RowTooLong: String = s"a row is longer than the limit of ${MaxRowBytes >> 20} MiB."
-  val TooManyColumns: String = s"there are more columns than the limit of $MaxColumns."
 }
 
 /** A stream that is only ever read in bulk. */

@@ -12,15 +12,16 @@ import scala.annotation.nowarn
 
 import org.apache.commons.io.input.ReaderInputStream
 
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.options.Options
 
 /** The options `encoding` and `encoding_errors`. Parsers work on UTF-8, which passes through untouched. */
 final case class Encoding(charset: String, errors: String) {
   def isPlain: Boolean = charset == UTF_8.name && errors == "strict"
 
-  /** @param fail given the line at or before the trouble, and what it is */
+  /** @param placeOf how a message names a line */
   @nowarn("cat=deprecation") // Spark 3.3's commons-io has no builder.
-  def toUtf8(in: InputStream, fail: (Long, String) => Nothing): InputStream = if (isPlain) in
+  def toUtf8(in: InputStream, placeOf: Long => String): InputStream = if (isPlain) in
   else {
     val action = Encoding.Actions(errors)
     val decoder = Charset.forName(charset).newDecoder.onMalformedInput(action).onUnmappableCharacter(action)
@@ -32,7 +33,9 @@ final case class Encoding(charset: String, errors: String) {
           val count = super.read(chars, offset, length)
           for (index <- offset until offset + count) if (chars(index) == '\n') line += 1
           count
-        } catch { case _: CharacterCodingException => fail(line, Encoding.mismatch(charset, "here or soon after ")) }
+        } catch {
+          case _: CharacterCodingException => throw TextErrors.wrongEncoding(placeOf(line), charset, isExact = false)
+        }
     }
     new ReaderInputStream(text, UTF_8, 8192)
   }
@@ -66,10 +69,6 @@ object Encoding {
     options.parsed(Seq("encoding"), "an encoding such as utf-8, utf-16 or cp1252")(charsetOf).getOrElse(UTF_8.name),
     options.oneOf("encoding_errors", Actions.keys.toSeq).getOrElse("strict")
   )
-
-  def mismatch(charset: String, where: String = ""): String =
-    s"the text ${where}is not valid $charset. Set the option encoding (cp1252 or utf-16, for example), or " +
-      "encoding_errors=replace."
 
   private def charsetOf(name: String): String = {
     val bare = name.toLowerCase(Locale.ROOT).filter(_.isLetterOrDigit)

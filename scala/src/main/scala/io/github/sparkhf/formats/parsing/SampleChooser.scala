@@ -8,8 +8,8 @@ import org.apache.spark.sql.SparkSession
 import io.github.sparkhf.archive.Compression
 import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.errors.BadData
 import io.github.sparkhf.errors.DecodeErrors
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.formats.api.StoredSchemas
@@ -58,7 +58,7 @@ object SampleChooser {
     val ofFirstSplit = pool.submit {
       val name = context.config.splitNames.headOption.filter(_ != context.splits.head.name && context.features.isEmpty)
       val split = name.flatMap(first => Try(context.config.split(first)).toOption).filter(_.format.name == texts.format)
-      split.flatMap(first => Try(reader.sample(whole(first.files.head), firstBytes)).toOption.flatten)
+      split.flatMap(first => BadData.orNone(reader.sample(whole(first.files.head), firstBytes)).flatten)
     }
     val chosen = if (merges) files.take(1) else if (isSmall) files else spread(files)
     val heads = chosen.zipWithIndex.map { case (file, index) =>
@@ -70,10 +70,9 @@ object SampleChooser {
     }
     // The scan reports a bad row there, and knows its line better.
     val tails = tailed.map { file =>
-      pool.submit {
-        try reader.sample(FilePart(file, "", file.size - HeadBytes, file.size), HeadBytes)
-        catch { case _: HuggingFaceException => None }
-      }
+      pool.submit(
+        BadData.orNone(reader.sample(FilePart(file, "", file.size - HeadBytes, file.size), HeadBytes)).flatten
+      )
     }
     val sampled = (ofFirstSplit +: heads ++: tails).flatMap(Background.await(_))
     (if (merges) sampled ++ everything(reader, texts, files) else sampled).reduceOption(survey.merge)

@@ -1,6 +1,7 @@
 package io.github.sparkhf.formats.parsing
 
 import java.io.BufferedInputStream
+import java.io.IOException
 import java.io.InputStream
 
 import org.apache.commons.io.IOUtils
@@ -9,7 +10,6 @@ import io.github.sparkhf.archive.Compression
 import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.archive.ZipMember
 import io.github.sparkhf.dataset.DataFormat
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.prefetch.PartInput
@@ -45,7 +45,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     val file = part.file
     val place = s"File '${file.path}' of '$dataset'"
     if (TarName.matcher(file.name).matches)
-      throw new HuggingFaceException(s"$place is a tar archive. Store $format files alone, or in a zip archive.")
+      throw new IOException(s"it is a tar archive. Store $format files alone, or in a zip archive")
 
     def whole(): () => Iterator[A] = {
       val needed = math.min(file.size, if (Compression.hasExtension(file.name)) budget / 2 else budget)
@@ -111,7 +111,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
 
   private def unpacked(name: String, place: String, stored: InputStream, budget: Long): Content = {
     lazy val content: Content =
-      new Content(name, place, encoding.toUtf8(Compression.open(stored), content.fail(_, _)), budget, () => 0L)
+      new Content(name, place, encoding.toUtf8(Compression.open(stored), content.at(_)), budget, () => 0L)
     content
   }
 }

@@ -2,7 +2,7 @@ package io.github.sparkhf.formats.parsing
 
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.formats.columns.Schemas
 import io.github.sparkhf.types.FeatureTypes
@@ -20,16 +20,10 @@ import io.github.sparkhf.types.Features
  *   `features`, but not for those of `dataset_info`
  */
 final case class TextSchema(fields: StructType, declared: Set[String], dropsOthers: Boolean, namesLabels: Boolean) {
-  def unknownColumn(column: String): String =
-    s"the column '$column' is not in the schema, which was taken from a sample. Set the option mergeSchema=true to " +
-      "scan all files for columns, or give the schema with spark.read.schema."
+  def unknownColumn(column: String): String = TextErrors.unknownColumn(column)
 
-  def misfit(column: String, path: String, value: String, expected: String): String = {
-    val wayOut =
-      if (declared(column)) "Declare a type that fits, with the option features or with spark.read.schema."
-      else "Set the option mergeSchema=true to scan all files for types, or give the schema with spark.read.schema."
-    s"the column '$path' holds ${value.take(100)}, which does not fit its type $expected. $wayOut"
-  }
+  def misfit(column: String, path: String, value: String, expected: String): String =
+    TextErrors.misfit(path, value, expected, declared(column))
 }
 
 object TextSchema {
@@ -40,11 +34,7 @@ object TextSchema {
       case Some(own) => context.features.foldLeft(own)(FeatureTypes.annotate)
       case None => FeatureTypes.schemaOf(describe)
     }
-    if (fields.isEmpty)
-      throw new HuggingFaceException(
-        s"No column was found in split '${context.splits.head.name}' of '${context.snapshot.name}': its files are " +
-          "empty. Check the options split and data_files, or give the schema with spark.read.schema."
-      )
+    if (fields.isEmpty) throw TextErrors.noColumns(context.splits.head.name, context.snapshot.name)
     val declared = context.chosenSchema.map(_.fieldNames.toSeq).orElse(context.features.map(_.names)).getOrElse(Nil)
     TextSchema(fields, declared.toSet, context.chosenSchema.nonEmpty, choosesFeatures(context))
   }

@@ -12,7 +12,7 @@ import org.apache.spark.sql.types.ArrayType
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.Boundary
 import io.github.sparkhf.formats.parsing.Content
@@ -45,9 +45,7 @@ object ConllFormat extends Format {
     })
     val names = listed.getOrElse(schema.fields.fieldNames.toVector)
     for (field <- schema.fields if !field.dataType.isInstanceOf[ArrayType] || names.count(_ == field.name) != 1)
-      throw new HuggingFaceException(
-        s"The CoNLL column '${field.name}' must be a list, and be named once in the option column_names."
-      )
+      throw TextErrors.badConllColumn(field.name)
     val skipped =
       text("comment_prefix") ++ Some("-DOCSTART-").filter(_ => !options.flag("skip_docstart").contains(false))
     val delimiter = text("delimiter").map(_.replace("\\t", "\t"))
@@ -83,7 +81,10 @@ private final class Sentences(
         try cast(text)
         catch {
           case NonFatal(_) =>
-            content.fail(lines.number, schema.misfit(field.name, field.name, s"'$text'", element.simpleString))
+            throw TextErrors.doesNotFit(
+              content.at(lines.number),
+              schema.misfit(field.name, field.name, s"'$text'", element.simpleString)
+            )
         }
       }
     }
@@ -101,7 +102,8 @@ private final class Sentences(
           // Each token is an object in memory, however short.
           length += line.length + 64L * cells.length
           if (length > Content.MaxRowBytes)
-            content.fail(lines.number, Content.RowTooLong + " End each sentence with an empty line.")
+            throw TextErrors
+              .rowTooLong(content.at(lines.number), Content.MaxRowBytes, "End each sentence with an empty line.")
         }
       }
       if (length == 0) null else new GenericInternalRow(lists.map(list => new GenericArrayData(list.toArray[Any]): Any))

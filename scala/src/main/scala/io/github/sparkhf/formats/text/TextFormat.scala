@@ -10,7 +10,7 @@ import org.apache.spark.sql.types.StringType
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.Boundary
 import io.github.sparkhf.formats.parsing.Content
@@ -39,11 +39,7 @@ object TextFormat extends Format {
 
   private[text] def reader(context: FormatContext, name: String, unit: String, keepsBreaks: Boolean): FormatReader = {
     val schema = TextSchema(context)(context.features.getOrElse(Features(Seq(name -> Feature.Value("string")))))
-    if (schema.fields.size > 1)
-      throw new HuggingFaceException(
-        s"The format $name has one column, but the schema has ${HuggingFaceException.choices(schema.fields.fieldNames.toSeq)}. " +
-          "Declare one, with the option features or with spark.read.schema."
-      )
+    if (schema.fields.size > 1) throw TextErrors.notOneColumn(name, schema.fields.fieldNames.toSeq)
     new TextReader(TextFiles(context, name), schema.fields, new TextRows(schema, _, unit, keepsBreaks))
   }
 }
@@ -75,7 +71,10 @@ private final class TextRows(schema: TextSchema, columns: StructType, unit: Stri
       try cast(text.toString)
       catch {
         case NonFatal(_) =>
-          content.fail(lines.number, schema.misfit(field.name, field.name, s"'$text'", field.dataType.simpleString))
+          throw TextErrors.doesNotFit(
+            content.at(lines.number),
+            schema.misfit(field.name, field.name, s"'$text'", field.dataType.simpleString)
+          )
       }
 
     new RowIterator(() => {
@@ -100,7 +99,11 @@ private final class TextRows(schema: TextSchema, columns: StructType, unit: Stri
         } else {
           val line = lines.text(withEnding = true)
           if (passage.size + line.numBytes > Content.MaxRowBytes)
-            content.fail(lines.number, Content.RowTooLong + " Read it as text with the option sample_by=line.")
+            throw TextErrors.rowTooLong(
+              content.at(lines.number),
+              Content.MaxRowBytes,
+              "Read it as text with the option sample_by=line."
+            )
           line.writeTo(passage)
         }
       }
