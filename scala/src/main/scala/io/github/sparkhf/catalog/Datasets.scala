@@ -6,10 +6,10 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.dataset.DatasetLayout
-import io.github.sparkhf.dataset.NoDefaultConfig
-import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.NoDefaultConfig
+import io.github.sparkhf.errors.NoSuchData
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient

@@ -2,7 +2,7 @@ package io.github.sparkhf.catalog
 
 import org.apache.spark.sql.connector.catalog.Identifier
 
-import io.github.sparkhf.dataset.NoSuchData
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.errors.HuggingFaceException
 
 /**
@@ -35,9 +35,7 @@ private[sparkhf] object TableName {
     val isPath = parts.head.contains('/')
     val (dataset, rest) = parts.splitAt(if (isPath) 1 else 2)
     if (rest.size > 2 || rest.contains("") || !isPath && !dataset.forall(_.matches("[\\w.-]+")))
-      throw new NoSuchData(
-        s"'${parts.mkString(".")}' is not a table's name. Use owner.name or owner.name.config.split."
-      )
+      throw DatasetErrors.notATableName(parts.mkString("."))
     val scheme = if (isPath && parts.head.matches("(?s)(buckets|datasets)/.*/.*")) "hf://" else "hf://datasets/"
     TableName(scheme + dataset.mkString("/"), rest.headOption, rest.lift(1))
   }

@@ -6,8 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureYaml
@@ -54,11 +53,10 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
 
   def resolve(selection: Selection): ResolvedConfig = {
     val name = selection.config.orElse(defaultConfig)
-    def message(problem: String) =
-      s"${snapshot.name} has $problem. Set the option config to one of: ${choices(configNames)}."
-    for (unknown <- name if !configNames.contains(unknown)) throw new NoSuchData(message(s"no config '$unknown'"))
+    for (unknown <- name if !configNames.contains(unknown))
+      throw DatasetErrors.configNotFound(snapshot.name, unknown, configNames)
     if (name.isEmpty && !selection.namesFiles)
-      throw new NoDefaultConfig(message("several configs and no single default"))
+      throw DatasetErrors.noDefaultConfig(snapshot.name, configNames)
     build(name, selection)
   }
 
@@ -94,11 +92,7 @@ object DatasetLayout {
     snapshot.readAhead(Card.Readme)
     val (scripts, cardFiles) = snapshot.find(Card.FileNames :+ script).partition(_.path == script)
     if (scripts.nonEmpty && !selection.namesFiles && !snapshot.name.startsWith("buckets/"))
-      throw new HuggingFaceException(
-        s"${snapshot.name} is defined by the loading script $script, which neither this connector nor `datasets` " +
-          "runs. Name its files with the option data_files, or read the Hub's Parquet copy, if there is one, with " +
-          "the options revision='refs/convert/parquet' and data_dir='<config>'."
-      )
+      throw DatasetErrors.loadingScript(snapshot.name, script)
     val card = Card.read(snapshot, cardFiles)
     val needsCard = selection.dataFiles.isEmpty || selection.config.isDefined
     val isUsable = needsCard || Try((card.configs, card.describedConfigs)).isSuccess

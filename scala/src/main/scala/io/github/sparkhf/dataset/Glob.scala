@@ -1,6 +1,6 @@
 package io.github.sparkhf.dataset
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DatasetErrors
 
 /**
  * A path pattern as `datasets` reads it: `*`, `?`, `[a-c]` and `[!a]` stay within a segment, `**` is any number of
@@ -14,9 +14,7 @@ final case class Glob(pattern: String) {
   private val literals: Array[Option[String]] = segments.map(literalText)
 
   if (texts.exists(text => text != "**" && text.contains("**")))
-    throw new HuggingFaceException(
-      s"In the pattern '$pattern', '**' must stand alone between slashes. Write, for example, 'data/**/*.parquet'."
-    )
+    throw DatasetErrors.misplacedDoubleStar(pattern)
 
   /** Text that every match holds, which rules most paths out at once. */
   private val required: String = segments.flatMap(literalRuns).foldLeft("")((a, b) => if (b.length > a.length) b else a)

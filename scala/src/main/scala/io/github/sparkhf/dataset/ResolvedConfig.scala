@@ -5,8 +5,7 @@ import scala.collection.concurrent.TrieMap
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.Features
@@ -70,37 +69,25 @@ final class ResolvedConfig private[dataset] (
   private def globs(split: String): Seq[Glob] = patterns.find(_._1 == split).fold(Seq.empty[Glob])(_._2)
 
   private def resolve(split: String): ResolvedSplit = {
-    def refuse(reason: String): Nothing = throw new HuggingFaceException(reason)
-    def lack(reason: String): Nothing = throw new NoSuchData(reason)
     val place = s"${snapshot.name}${if (name == Card.DefaultConfig) "" else s" (config '$name')"}"
     if (patterns.isEmpty)
-      lack(
-        s"$place has no data files${choice.dataDir.fold("")(dir => s" in '$dir'")}. Check the path and the options " +
-          "data_dir and revision. Data files end in .parquet, .jsonl, .csv, .txt, .arrow, .tar, .zip or a media extension."
-      )
+      throw DatasetErrors.noDataFiles(place, choice.dataDir)
     if (!splitNames.contains(split))
-      lack(s"$place has no split '$split'. Set the option split to one of: ${choices(splitNames)}.")
+      throw DatasetErrors.splitNotFound(place, split, splitNames)
 
     val found = candidates(globs(split))
     val paths = found.map(_.path).toSet
     for (path <- globs(split).flatMap(_.literal) if !paths(path))
-      lack(s"$place has no file '$path', which data_files names. For the files in a folder, write '$path/*'.")
+      throw DatasetErrors.namedFileNotFound(place, path)
     val format = DataFormat.of(found, zipMembers).getOrElse {
-      val what = if (found.isEmpty) "no data file" else s"no file of a known format, only ${choices(found.map(_.path))}"
-      lack(
-        s"Split '$split' of $place has $what. Its patterns are ${choices(globs(split).map(_.pattern))}; check them, " +
-          "or set the option data_files."
-      )
+      throw DatasetErrors.emptySplit(place, split, found.map(_.path), globs(split).map(_.pattern))
     }
     val (own, others) = found.partition(file => DataFormat.fits(format, file.name))
     if (format.isMediaFolder) ResolvedSplit(split, format, own, others)
     else if (isInferred) ResolvedSplit(split, format, own, Nil)
     else {
       for (stray <- others.find(file => DataFormat.isData(file.name, anyCase = true) && !isSavedState(format, file)))
-        refuse(
-          s"Split '$split' of $place is ${format.name}, but its patterns also match '${stray.path}'. Set the option " +
-            "data_files to a pattern that matches one format."
-        )
+        throw DatasetErrors.mixedFormats(place, split, format.name, stray.path)
       ResolvedSplit(split, format, found.filterNot(isSavedState(format, _)), Nil)
     }
   }

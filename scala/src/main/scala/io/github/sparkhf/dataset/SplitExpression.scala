@@ -1,6 +1,6 @@
 package io.github.sparkhf.dataset
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DatasetErrors
 
 /** One term of a split expression: a split, or a slice of it. */
 final case class SplitSlice(
@@ -17,9 +17,7 @@ final case class SplitSlice(
   /** The first row and the row after the last, in a split of so many rows. */
   def range(rows: Long): (Long, Long) = {
     if (dropRemainder && rows < 100)
-      throw new HuggingFaceException(
-        s"Split '$split' has $rows rows, and pct1_dropremainder needs at least 100. Leave the rounding out."
-      )
+      throw DatasetErrors.tooFewRowsToRound(split, rows)
     def row(bound: Long): Long = {
       val offset =
         if (!inPercent) bound else if (dropRemainder) bound * (rows / 100) else math.rint(bound * rows / 100.0).toLong
@@ -44,10 +42,7 @@ object SplitExpression {
   def isValidName(name: String): Boolean = name.split("\\.", -1).forall(_.matches("(?U)\\w+"))
 
   private def slice(term: String, expression: String): SplitSlice = {
-    def refuse(reason: String): Nothing = throw new HuggingFaceException(
-      s"Cannot read the split '$expression': $reason. Write, for example, 'train', 'train[:10%]', 'train[5:20]' or " +
-        "'train+test'."
-    )
+    def refuse(reason: String): Nothing = throw DatasetErrors.malformedSplit(expression, reason)
     term match {
       case Term(name, fromText, fromPercent, toText, toPercent, rounding) =>
         val Seq(from, to) = Seq(fromText, toText).map(Option(_).map(_.replace("_", "").toLong)): @unchecked

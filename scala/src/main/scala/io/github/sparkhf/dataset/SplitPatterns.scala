@@ -3,7 +3,7 @@ package io.github.sparkhf.dataset
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.store.Snapshot
@@ -55,10 +55,7 @@ private[dataset] object SplitPatterns {
 
   /** Reads `data_files`: a pattern, a list of them, a map from split to either, or a list of `{split, path}`. */
   def declared(dataFiles: JsonNode): Splits = {
-    def refuse(): Nothing = throw new HuggingFaceException(
-      "data_files must be a pattern, a list of patterns, a map from split to patterns, or a list of {split, path} " +
-        s"that names each split once, but is ${dataFiles.toString.take(300)}."
-    )
+    def refuse(): Nothing = throw DatasetErrors.malformedDataFiles(dataFiles.toString)
     def patterns(node: JsonNode): Seq[String] =
       node.itemsOrSelf.map(item => if (item.isTextual) item.asText else refuse())
     val splits =
@@ -73,7 +70,7 @@ private[dataset] object SplitPatterns {
   def base(dataDir: Option[String]): String = dataDir.fold("") { dir =>
     // It goes into each of the hundreds of patterns that look for splits.
     if (dir.length > MaxDataDirLength)
-      throw new HuggingFaceException(s"data_dir has over $MaxDataDirLength characters. Name a folder of the dataset.")
+      throw DatasetErrors.dataDirTooLong(MaxDataDirLength)
     join("", dir.replace("[", "[[]"))
   }
 
@@ -93,10 +90,7 @@ private[dataset] object SplitPatterns {
       case HubPath(repo, at, bucket, path) if isHere(Option(repo).getOrElse(bucket), at) => join("", path)
       case WebAddress(repo, at, path) if isHere(repo, at) => join("", Glob.escape(Urls.decode(path)))
       case _ if pattern.contains("://") =>
-        throw new HuggingFaceException(
-          s"data_files names '${pattern.takeWhile(_ != '?')}', which is outside ${snapshot.name} or at another " +
-            "revision. Give paths within the dataset, and load other datasets or revisions on their own."
-        )
+        throw DatasetErrors.addressOutsideDataset(pattern, snapshot.name)
       case _ => join(base, pattern)
     })
   }
@@ -107,7 +101,7 @@ private[dataset] object SplitPatterns {
       .foldLeft(Vector.empty[String]) {
         case (segments, "" | ".") => segments
         case (segments, "..") if segments.isEmpty =>
-          throw new HuggingFaceException(s"The path '$pattern' leads out of the dataset. Give a path within it.")
+          throw DatasetErrors.pathOutsideDataset(pattern)
         case (segments, "..") => segments.init
         case (segments, name) => segments :+ name
       }

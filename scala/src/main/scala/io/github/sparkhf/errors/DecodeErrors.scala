@@ -10,15 +10,21 @@ object DecodeErrors {
     try decode
     catch { case NonFatal(failure) => throw explain(failure, path, dataset, format) }
 
-  def explain(failure: Throwable, path: String, dataset: String, format: String): Throwable = failure match {
-    case _: HuggingFaceException | _: CancellationException => failure
-    case _ =>
-      val cause = Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName).take(300).stripSuffix(".")
-      new DataException(
-        "HF_BAD_FILE",
-        s"File '$path' of '$dataset' cannot be read as $format: $cause. If it is damaged, replace it, or leave " +
-          "it out with the option data_files.",
-        failure
+  /** A library may wrap what its input threw, and a store that is out of reach must not pass for a damaged file. */
+  def explain(failure: Throwable, path: String, dataset: String, format: String): Throwable = {
+    val causes = Iterator.iterate(failure)(_.getCause).takeWhile(_ != null)
+    causes
+      .collectFirst { case known @ (_: HuggingFaceException | _: CancellationException) => known }
+      .getOrElse(
+        new DataException(
+          "HF_BAD_FILE",
+          s"File '$path' of '$dataset' cannot be read as $format: ${summary(failure)}. If it is damaged, replace it, " +
+            "or leave it out with the option data_files.",
+          failure
+        )
       )
   }
+
+  private[errors] def summary(failure: Throwable): String =
+    Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName).take(300).replace('\n', ' ').stripSuffix(".")
 }

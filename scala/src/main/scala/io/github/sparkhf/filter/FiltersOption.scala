@@ -11,8 +11,7 @@ import org.apache.spark.unsafe.types.UTF8String
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.common.Times
 import io.github.sparkhf.compat.SparkTypes
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.filter.Condition.Test
 
 /** The `filters` option, with pyarrow's meaning: a list of triples is an AND, and a list of such lists an OR. */
@@ -22,7 +21,7 @@ object FiltersOption {
   def toCondition(filters: JsonNode, schema: StructType): Condition = {
     def allOf(triples: JsonNode): Condition =
       if (triples.isArray && triples.size > 0) Condition.join(triples.items.map(test(_, schema)), _.and(_))
-      else throw malformed(triples)
+      else throw DatasetErrors.malformedFilters(shown(triples))
 
     if (filters.isArray && filters.size == 0) Condition.Always
     else if (filters.path(0).path(0).isArray) Condition.join(filters.items.map(allOf), _.or(_))
@@ -30,21 +29,22 @@ object FiltersOption {
   }
 
   private def test(triple: JsonNode, schema: StructType): Condition = {
-    if (!triple.isArray || triple.size != 3 || !triple.get(0).isTextual) throw malformed(triple)
+    if (!triple.isArray || triple.size != 3 || !triple.get(0).isTextual)
+      throw DatasetErrors.malformedFilters(shown(triple))
     val (name, operator, value) = (triple.get(0).asText, triple.get(1).asText.toLowerCase(Locale.ROOT), triple.get(2))
     val path = if (schema.fieldNames.contains(name)) List(name) else name.split('.').toList
     val dataType = FilterValues.typeAt(schema, path).filter(_ => path.nonEmpty).getOrElse {
-      throw problem(s"there is no column '$name'. The columns are ${choices(schema.fieldNames.toSeq)}")
+      throw DatasetErrors.columnNotFound("filters", name, schema.fieldNames.toSeq)
     }
     def scalarOf(node: JsonNode): Any = Try(scalar(node, dataType)).toOption.flatten.getOrElse {
-      throw problem(s"column '$name' is ${dataType.simpleString} and cannot be compared with ${shown(node)}")
+      throw DatasetErrors.filterOfOtherType(name, dataType.simpleString, shown(node))
     }
     def isNaN(node: JsonNode): Boolean = node.isFloatingPointNumber && node.doubleValue.isNaN
 
     operator match {
-      case _ if !Operators.contains(operator) => throw problem(s"'$operator' is none of ${choices(Operators)}")
+      case _ if !Operators.contains(operator) => throw DatasetErrors.unknownFilterOperator(operator, Operators)
       case "in" | "not in" =>
-        if (!value.isArray) throw problem(s"'$operator' takes a list, not ${shown(value)}")
+        if (!value.isArray) throw DatasetErrors.filterNeedsList(operator, shown(value))
         val listed = ValueSet.oneOf(value.items.filterNot(item => item.isNull || isNaN(item)).map(scalarOf))
         val (hasNull, hasNaN) = (value.items.exists(_.isNull), value.items.exists(isNaN))
         if (operator == "in") Test(path, listed, hasNull, hasNaN)
@@ -72,9 +72,4 @@ object FiltersOption {
     }
 
   private def shown(node: JsonNode): String = node.toString.take(200)
-
-  private def malformed(node: JsonNode): HuggingFaceException =
-    problem(s"expected (column, operator, value) triples in a list, such as [('score', '>', 0.9)], not ${shown(node)}")
-
-  private def problem(cause: String): HuggingFaceException = new HuggingFaceException(s"Option 'filters': $cause.")
 }

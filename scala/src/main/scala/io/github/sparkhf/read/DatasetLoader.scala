@@ -4,8 +4,7 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.SplitExpression
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.FiltersOption
 import io.github.sparkhf.formats.Formats
@@ -44,9 +43,7 @@ object DatasetLoader {
     val splits = names.map(config.split)
     val kind = splits.head.format
     for (other <- splits.find(_.format.name != kind.name))
-      throw new HuggingFaceException(
-        s"Split '${splits.head.name}' is ${kind.name}, but '${other.name}' is ${other.format.name}. Read each alone."
-      )
+      throw DatasetErrors.splitsOfTwoFormats(splits.head.name, kind.name, other.name, other.format.name)
 
     val format = Formats(kind.name)
     val refused = ReadOptions.Refused ++ format.refusedOptions
@@ -88,9 +85,7 @@ object DatasetLoader {
     val existing = schema.fieldNames.toSet
     ReadOptions.columns(options, existing).fold(schema) { names =>
       for (unknown <- names.find(!existing(_)))
-        throw new HuggingFaceException(
-          s"Option 'columns': there is no column '$unknown'. The columns are ${choices(schema.fieldNames.toSeq)}."
-        )
+        throw DatasetErrors.columnNotFound("columns", unknown, schema.fieldNames.toSeq)
       StructType(schema.filter(field => names.contains(field.name)))
     }
   }

@@ -10,7 +10,7 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.dataset.Selection
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
@@ -83,10 +83,8 @@ private final class ParquetCopy(source: Source, config: ResolvedConfig, splits: 
       }
     }
 
-  private def refuse(reason: String): Nothing = throw new HuggingFaceException(
-    s"${source.snapshot.name} is in the format ${splits.head.format.name}, which this connector does not decode, and " +
-      s"$reason. Load it with `datasets` and pass it to spark_huggingface.from_dataset."
-  )
+  private def refuse(reason: String): Nothing =
+    throw DatasetErrors.formatNotDecoded(source.snapshot.name, splits.head.format.name, reason)
 }
 
 private object ParquetCopy {

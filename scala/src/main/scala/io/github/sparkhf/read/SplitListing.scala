@@ -6,10 +6,10 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.dataset.SplitSlice
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DataException
+import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment
@@ -65,7 +65,7 @@ object SplitListing {
   private def orProblem(config: String, split: String)(rows: => Seq[Seq[Any]]): Seq[Seq[Any]] =
     try rows
     catch {
-      case error: HuggingFaceException if !error.isInstanceOf[HubError] =>
+      case error @ (_: DataException | _: UsageException) =>
         Seq(row(config, split, null, null, null, error.getMessage))
     }
 

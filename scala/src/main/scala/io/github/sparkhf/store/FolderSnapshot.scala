@@ -1,6 +1,7 @@
 package io.github.sparkhf.store
 
 import java.io.FileNotFoundException
+import java.io.IOException
 import java.util.UUID
 
 import org.apache.hadoop.conf.Configuration
@@ -10,6 +11,7 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.util.SerializableConfiguration
 
 import io.github.sparkhf.common.Hadoop
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.hub.http.Traffic
 
 /** A dataset folder on a local or Hadoop file system. */
@@ -23,14 +25,14 @@ final class FolderSnapshot(folder: Path, conf: Configuration) extends ListingSna
 
   override val source: FileSource = new FolderSource(name, new SerializableConfiguration(conf))
 
-  def exists: Boolean = fileSystem.exists(root)
+  def exists: Boolean = FolderSource.reported(root)(fileSystem.exists(root))
 
   override def changeStamp(file: DataFile): Option[String] = Hadoop.changeTime(FolderSource.locate(root, file.path))
 
   // `listFiles` would start a process for each local file, to learn permissions that we do not need.
   override protected def fetchListing(folder: String): Vector[DataFile] = {
     val path = FolderSource.locate(root, folder)
-    FolderSource.ifPresent(fileSystem.listStatus(path)).toVector.flatten.filter(_.getPath != path).flatMap { status =>
+    FolderSource.ifPresent(path)(fileSystem.listStatus).toVector.flatten.filter(_.getPath != path).flatMap { status =>
       val child = (if (folder.isEmpty) "" else folder + "/") + status.getPath.getName
       if (status.isFile) Vector(FolderSource.dataFile(child, status))
       else if (status.getPath.getName == ".git") Vector.empty
@@ -41,7 +43,7 @@ final class FolderSnapshot(folder: Path, conf: Configuration) extends ListingSna
   override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] =
     for {
       path <- paths if !path.split('/').contains("..")
-      status <- FolderSource.ifPresent(fileSystem.getFileStatus(FolderSource.locate(root, path))) if status.isFile
+      status <- FolderSource.ifPresent(FolderSource.locate(root, path))(fileSystem.getFileStatus) if status.isFile
     } yield FolderSource.dataFile(path, status)
 }
 
@@ -50,18 +52,20 @@ private final class FolderSource(root: String, conf: SerializableConfiguration) 
 
   override def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte] = {
     val path = FolderSource.locate(new Path(root), file.path)
-    val fileSystem = path.getFileSystem(conf.value) match {
+    val fileSystem = FolderSource.reported(path)(path.getFileSystem(conf.value)) match {
       // Hadoop's checksum files cannot be named for every file, and go stale when another program replaces one.
       case local: LocalFileSystem => local.getRaw
       case other => other
     }
     val bytes = new Array[Byte](length)
-    try {
-      val stream = fileSystem.open(path)
-      try stream.readFully(offset, bytes)
-      finally stream.close()
-    } finally {
-      val now = FolderSource.ifPresent(fileSystem.getFileStatus(path)).map(FolderSource.dataFile(file.path, _))
+    try
+      FolderSource.reported(path) {
+        val stream = fileSystem.open(path)
+        try stream.readFully(offset, bytes)
+        finally stream.close()
+      }
+    finally {
+      val now = FolderSource.ifPresent(path)(fileSystem.getFileStatus).map(FolderSource.dataFile(file.path, _))
       if (!now.exists(_.version == file.version)) throw FileSource.changed(file, root)
     }
     traffic.requests.increment()
@@ -78,7 +82,13 @@ private object FolderSource {
   def dataFile(path: String, status: FileStatus): DataFile =
     DataFile(path, status.getLen, s"${status.getModificationTime}-${status.getLen}")
 
-  def ifPresent[A](call: => A): Option[A] =
-    try Some(call)
+  def ifPresent[A](path: Path)(call: Path => A): Option[A] = reported(path) {
+    try Some(call(path))
     catch { case _: FileNotFoundException => None }
+  }
+
+  /** To a decoder, a plain `IOException` would mean that the file is damaged. */
+  def reported[A](path: Path)(call: => A): A =
+    try call
+    catch { case failure: IOException => throw DatasetErrors.fileSystemFailed(path.toString, failure) }
 }

@@ -7,8 +7,8 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.FileNames
-import io.github.sparkhf.dataset.NoSuchData
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.NoSuchData
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadRequest

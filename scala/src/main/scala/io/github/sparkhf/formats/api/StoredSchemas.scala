@@ -1,7 +1,5 @@
 package io.github.sparkhf.formats.api
 
-import scala.util.Try
-
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Background
@@ -23,13 +21,8 @@ final class StoredSchemas(context: FormatContext, schemaOf: DataFile => Option[S
 
   private val merges = context.options.flag(MergeOption).contains(true)
 
-  // As in `datasets`, the first split names the columns of all. If it is broken, that is no reason to fail.
-  private val firstSplit = Background.driver.submit {
-    val first = context.config.splitNames.headOption.filter(_ != context.splits.head.name)
-    first.filter(_ => context.features.isEmpty && context.userSchema.isEmpty).flatMap { name =>
-      Try(schemaOf(context.config.split(name).files.head)).toOption.flatten
-    }
-  }
+  // As in `datasets`, the first split names the columns of all.
+  private val firstSplit = new OtherSplit(context, context.config.splitNames.headOption)(s => schemaOf(s.files.head))
 
   /** The schema as the features give it, unless files could add to it. */
   def declared: Option[TargetSchema] = context.features.map(FeatureTypes.schemaOf).collect {
@@ -44,7 +37,7 @@ final class StoredSchemas(context: FormatContext, schemaOf: DataFile => Option[S
   }
 
   private def fromFiles(own: StructType): StructType = {
-    val start = context.features.map(FeatureTypes.schemaOf).orElse(Background.await(firstSplit))
+    val start = context.features.map(FeatureTypes.schemaOf).orElse(firstSplit.result.flatten)
     var known =
       start.fold(own)(if (context.features.isEmpty || merges) Schemas.widen(_, own) else Schemas.complete(_, own))
     // A column that is all null in one file has no type yet.

@@ -8,8 +8,7 @@ import org.apache.spark.unsafe.types.UTF8String
 import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.archive.ZipListings
 import io.github.sparkhf.common.Cache
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.store.DataFile
@@ -62,16 +61,13 @@ private final case class Labels(dataType: DataType, names: Seq[String], splits: 
   def value(folder: String, path: String): Any = {
     def index = indices.getOrElse(
       folder,
-      throw new HuggingFaceException(
-        s"'$path' lies in the folder '$folder', but the declared labels are ${choices(names)}. Correct the features, " +
-          "or set the option drop_labels=true."
-      )
+      throw MediaErrors.undeclaredLabel(path, folder, names)
     )
     dataType match {
       case LongType => index.toLong
       case IntegerType => index
       case StringType => UTF8String.fromString(folder)
-      case _ => throw new HuggingFaceException("Declare the column 'label' as bigint, int or string.")
+      case _ => throw MediaErrors.wrongLabelType()
     }
   }
 }
@@ -120,15 +116,10 @@ private final class MetadataRows(
   )(draft: PendingRow, into: Array[Any], index: Int, dataType: DataType, name: String): Unit =
     if (name.nonEmpty) {
       val path = Item(file).folder + within(name).getOrElse {
-        throw new HuggingFaceException(
-          s"'${file.path}' names '${name.takeWhile(_ != '?')}', which is not within its folder. File names must be " +
-            "relative to the metadata file. Correct it, or set the option drop_metadata=true."
-        )
+        throw MediaErrors.fileNameOutsideFolder(file.path, name)
       }
       def blob = blobs.flatMap(_.value.get(path)).getOrElse {
-        throw new HuggingFaceException(
-          s"'${file.path}' names '$name', but there is no file '$path'. Add it, or filter its row out."
-        )
+        throw MediaErrors.namedFileNotFound(file.path, name, path)
       }
       draft.setMedia(into, index, dataType, path, blob)
     }

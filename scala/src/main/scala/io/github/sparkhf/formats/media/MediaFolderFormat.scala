@@ -1,7 +1,5 @@
 package io.github.sparkhf.formats.media
 
-import scala.util.Try
-
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.types.StructType
@@ -12,8 +10,7 @@ import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedSplit
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.columns.Schemas
@@ -71,7 +68,7 @@ private final class MediaFolderReader(
 
   /** Labels and columns are those of all splits. A broken one is left out. */
   private lazy val all: Seq[Inventory] = context.config.splitNames.flatMap { name =>
-    own.get(name).orElse(Try(new Inventory(snapshot, context.config.split(name), metadataNames)).toOption)
+    own.get(name).orElse(OtherSplit.unlessBroken(new Inventory(snapshot, context.config.split(name), metadataNames)))
   }
 
   // As in `datasets`, the folders outrank `dataset_info`, which may be stale.
@@ -119,12 +116,9 @@ private final class MediaFolderReader(
       !schema
         .exists(field => field.name == column && PendingRow.canHoldMedia(field.dataType)) && context.userSchema.isEmpty
     )
-      throw new HuggingFaceException(
-        s"Split '${inventory.split.name}' of ${snapshot.name} has no metadata file, and the dataset has no column " +
-          s"'$column' for its files. Read the split with the option data_dir or data_files."
-      )
+      throw MediaErrors.splitWithoutMetadata(snapshot.name, inventory.split.name, column)
     for (field <- schema.find(_.name == column) if !PendingRow.canHoldMedia(field.dataType))
-      throw new HuggingFaceException(s"Declare the column '$column' as struct<bytes: binary, path: string>.")
+      throw MediaErrors.wrongMediaColumnType(column)
   }
 
   /**
@@ -201,11 +195,7 @@ private final class MediaFolderReader(
   private def openMetadata(files: MetadataFiles): FormatReader = {
     val inferred = files.open(None, None)
     if (columns.present(inferred.schema, feature) == inferred.schema)
-      throw new HuggingFaceException(
-        s"'${files.files.head.path}' of ${snapshot.name} needs a text column 'file_name' or '*_file_name', or a list " +
-          s"'file_names' or '*_file_names', but has ${choices(inferred.schema.fieldNames.toSeq)}. Add one, or set the " +
-          "option drop_metadata=true."
-      )
+      throw MediaErrors.noFileNameColumn(snapshot.name, files.files.head.path, inferred.schema.fieldNames.toSeq)
     declared.map(columns.required(_, inferred.schema)).fold(inferred) { required =>
       val features = Some(required).filter(_ => context.userSchema.isEmpty).map(FeatureTypes.featuresOf)
       files.open(context.userSchema.map(_ => required), features)

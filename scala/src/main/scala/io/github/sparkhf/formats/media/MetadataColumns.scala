@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
@@ -82,9 +82,7 @@ private final case class MetadataColumns(mediaColumn: String) {
       case (_, StringType) if isMedia && PendingRow.canHoldMedia(wanted) =>
         (draft, from, at, into, index) => setMedia(draft, into, index, wanted, from.getUTF8String(at).toString)
       case _ if isMedia =>
-        throw new HuggingFaceException(
-          s"A media column cannot be ${wanted.simpleString}. Declare it as struct<bytes: binary, path: string>."
-        )
+        throw MediaErrors.wrongMediaType(wanted.simpleString)
       case (struct: StructType, storedStruct: StructType) =>
         val copy = copier(struct, storedStruct, setMedia)
         (draft, from, at, into, index) => {

@@ -11,7 +11,7 @@ import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.formats.api.Format
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.formats.api.FormatReader
@@ -53,10 +53,7 @@ private final class MetadataFiles(context: FormatContext, items: Seq[Item], form
   def open(userSchema: Option[StructType], features: Option[Features]): FormatReader = {
     val kinds = items.map(_.name.split('.').last).distinct
     if (kinds.size > 1)
-      throw new HuggingFaceException(
-        s"The metadata files of $name are of several kinds: ${HuggingFaceException.choices(kinds)}. Choose one with " +
-          "the option metadata_filenames, or set drop_metadata=true."
-      )
+      throw MediaErrors.mixedMetadataFiles(name, kinds)
     val patterns = Json.array(files.map(file => Glob.escape(file.path)))
     val config = new DatasetLayout(this, Card()).resolve(Selection(dataFiles = Some(patterns)))
     val split = config.split(config.splitNames.head)

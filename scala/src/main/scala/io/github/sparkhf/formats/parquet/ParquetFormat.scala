@@ -6,8 +6,8 @@ import org.apache.parquet.format.ColumnMetaData
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.errors.DecodeErrors
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
@@ -29,9 +29,7 @@ object ParquetFormat extends Format {
     // Our own partitions agree with their card, and a query may need none of the first.
     val target = schemas.declared.filter(_ => Partitions.sealedFolders(files.head).nonEmpty).getOrElse {
       val sample = footers.first(files).getOrElse {
-        throw new HuggingFaceException(
-          s"No Parquet file of '${context.snapshot.name}' can be read. Unset on_bad_files to see why."
-        )
+        throw DatasetErrors.noReadableFile(context.snapshot.name)
       }
       val embedded = sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
       schemas.target(sample.schema.sparkType, embedded)

@@ -19,6 +19,7 @@ import org.apache.spark.unsafe.types.UTF8String
 import io.github.sparkhf.archive.Compression
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.formats.json.JsonDocuments
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.Streams
@@ -93,9 +94,7 @@ private object Members {
           UTF8String.fromBytes(bytes)
         }
       case (_, other) =>
-        throw new HuggingFaceException(
-          s"Column '$column' cannot be ${other.simpleString}. Declare it as string or binary."
-        )
+        throw MediaErrors.wrongMemberType(column, other.simpleString)
     }
   }
 

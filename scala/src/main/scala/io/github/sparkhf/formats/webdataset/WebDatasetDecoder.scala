@@ -8,7 +8,7 @@ import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.archive.Tar
 import io.github.sparkhf.archive.TarMember
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.media.Blob
 import io.github.sparkhf.formats.media.FinishedRows
@@ -67,7 +67,7 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
       def dataType = columns(index).dataType
       def content(member: TarMember) = Members.unpacked(column, tar.read(member))
       if (!schema.dropsOthers && !schema.fields.fieldNames.contains(column))
-        throw new HuggingFaceException(s"In file '${file.path}', ${schema.unknownColumn(column)}")
+        throw MediaErrors.unknownMember(file.path, schema.unknownColumn(column))
       if (index < 0) (_, _) => ()
       else if (!Members.holdsBytes(column, dataType)) {
         val decode = Members.decoder(schema, column)

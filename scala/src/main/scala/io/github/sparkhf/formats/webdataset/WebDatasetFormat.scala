@@ -1,7 +1,6 @@
 package io.github.sparkhf.formats.webdataset
 
 import scala.collection.mutable
-import scala.util.Try
 
 import org.apache.spark.sql.types.StructType
 
@@ -30,13 +29,9 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
 
   private val merges = context.options.flag(StoredSchemas.MergeOption).contains(true) && context.userSchema.isEmpty
 
-  // As in `datasets`, the last split names the columns of all. If it is broken, that is no reason to fail.
-  private val lastSplit = Background.driver.submit {
-    val last = context.config.splitNames.lastOption.filter(_ != context.splits.head.name)
-    last.filter(_ => context.features.isEmpty && context.userSchema.isEmpty).flatMap { name =>
-      Try(survey(context.config.split(name).files.head, whole = false)).toOption
-    }
-  }
+  // As in `datasets`, the last split names the columns of all.
+  private val lastSplit =
+    new OtherSplit(context, context.config.splitNames.lastOption)(split => survey(split.files.head, whole = false))
 
   private val surveys: Seq[Survey] = {
     val files = context.splits.flatMap(_.files)
@@ -61,7 +56,7 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
   }
 
   private def inferred: Features = {
-    val all = (Background.await(lastSplit) ++ surveys).toVector.filter(_.samples > 0)
+    val all = (lastSplit.result ++ surveys).toVector.filter(_.samples > 0)
     val members = all.flatMap(_.bytes.keys).distinct.map { column =>
       val declared = context.features.flatMap(_.get(column))
       column -> declared.getOrElse {

@@ -9,7 +9,7 @@ import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
@@ -34,7 +34,7 @@ object Source {
     /** A folder is the dataset's root; a file or glob is data within the folder above it. */
     def rooted(path: String, open: String => Snapshot): Source = {
       if (options.revision.exists(_ != RepoApi.DefaultBranch))
-        throw new HuggingFaceException("Only a dataset repo has revisions. Leave the option 'revision' out.")
+        throw DatasetErrors.revisionWithoutRepo()
       val segments = path.split("/", -1).toSeq
       val firstGlob = segments.indexWhere(isGlob)
       val (above, rest) = segments.splitAt(if (firstGlob >= 0) firstGlob else segments.size - 1)
@@ -64,7 +64,7 @@ object Source {
   private def folder(spark: SparkSession, path: String): Snapshot = {
     val snapshot = new FolderSnapshot(new Path(path), Hadoop.conf(spark))
     if (snapshot.exists) snapshot
-    else throw new HuggingFaceException(s"There is no folder ${snapshot.name}. Check the path.")
+    else throw DatasetErrors.folderNotFound(snapshot.name)
   }
 
   private def isGlob(text: String): Boolean = text.exists("*?[".contains(_))
@@ -72,5 +72,5 @@ object Source {
   private def withFiles(selection: Selection, pattern: String): Selection =
     if (selection.dataFiles.isEmpty && selection.dataDir.isEmpty)
       selection.copy(dataFiles = Some(new TextNode(pattern)))
-    else throw new HuggingFaceException("The path names files already. Leave the options data_files and data_dir out.")
+    else throw DatasetErrors.filesNamedTwice()
 }
