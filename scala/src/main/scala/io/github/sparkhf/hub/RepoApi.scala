@@ -6,7 +6,7 @@ import java.time.OffsetDateTime
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.TryAgain
@@ -29,7 +29,7 @@ final class RepoApi(val client: HubClient, val id: String) {
     val info = client.send { val request = next; next = plain; request } { response =>
       if (response.status == 400) throw new TryAgain("the Hub did not give the card") else response.json
     }
-    val commit = info.text("sha").getOrElse(throw new HuggingFaceException(s"Dataset '$id' has no commit yet."))
+    val commit = info.text("sha").getOrElse(throw HubErrors.noCommit(id))
     Head(info.text("id").getOrElse(id), commit, info.path("cardData").field("configs"))
   }
 

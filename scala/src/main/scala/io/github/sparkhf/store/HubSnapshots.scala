@@ -7,7 +7,7 @@ import scala.collection.concurrent.TrieMap
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi
@@ -60,8 +60,7 @@ object RepoSnapshot {
       try api.head(revision, withConfigs = true)
       catch {
         case error: HubError if error.code.contains("RevisionNotFound") =>
-          val choices = s" Its branches and tags: ${HuggingFaceException.choices(api.revisions())}."
-          throw new HubError(error.status, error.code, error.reason, error.getMessage + choices)
+          throw HubErrors.revisionNotFound(error, api.revisions())
       }
     new RepoSnapshot(new RepoApi(client, head.id), head.commit, head.configs)
   }

@@ -13,7 +13,12 @@ import scala.util.matching.Regex
 import io.github.sparkhf.errors.HuggingFaceException
 
 /** Which Hub to call and as whom. Resolved once on the driver; travels to executors. */
-final case class HubAccess(endpoint: String, token: Option[Secret], xetEnabled: Boolean = true) {
+final case class HubAccess(
+    endpoint: String,
+    token: Option[Secret],
+    xetEnabled: Boolean = true,
+    patience: Patience = Patience()
+) {
 
   /** Whether the URL is the Hub itself, the only place the token may go. */
   def isHub(url: String): Boolean = {
@@ -42,7 +47,8 @@ object HubAccess {
     HubAccess(
       checkedEndpoint(endpoint.filter(_.nonEmpty).orElse(settings.get("HF_ENDPOINT")).getOrElse(PublicHub)),
       chosenToken.map(checkedToken),
-      xetEnabled = !settings.flag("HF_HUB_DISABLE_XET")
+      xetEnabled = !settings.flag("HF_HUB_DISABLE_XET"),
+      patience = Patience.from(settings.get, maxWait = None)
     )
   }
 

@@ -15,6 +15,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
 
 /** Every request goes through here: the token, redirects, retries and rate limits. Cheap to make; thread-safe. */
@@ -40,7 +41,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
       catch {
         // Callers take a 404 to mean that there is nothing to list, which only the first page can say.
         case error: HubError if error.status == 404 && (page.get ne first) =>
-          throw new HuggingFaceException(s"${error.getMessage} The listing broke off after its first page. Try again.")
+          throw HubErrors.listingBrokeOff(error)
       }
     }
   }
@@ -110,7 +111,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
     }
     outcome match {
       case Right(result) => result
-      case Left(_) if hopsLeft == 0 => throw new HuggingFaceException(s"Could not ${request.action}: a redirect loop.")
+      case Left(_) if hopsLeft == 0 => throw HubErrors.failed(request.action, "a redirect loop")
       case Left(url) =>
         val sameOrigin = Urls.origin(url) == Urls.origin(request.url)
         val headers = if (sameOrigin) request.headers else request.headers - "Authorization"
@@ -132,7 +133,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
   private def setback(request: Request, response: Response): Setback = {
     val error = Refusals.error(request, response, access)
     if (!PassingStatuses(response.status)) throw error
-    if (!request.idempotent && response.status != 429) throw new OutcomeUnknown(error.getMessage)
+    if (!request.idempotent && response.status != 429) throw HubErrors.outcomeUnknown(error)
     val wait = if (response.status == 429) RateLimits.requestedWait(response, error.reason) else None
     wait.fold[Setback](Failed(error, retryAfterSeconds = RateLimits.retryAfter(response).getOrElse(0L)))(
       RateLimited(error, _)
@@ -144,19 +145,18 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
       case _: CertificateException | _: SSLPeerUnverifiedException => true
       case _ => false
     }
-    val (tries, advice) = failure match {
-      case again: TryAgain => (again.tries, "")
-      case _ if untrusted => (1, " Add the server's certificate authority to the JVM's trust store.")
-      case _: UnknownHostException => (4, " The host name is unknown: check the endpoint and the proxy settings.")
-      case _: ConnectException => (7, " Check the endpoint, the network and the proxy settings.")
-      case _ => (Tries.Most, " Check the network, and try again.")
-    }
     val cause = Urls.withoutQueries(Option(failure.getMessage).getOrElse(failure.getClass.getSimpleName))
-    val message = s"Could not ${request.action}: ${cause.stripSuffix(".")}.$advice"
+    val (tries, error) = failure match {
+      case again: TryAgain => (again.tries, HubErrors.failed(request.action, cause))
+      case _ if untrusted => (1, HubErrors.untrusted(request.action, cause))
+      case _: UnknownHostException => (4, HubErrors.unknownHost(request.action, cause))
+      case _: ConnectException => (7, HubErrors.unreachable(request.action, cause))
+      case _ => (Tries.Most, HubErrors.connectionBroke(request.action, cause))
+    }
     val neverSent = untrusted || failure.isInstanceOf[UnknownHostException] || failure.isInstanceOf[ConnectException]
     val isStall = failure.isInstanceOf[SocketTimeoutException]
-    if (!request.idempotent && !neverSent && !failure.isInstanceOf[TryAgain]) throw new OutcomeUnknown(message, isStall)
-    Failed(new HuggingFaceException(message), tries, isStall)
+    if (!request.idempotent && !neverSent && !failure.isInstanceOf[TryAgain]) throw HubErrors.outcomeUnknown(error)
+    Failed(error, tries, isStall)
   }
 }
 

@@ -17,7 +17,8 @@ import org.apache.http.entity.AbstractHttpEntity
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HubAnswer
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
@@ -72,7 +73,8 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
         for (verify <- actions.field("verify")) client.send(post(href(verify), identity))(_ => ())
       } catch {
         // A signed URL has expired, or a completion whose answer was lost has ended the upload. The Hub knows which.
-        case refusal: HubError if Outdated(refusal.status) && roundsLeft > 1 => transfer(oid, size, roundsLeft - 1)
+        case refusal: HubError if Outdated(refusal.status) && !refusal.isLimit && roundsLeft > 1 =>
+          transfer(oid, size, roundsLeft - 1)
       }
   }
 
@@ -86,15 +88,18 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
     )
     val url = s"${client.access.endpoint}/datasets/${target.repo}.git/info/lfs/objects/batch"
     val answer = client.json(inLfsJson(post(url, body))).path("objects").path(0)
-    if (!answer.isObject || answer.hasNonNull("error"))
-      throw new HuggingFaceException(s"Could not $action: ${answer.path("error").path("message").asText("no answer")}.")
+    if (!answer.isObject) throw HubErrors.failed(action, "the Hub's answer does not name the file")
+    for (error <- answer.field("error")) {
+      val refusal = HubAnswer(error.path("code").asInt(400), None, error.path("message").asText)
+      throw HubErrors.refused(action, refusal, client.access.token.nonEmpty)
+    }
     answer
   }
 
   private def putParts(upload: JsonNode, oid: String, size: Long, partSize: Long): Unit = {
     val urls = upload.path("header").entries.filter(_._1.matches("\\d+")).sortBy(_._1.toInt).map(_._2.asText)
     if (urls.size != (size + partSize - 1) / partSize)
-      throw new HuggingFaceException(s"Could not $action: the Hub offered ${urls.size} parts for $size bytes.")
+      throw HubErrors.failed(action, s"the Hub offered ${urls.size} parts for $size bytes")
     val parts = senders.map(urls.zipWithIndex) { case (url, index) =>
       val offset = index * partSize
       Json.obj("partNumber" -> (index + 1), "etag" -> put(url, offset, math.min(partSize, size - offset)))

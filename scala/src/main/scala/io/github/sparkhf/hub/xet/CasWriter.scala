@@ -6,7 +6,7 @@ import org.apache.http.entity.EntityTemplate
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
@@ -92,7 +92,7 @@ private[xet] final class CasWriter(cas: CasAccess, client: HubClient) {
       val reason = event.text("message").orElse(event.text("error")).getOrElse("no reason given")
       if (event.path("retryable").asBoolean(true))
         throw new TryAgain(s"the storage server reported: $reason", MaxReports)
-      throw new HuggingFaceException(s"Could not $action: the storage server reported: $reason")
+      throw HubErrors.failed(action, s"the storage server reported: $reason")
     }
     all
   }

@@ -5,6 +5,7 @@ import java.io.IOException
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
@@ -44,7 +45,7 @@ final class XetReader(cas: CasAccess) extends Serializable {
       def renewed: Fetch = terms().map(_.fetch).find(_.copy(url = fetch.url) == fetch).getOrElse(fetch)
       val bytes = download(client, action, fetch, renewed)
       try copy(Xorb.unpack(bytes, fetch.span.end - fetch.span.start), fetch, users, result)
-      catch { case damage: IOException => throw new HuggingFaceException(s"Could not $action: ${damage.getMessage}.") }
+      catch { case damage: IOException => throw HubErrors.failed(action, String.valueOf(damage.getMessage)) }
     }
 
     if (length > 0) terms().groupBy(_.fetch).toList match {

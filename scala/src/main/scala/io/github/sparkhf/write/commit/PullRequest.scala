@@ -2,11 +2,12 @@ package io.github.sparkhf.write.commit
 
 import scala.util.Try
 
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OutcomeUnknown
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi._
 import io.github.sparkhf.hub.http.HubError
-import io.github.sparkhf.hub.http.OutcomeUnknown
 
 /** Puts a change into a new pull request, in as many commits as it takes. If that fails, the request is closed. */
 private final class PullRequest(
@@ -42,7 +43,7 @@ private final class PullRequest(
     try {
       val done = api.commit(number.fold(branch)(n => s"refs/pr/$n"), number.isEmpty, described, batch)
       val opened = number.orElse(done.pullRequest).getOrElse {
-        throw new HuggingFaceException(s"The Hub took a commit for a pull request of '${api.repo.id}' but named none.")
+        throw HubErrors.failed(s"open a pull request of '${api.repo.id}'", "the Hub's answer names none")
       }
       advance(opened, done.commit, sent + batch.size)
     } catch {
@@ -93,7 +94,7 @@ private object PullRequest {
   }
 
   def isStall(error: HuggingFaceException): Boolean =
-    PartialFunction.cond(error) { case lost: OutcomeUnknown => lost.isStall }
+    PartialFunction.cond(error) { case lost: OutcomeUnknown => lost.problem.contains("stalled") }
 
   def isRefusedForSize(refusal: HubError): Boolean =
     refusal.status == 413 || Set(400, 422)(refusal.status) && refusal.reason.matches(AboutTheCount)

@@ -1,6 +1,6 @@
 package io.github.sparkhf.write.commit
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.RepoApi.DefaultBranch
 import io.github.sparkhf.hub.RepoWriteApi
@@ -45,13 +45,13 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
     if (start.isEmpty) {
-      if (!id.contains('/')) throw new HuggingFaceException(s"Name the new dataset with its owner, as 'user/$id'.")
+      if (!id.contains('/')) throw CommitErrors.ownerMissing(id)
       api.create(options.isPrivate)
       start = Some(pin())
     }
     val needsXet = uploadRules(Seq(samplePath -> options.maxBytesPerFile.max(LargeFile))).exists(_.byXetHash)
     if (needsXet && !client.access.xetEnabled)
-      throw new HuggingFaceException(s"Dataset '$id' takes uploads only by Xet. Unset HF_HUB_DISABLE_XET.")
+      throw CommitErrors.needsXet(id)
     val tokenPath = api.xetTokenPath(existingBranch, options.createPullRequest)
     if (!client.access.xetEnabled) lfs()
     else
@@ -85,9 +85,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   private def uploadRules(files: Seq[(String, Long)]): Seq[UploadRule] = {
     val found = api.preupload(existingBranch, options.createPullRequest, files)
     for (ignored <- found.find(_.isIgnored))
-      throw new HuggingFaceException(
-        s"The .gitignore of '$id' excludes '${ignored.path}'. Change that file, or choose another data_dir."
-      )
+      throw CommitErrors.ignored(id, ignored.path)
     found
   }
 
@@ -99,9 +97,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
         if (
           branch != DefaultBranch && !branch.startsWith("refs/") && !new RepoWriteApi(repo).branches().contains(branch)
         )
-          throw new HuggingFaceException(
-            s"Revision '$branch' of '$id' is a tag or a commit, which cannot change. Name a branch, or a new one."
-          )
+          throw CommitErrors.notABranch(id, branch)
         found
       } catch {
         case error: HubError if error.code.contains("RevisionNotFound") && !branch.matches(NeverNew) =>

@@ -8,12 +8,15 @@ import scala.util.Try
 
 import org.slf4j.LoggerFactory
 
+import io.github.sparkhf.errors.CommitErrors
+import io.github.sparkhf.errors.HubAnswer
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OutcomeUnknown
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi._
 import io.github.sparkhf.hub.http.HubError
-import io.github.sparkhf.hub.http.OutcomeUnknown
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.RepoSnapshot
@@ -75,11 +78,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     try attempt(if (options.createPullRequest) current(start) else start, 0)
     catch {
       case error: HuggingFaceException if mayHaveLanded && !error.isInstanceOf[TooLarge] =>
-        throw new HuggingFaceException(
-          s"${error.getMessage} The Hub did not say whether the write landed: all of it did, or none. Look at the " +
-            "dataset's history before you run it again; with the option write_id, a rerun is always safe.",
-          error
-        )
+        throw CommitErrors.mayHaveLanded(error)
     }
   }
 
@@ -132,7 +131,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
     val number =
       try proposal.open()
       catch {
-        case lost: OutcomeUnknown => throw new HuggingFaceException(s"${lost.getMessage} The branch is as it was.")
+        case lost: OutcomeUnknown => throw CommitErrors.notStaged(lost)
       }
     try {
       if (!isStillRight) throw moved
@@ -183,7 +182,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   }
 
   private def isHopeless: Boolean =
-    mergeStalled || inVain >= MaxInVain || unclear.size >= MaxUnclear || unclear.count(_.isStall) >= MaxStalls
+    mergeStalled || inVain >= MaxInVain || unclear.size >= MaxUnclear || unclear.count(PullRequest.isStall) >= MaxStalls
 
   private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
     case refusal: HubError if PullRequest.isRefusedForSize(refusal) => mayStage
@@ -193,7 +192,7 @@ private final class RepoPublisher(api: RepoWriteApi, branch: String, options: Wr
   }
 
   private def moved =
-    new HubError(412, None, "", s"Other writers kept changing '${repo.id}'. Nothing was written; try again.")
+    HubErrors.refused(s"commit to '${repo.id}'", HubAnswer(412, None, "the branch has moved"), hasToken = true)
 
   private def report(commit: String): Unit = log.info(s"Committed ${address(s"commit/$commit")}")
 

@@ -1,0 +1,11 @@
+package io.github.sparkhf.hub.http
+
+import java.io.IOException
+
+/**
+ * Thrown by a response handler to have the request made again.
+ *
+ * @param tries
+ *   how many tries in all are worth making when this is the failure
+ */
+final class TryAgain(reason: String, val tries: Int = Int.MaxValue) extends IOException(reason)
