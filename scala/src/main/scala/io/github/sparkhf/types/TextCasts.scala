@@ -11,6 +11,7 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.common.Times
+import io.github.sparkhf.compat.Variants
 
 /**
  * From text to one value of any scalar type, by the casts of the columnar formats. Throws if the value would change.
@@ -30,14 +31,17 @@ object TextCasts {
           require(micros % Times.MicrosPerDay == 0)
           (micros / Times.MicrosPerDay).toInt
         }
-      case _ if Casts.isTimestamp(dataType) =>
-        val fromCount = count(feature)
-        text => if (text.lastIndexOf('-') > 0) Times.parseMicros(text) else fromCount(text)
+      case _ if Casts.isTimestamp(dataType) => Times.parseMicros(_)
+      case _ if Variants.isVariant(dataType) => Variants.parse
       case (_: DayTimeIntervalType, _) => count(feature)
       case _ =>
         val conversion = Casts.between(StringType, dataType, Nil, declared = true)
         text => box(converted(conversion.get, text), dataType)
     }
+
+  /** As `to`, for the digits of what the file holds as a number. Only a number can count units since 1970. */
+  def number(dataType: DataType, feature: Option[Feature], namesLabels: Boolean): String => Any =
+    if (Casts.isTimestamp(dataType)) count(feature) else to(dataType, feature, namesLabels)
 
   /** For the elements of a list. */
   def elementOf(feature: Option[Feature]): Option[Feature] = feature.collect { case list: Feature.ListOf =>
