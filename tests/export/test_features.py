@@ -165,12 +165,12 @@ def test_features_set_the_order_of_the_columns(spark):
     ],
 )
 def test_a_mismatch_names_the_column(spark, sql, feature, words):
-    with pytest.raises(ValueError, match=f"^Column 'odd' .*{words}"):
+    with pytest.raises(ValueError, match=rf"^\[HF_\w+\] Column 'odd' .*{words}"):
         to_dataset(spark.sql(f"SELECT 1 AS id, {sql} AS odd"), {"odd": feature})
 
 
 def test_a_mismatch_names_the_column_while_streaming(spark):
-    with pytest.raises(ValueError, match=r"^Column 'id' .*the label 2"):
+    with pytest.raises(ValueError, match=r"^\[HF_\w+\] Column 'id' .*the label 2"):
         list(to_iterable_dataset(spark.range(3), {"id": LABELS}))
 
 

@@ -133,8 +133,8 @@ def test_cache_dir_may_be_a_bucket_which_is_made_private(spark, hub, bucket_id, 
     [
         ("hf://datasets/user/name", ValueError, "Use a bucket"),
         ("hf://buckets/stranger/name", ValueError, "stranger/name"),
-        ("nowhere://cache", OSError, "nowhere"),
-        (f"{__file__}/cache", OSError, "test_to_dataset.py"),
+        ("nowhere://cache", ValueError, "nowhere"),
+        (f"{__file__}/cache", ValueError, "test_to_dataset.py"),
     ],
 )
 def test_an_unusable_cache_dir_is_refused_before_any_job(spark, jobs_of, cache_dir, error, words):

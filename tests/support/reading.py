@@ -37,11 +37,11 @@ def comparable(value):
 
 
 def failure(action):
-    """The message of the connector's own error, without the stack that Spark puts around it."""
+    """The connector's own error, from its code on. Spark puts a stack around one that failed a task of a read."""
     try:
         action()
     except Exception as error:
-        own = re.search(r"io\.github\.sparkhf\.[\w.$]+: (.*)", str(error))
+        own = re.search(r"\[HF_[A-Z_]+\] .*", str(error))
         assert own, str(error)
-        return own[1]
+        return own[0]
     raise AssertionError("it did not fail")

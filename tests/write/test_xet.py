@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import hf_xet
 import pytest
-from py4j.protocol import Py4JJavaError
 
 from localhub.network.link import Link
 from localhub.network.messages import Refusal, json_response, text_response
@@ -131,7 +130,7 @@ def test_a_token_is_renewed_before_it_expires(bucket, hub, noise):
 def test_a_token_that_is_always_refused_ends_in_a_clear_error(bucket, hub, noise):
     hub.faults.expire("cas", times=None)
 
-    with pytest.raises(Py4JJavaError, match=f"upload data to '{bucket.id}'.*refused even a new token"):
+    with pytest.raises(Exception, match=f"upload data to '{bucket.id}'.*refused even a new token"):
         bucket.upload(noise(100))
     assert hub.traffic.requests("shard") == 0
 
@@ -152,7 +151,7 @@ def test_an_error_that_echoes_the_storage_token_does_not_show_it(bucket, hub, no
 
     hub.faults.before("xorb_upload", echo, times=None)
 
-    with pytest.raises(Py4JJavaError, match="Bad token <token>"):
+    with pytest.raises(Exception, match="Bad token <token>"):
         bucket.upload(noise(100))
 
 
@@ -178,7 +177,7 @@ def test_a_shard_counts_only_once_the_server_has_confirmed_it(bucket, hub, noise
     bucket.upload(noise(100))
 
     hub.faults.answer("shard", events({"type": "error", "message": "no room", "retryable": False}))
-    with pytest.raises(Py4JJavaError, match="storage server reported: no room"):
+    with pytest.raises(Exception, match="storage server reported: no room"):
         bucket.upload(noise(100))
 
 
@@ -186,7 +185,7 @@ def test_a_shard_counts_only_once_the_server_has_confirmed_it(bucket, hub, noise
 def test_an_error_under_a_200_fails_the_upload(bucket, hub, noise, route):
     hub.faults.answer(route, json_response({"error": "no room"}), times=None)
 
-    with pytest.raises(Py4JJavaError, match="storage server reported: no room"):
+    with pytest.raises(Exception, match="storage server reported: no room"):
         bucket.upload(noise(100))
 
 
@@ -229,7 +228,7 @@ def test_after_a_shard_that_relied_on_answers_is_refused_a_retry_sends_everythin
     uploader = bucket.uploader()
     hub.faults.status("shard", 400, "No such xorb")
 
-    with pytest.raises(Py4JJavaError, match="No such xorb"):
+    with pytest.raises(Exception, match="No such xorb"):
         bucket.upload(data + b"more", uploader=uploader)
     assert bucket.upload(data + b"more", uploader=uploader) > len(data)
 

@@ -16,6 +16,7 @@ import datasets
 from datasets.table import InMemoryTable, MemoryMappedTable, concat_tables
 from datasets.utils import tqdm
 
+from spark_huggingface import _errors
 from spark_huggingface.export import _driver
 from spark_huggingface.export._features import encoding_of, features_of
 
@@ -56,7 +57,7 @@ def to_dataset(
     try:
         result = _driver.call(spark, "open_export", id=handover, view=view, **settings)
         if "files" not in result:
-            with _progress(spark, handover), _driver.plain_mismatches():
+            with _progress(spark, handover), _errors.unwrapped():
                 writer = spark.table(view).write.format(f"{_driver.PACKAGE}.ExportSink")
                 writer.option("id", handover).mode("append").save()
             result = _driver.call(spark, "result", id=handover)

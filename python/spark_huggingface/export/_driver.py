@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import re
 import uuid
-from collections.abc import Iterator
 from typing import Any
 
-from spark_huggingface import _connect
+from spark_huggingface import _connect, _errors
 from spark_huggingface._registration import register
 
 PACKAGE = "io.github.sparkhf.exchange.python"
-
-_MISMATCH = re.compile(r"HuggingFaceException: (Column '.*' does not fit its feature: .*)")
 
 
 def is_connect(spark: Any) -> bool:
@@ -28,25 +23,23 @@ def prepare(spark: Any, *, needs_login: bool = False) -> None:
 
 
 def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
-    """Runs a call of the JVM's `HandoverCalls`."""
+    """Runs a call of the JVM's `ExportCalls`."""
 
     def ask() -> Any:
         reader = spark.read.format(f"{PACKAGE}.ExportCalls")
         return reader.option("call", json.dumps({"name": name, **arguments})).load().schema
 
-    schema = _connect.with_jar(spark, ask) if is_connect(spark) else ask()
+    with _errors.unwrapped():
+        schema = _connect.with_jar(spark, ask) if is_connect(spark) else ask()
     answer: dict[str, Any] = json.loads(schema[0].metadata["json"])
-    if "refusal" in answer:
-        raise ValueError(answer["refusal"])
-    if "failure" in answer:
-        raise OSError(answer["failure"])
     return answer
 
 
 def read(spark: Any, handover: str, file: str, offset: int, length: int) -> bytes:
     """Part of a file that this process cannot see."""
     reader = spark.read.format(f"{PACKAGE}.ExportBytes")
-    content: bytes = reader.options(id=handover, file=file, offset=offset, length=length).load().collect()[0][0]
+    with _errors.unwrapped():
+        content: bytes = reader.options(id=handover, file=file, offset=offset, length=length).load().collect()[0][0]
     return content
 
 
@@ -59,14 +52,3 @@ def as_view(df: Any) -> str:
     name = f"huggingface_{new_id()}"
     df.createTempView(name)
     return name
-
-
-@contextlib.contextmanager
-def plain_mismatches() -> Iterator[None]:
-    """Spares the user the JVM's stack when a job failed because a value did not fit its feature."""
-    try:
-        yield
-    except Exception as error:
-        if mismatch := _MISMATCH.search(str(error)):
-            raise ValueError(mismatch[1]) from None
-        raise

@@ -10,26 +10,34 @@ from typing import Any
 from datasets import Features
 from pyspark.sql.types import StructType
 
+from spark_huggingface import _errors
 from spark_huggingface.export import _driver
 
 
 def features_of(df: Any, given: Mapping[str, Any] | None) -> Features:
     """A `Features` describes every column. Another mapping changes only those that it names."""
     if df.isStreaming:
-        raise ValueError("A streaming DataFrame has no end to export. Export each batch in foreachBatch.")
+        raise _errors.coded(
+            "HF_UNSUPPORTED", "A streaming DataFrame has no end to export. Export each batch in foreachBatch."
+        )
     schema = df.schema
     if repeated := [name for name, count in Counter(schema.names).items() if count > 1]:
-        raise ValueError(f"The DataFrame has more than one column '{repeated[0]}'. Rename or drop one.")
+        raise _errors.coded(
+            "HF_UNSUPPORTED", f"The DataFrame has more than one column '{repeated[0]}'. Rename or drop one."
+        )
     chosen = {} if given is None else given
     if unknown := [name for name in chosen if name not in schema.names]:
-        raise ValueError(f"features has the column '{unknown[0]}', but the DataFrame has only {schema.names}.")
+        raise _errors.coded(
+            "HF_INVALID_OPTION", f"features has the column '{unknown[0]}', but the DataFrame has only {schema.names}."
+        )
 
     others = StructType([field for field in schema if field.name not in chosen])
     if isinstance(given, Features):
         if others:
-            raise ValueError(
+            raise _errors.coded(
+                "HF_INVALID_OPTION",
                 f"features lacks the DataFrame's column '{others.names[0]}'. Add it, drop the column, or pass a plain "
-                "dict to change only some columns."
+                "dict to change only some columns.",
             )
         return given.copy()
     inferred = Features.from_dict(_driver.call(df.sparkSession, "features_of", schema=others.json())["features"])

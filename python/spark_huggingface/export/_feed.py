@@ -68,9 +68,8 @@ class Feed:
             self._call("order", ticket=tickets[position], shard=shards[position])
 
     def _await(self, ticket: str) -> dict[str, Any]:
-        with _driver.plain_mismatches():
-            while "files" not in (answer := self._call("await", ticket=ticket)):
-                pass
+        while "files" not in (answer := self._call("await", ticket=ticket)):
+            pass
         return answer
 
     def _read(self, ticket: str, shard: dict[str, Any], position: int, skipped_rows: int) -> Iterator[Piece]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from datasets.formatting import PythonFormatter
 from datasets.iterable_dataset import _BaseExamplesIterable
 
+from spark_huggingface import _errors
 from spark_huggingface.export import _driver
 from spark_huggingface.export._features import features_of
 from spark_huggingface.export._feed import Feed
@@ -123,7 +124,9 @@ class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
 
 def _check_resumable(saved: str | None, found: str) -> None:
     if saved not in (None, found):
-        raise ValueError(
+        raise _errors.coded(
+            "HF_CANNOT_RESUME",
             f"The state_dict is of a DataFrame with {saved}, but this one has {found}, so resuming would repeat or "
-            "miss rows. Keep the data and Spark's settings the same, or resume on to_dataset(df).to_iterable_dataset()."
+            "miss rows. Keep the data and Spark's settings the same, or resume on "
+            "to_dataset(df).to_iterable_dataset().",
         )

@@ -109,4 +109,4 @@ def _serve(connection: Connection) -> None:
             connection.send(None)
         except Exception as error:
             # Spark's errors hold objects of the JVM.
-            connection.send(error if type(error) is ValueError else RuntimeError(str(error)))
+            connection.send(ValueError(str(error)) if isinstance(error, ValueError) else RuntimeError(str(error)))

@@ -32,7 +32,7 @@ def on_connect(spark, source):
 
     labels = {"id": datasets.ClassLabel(num_classes=2)}
     mismatch = failure_of(lambda: spark_huggingface.to_dataset(spark.range(3), labels))
-    assert mismatch.startswith("Column 'id'"), mismatch
+    assert mismatch.startswith("[HF_") and "] Column 'id'" in mismatch, mismatch
     in_memory = datasets.Dataset.from_dict({"id": [1, 0]}, datasets.Features(labels))
     assert spark_huggingface.to_dataset(spark_huggingface.from_dataset(spark, in_memory)).features == labels
 

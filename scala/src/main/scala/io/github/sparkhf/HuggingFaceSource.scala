@@ -21,7 +21,7 @@ import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.compat.WritesAnyType
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadedDataset
@@ -104,8 +104,5 @@ final class HuggingFaceSource
   }
 
   // Spark would take the dataset's name for a folder in its warehouse, and store any token in the metastore.
-  private def refuseSessionTable(): Nothing =
-    throw new HuggingFaceException(
-      s"Spark's own catalog cannot hold a table USING huggingface. ${HuggingFaceCatalog.Advice}"
-    )
+  private def refuseSessionTable(): Nothing = throw OptionErrors.sessionCatalogTable()
 }

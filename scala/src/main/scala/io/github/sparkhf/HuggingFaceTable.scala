@@ -10,7 +10,7 @@ import org.apache.spark.sql.connector.write.LogicalWriteInfo
 import org.apache.spark.sql.connector.write.WriteBuilder
 
 import io.github.sparkhf.catalog.DatasetTable
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.read.scan.LoadedDataset
 
@@ -35,8 +35,5 @@ private[sparkhf] final class HuggingFaceTable(path: String, isForReading: Boolea
     if (isForReading) EnumSet.of(BATCH_READ, MICRO_BATCH_READ, BATCH_WRITE, TRUNCATE)
     else EnumSet.of(BATCH_READ, MICRO_BATCH_READ)
 
-  override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder =
-    throw new HuggingFaceException(
-      s"A view of '${name()}' stays at one commit and cannot be written. ${HuggingFaceCatalog.Advice}"
-    )
+  override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = throw OptionErrors.viewIsReadOnly(name())
 }

@@ -8,7 +8,7 @@ import org.apache.spark.sql.SparkSession
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.LoginErrors
 
 /**
  * The environment variables of the user's program. They are the JVM's own unless Python has sent others: a notebook
@@ -28,10 +28,7 @@ object ClientSettings {
   def environment: Map[String, String] =
     SparkSession.getActiveSession.flatMap(_.conf.getOption(LoginKey)).fold(driverVariables) { id =>
       val login = synchronized(Collections.fromJava(logins.values.iterator).find(_.id == id)).getOrElse {
-        throw new HuggingFaceException(
-          "The server no longer has this client's Hugging Face login, as happens when a jar is added. " +
-            "Call spark_huggingface.register(spark) again."
-        )
+        throw LoginErrors.loginLost()
       }
       // The server may name a mirror for its clients, but it never lends them its login.
       driverVariables.filter(variable => variable._1 == "HF_ENDPOINT" || variable._1 == "HF_HUB_DISABLE_XET") ++
@@ -41,7 +38,7 @@ object ClientSettings {
   /** The value of the option `token`. Python sends it with its login, and leaves a stand-in in plans and settings. */
   def token(option: String): String =
     if (!option.startsWith(StandInPrefix)) option
-    else environment.getOrElse(option, throw new HuggingFaceException("The option 'token' is from another session."))
+    else environment.getOrElse(option, throw LoginErrors.foreignToken())
 
   /** Called by the Python process that runs this driver, with all of its `HF_` variables as a JSON object. */
   def setForDriver(json: String): Unit = synchronized {

@@ -6,7 +6,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.storage.BlockId
 import org.apache.spark.storage.StorageLevel
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ExportErrors
 
 /** Bytes in Spark's block manager: an executor stores them on its disk, and the driver can fetch them. */
 object Blocks {
@@ -20,11 +20,8 @@ object Blocks {
   def put(name: String, bytes: Array[Byte]): Unit =
     SparkEnv.get.blockManager.putSingle(BlockId(name), bytes, StorageLevel.DISK_ONLY, true)
 
-  def get(name: String): Array[Byte] = SparkEnv.get.blockManager.getSingle[Array[Byte]](BlockId(name)).getOrElse {
-    throw new HuggingFaceException(
-      "An executor was lost before it had handed over its rows. Iterate again, or resume from a state_dict."
-    )
-  }
+  def get(name: String): Array[Byte] =
+    SparkEnv.get.blockManager.getSingle[Array[Byte]](BlockId(name)).getOrElse(throw ExportErrors.executorLost())
 
   def remove(name: String): Unit = SparkEnv.get.blockManager.master.removeBlock(BlockId(name))
 }

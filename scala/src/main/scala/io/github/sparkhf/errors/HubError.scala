@@ -31,7 +31,7 @@ sealed trait HubError extends HuggingFaceException {
 
   def status: Int = answer.status
 
-  def code: Option[String] = answer.code
+  def hubCode: Option[String] = answer.code
 
   def reason: String = answer.reason
 
@@ -39,7 +39,7 @@ sealed trait HubError extends HuggingFaceException {
   def isLimit: Boolean = answer.isStorageLimit || answer.isFileLimit
 
   /** Whether the repo or bucket is missing, or hidden from the caller. Without a token, the Hub says so with a 401. */
-  def meansNoRepo(hasToken: Boolean): Boolean = code match {
+  def meansNoRepo(hasToken: Boolean): Boolean = hubCode match {
     case Some(name) => name == "RepoNotFound"
     case None => status == 404 || status == 401 && !hasToken
   }

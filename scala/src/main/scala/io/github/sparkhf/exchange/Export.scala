@@ -9,6 +9,7 @@ import org.apache.spark.sql.connector.write._
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.compat.Sessions
+import io.github.sparkhf.errors.ExportErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.exchange.cache.ExportCache
 import io.github.sparkhf.exchange.digest.PlanDigest
@@ -83,8 +84,7 @@ private[exchange] final class Export(
     // If the source changed meanwhile, the rows may be of either state.
     run =
       cache.publish(folder, HuggingFaceWriterFactory.files(messages), isReusable = key.isDefined && currentKey() == key)
-    if (run.isEmpty)
-      throw new HuggingFaceException(s"Files of this export were removed from ${cache.store.name}. Run it again.")
+    if (run.isEmpty) throw ExportErrors.filesRemoved(cache.store.name)
   }
 
   override def abort(messages: Array[WriterCommitMessage]): Unit = ()

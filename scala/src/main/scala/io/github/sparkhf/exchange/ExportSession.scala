@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit
 
 import scala.collection.concurrent.TrieMap
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ExportErrors
 
 /** The driver's side of rows that are on their way to Python. */
 private[exchange] trait ExportSession extends AutoCloseable {
@@ -17,29 +17,23 @@ private[exchange] trait ExportSession extends AutoCloseable {
 private[exchange] object ExportSession {
   private val AbandonedAfterNanos = TimeUnit.DAYS.toNanos(7)
 
-  private final class Entry(val handover: ExportSession) {
+  private final class Entry(val session: ExportSession) {
     @volatile var lastUsed: Long = System.nanoTime()
   }
 
   private val entries = TrieMap.empty[String, Entry]
 
   /** Spark Connect may repeat a request, so an id that is open stays as it is. */
-  def open(id: String, handover: => ExportSession): Unit = {
+  def open(id: String, session: => ExportSession): Unit = {
     for ((old, entry) <- entries if System.nanoTime() - entry.lastUsed > AbandonedAfterNanos) close(old)
-    entries.getOrElseUpdate(id, new Entry(handover))
+    entries.getOrElseUpdate(id, new Entry(session))
   }
 
   def apply(id: String): ExportSession = {
-    val entry = entries.getOrElse(
-      id,
-      throw new HuggingFaceException(
-        "Spark no longer has this export: the server restarted, or a jar was added to the session. Export the " +
-          "DataFrame again."
-      )
-    )
+    val entry = entries.getOrElse(id, throw ExportErrors.sessionLost())
     entry.lastUsed = System.nanoTime()
-    entry.handover
+    entry.session
   }
 
-  def close(id: String): Unit = entries.remove(id).foreach(_.handover.close())
+  def close(id: String): Unit = entries.remove(id).foreach(_.session.close())
 }

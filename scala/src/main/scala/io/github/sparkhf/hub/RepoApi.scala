@@ -41,7 +41,7 @@ final class RepoApi(val client: HubClient, val id: String) {
         .pages(client.request("GET", s"$path?recursive=true&expand=false", s"list '$id'"))
         .flatMap(RemoteFile.fromJson)
         .toVector
-    catch { case error: HubError if error.status == 404 && error.code.forall(_ == "EntryNotFound") => Vector.empty }
+    catch { case error: HubError if error.status == 404 && error.hubCode.forall(_ == "EntryNotFound") => Vector.empty }
   }
 
   /** Those of the paths that are files. */

@@ -19,7 +19,7 @@ import com.fasterxml.jackson.databind.node.NullNode
 import com.fasterxml.jackson.databind.node.TextNode
 
 import io.github.sparkhf.common.Json
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 
 /** Option values arrive as text: JSON, or what Python's `str` makes of a list, tuple or dict. */
 object Literal {
@@ -55,8 +55,7 @@ object Literal {
     }
 
     private def value(depth: Int): JsonNode = {
-      if (depth > MaxNesting)
-        throw new HuggingFaceException(s"An option's value is nested more than $MaxNesting levels deep. Flatten it.")
+      if (depth > MaxNesting) throw OptionErrors.nestedTooDeep(MaxNesting)
       if (take('[')) Json.array(until(']')(value(depth + 1)))
       else if (take('(')) parenthesised(depth + 1)
       else if (take('{')) braced(depth + 1)

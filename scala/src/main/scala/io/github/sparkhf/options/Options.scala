@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.TextNode
 
 import io.github.sparkhf.auth.ClientSettings
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.hub.http.HubAccess
 
 /**
@@ -37,9 +38,11 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   def flag(names: String*): Option[Boolean] = parsed(names, "true or false")(_.toBoolean)
 
   def positiveLong(names: String*): Option[Long] =
-    parsed(names, "a whole number above zero")(value =>
-      Some(BigDecimal(value.replace("_", "")).toLongExact).filter(_ > 0).get
-    )
+    parsed(names, "a whole number above zero") { value =>
+      val number = BigDecimal(value.replace("_", "")).toLongExact
+      require(number > 0)
+      number
+    }
 
   def oneOf(name: String, choices: Seq[String]): Option[String] =
     parsed(Seq(name), s"one of ${HuggingFaceException.choices(choices)}")(v => choices.find(_.equalsIgnoreCase(v)).get)
@@ -47,9 +50,7 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   /** The value through a function that throws on anything but what `expected` describes. */
   def parsed[A](names: Seq[String], expected: String)(parse: String => A): Option[A] =
     text(names: _*).map(_.trim).filter(_ != "None").map { value =>
-      Try(parse(value)).getOrElse(
-        throw new HuggingFaceException(s"Option '${names.head}' must be $expected, not '${value.take(200)}'.")
-      )
+      Try(parse(value)).getOrElse(throw OptionErrors.badValue(names.head, expected, value))
     }
 
   /** Every name and value, in a fixed order. */
@@ -74,17 +75,16 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
       unlisted: Seq[String] = Nil
   ): Unit =
     (passed.keySet -- (known ++ unlisted).map(Options.lower) - "path").toSeq.sorted.headOption.foreach { name =>
-      throw new HuggingFaceException(Options.lowerKeys(refused).get(name) match {
-        case Some(reason) => s"Option '$name' is not supported: $reason."
-        case None => s"Unknown option '$name' for $job. The options are: ${known.distinct.sorted.mkString(", ")}."
-      })
+      Options.lowerKeys(refused).get(name) match {
+        case Some(reason) => throw OptionErrors.refused(name, reason)
+        case None => throw OptionErrors.unknown(name, job, known)
+      }
     }
 
   private def typed(names: Seq[String]): Option[String] = {
     val present = names.filter(isPassed)
     val values = present.map(name => passed(Options.lower(name))).distinct
-    if (values.size > 1)
-      throw new HuggingFaceException(s"Options ${HuggingFaceException.choices(present)} mean the same. Set only one.")
+    if (values.size > 1) throw OptionErrors.aliasesDisagree(present)
     values.headOption
   }
 
@@ -104,8 +104,7 @@ object Options {
   /** A value that the path or an option may give. */
   def agreed(name: String, inPath: Option[String], option: Option[String]): Option[String] =
     (inPath ++ option.filter(_.nonEmpty)).toSeq.distinct match {
-      case Seq(first, second) =>
-        throw new HuggingFaceException(s"The option $name is '$second', but the path says '$first'. Give only one.")
+      case Seq(first, second) => throw OptionErrors.contradictsPath(name, first, second)
       case single => single.headOption
     }
 }

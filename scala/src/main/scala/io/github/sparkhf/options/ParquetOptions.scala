@@ -3,7 +3,7 @@ package io.github.sparkhf.options
 import java.util.Locale
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 
 /** The columns that a setting applies to, as pyarrow takes them: all, none, or some by their dotted paths. */
 final case class ColumnChoice(all: Boolean, names: Seq[String] = Nil) {
@@ -87,14 +87,14 @@ object ParquetOptions {
     options.literal(name).filter(_.isArray) match {
       case Some(list) => ColumnChoice(all = false, list.items.map(_.asText))
       case None =>
-        ColumnChoice(options.parsed(Seq(name), "true, false or a list of columns")(_.toBoolean).forall(identity))
+        ColumnChoice(options.parsed(Seq(name), "true, false or a list of columns")(_.toBoolean).getOrElse(true))
     }
 
   private def chunking(options: Options): Option[Chunking] = {
     val name = "use_content_defined_chunking"
     val usual = Chunking()
     options.literal(name).filter(_.isObject) match {
-      case None => Some(usual).filter(_ => options.flag(name).forall(identity))
+      case None => if (options.flag(name).getOrElse(true)) Some(usual) else None
       case Some(sizes) =>
         val chosen = Chunking(
           sizes.path("min_chunk_size").asLong(usual.minBytes),
@@ -106,11 +106,7 @@ object ParquetOptions {
         }
         val ordered = 0 < chosen.minBytes && chosen.minBytes < chosen.maxBytes && chosen.maxBytes <= MaxPageBytes
         if (known && ordered && math.abs(chosen.normLevel) <= 8) Some(chosen)
-        else
-          throw new HuggingFaceException(
-            s"Option '$name' must be true, false or a dict of the integers min_chunk_size < max_chunk_size " +
-              s"(at most $MaxPageBytes) and norm_level (-8 to 8)."
-          )
+        else throw OptionErrors.badChunking(name, MaxPageBytes)
     }
   }
 }

@@ -3,15 +3,14 @@ package io.github.sparkhf.options
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.Features
 
 /** The options of every read, whatever the format. */
 final class ReadOptions(val all: Options) {
   val path: String = all.text("path").filter(_.trim.nonEmpty).getOrElse {
-    val hint = if (all.isPassed("paths")) "one dataset at a time, and join them with union" else "the dataset"
-    throw new HuggingFaceException(s"""Name $hint, as in load("user/name").""")
+    throw if (all.isPassed("paths")) OptionErrors.severalPaths() else OptionErrors.noPath()
   }
   val config: Option[String] = named("config", "subset", "name")
   val split: Option[String] = named("split")

@@ -59,7 +59,7 @@ object RepoSnapshot {
     val head =
       try api.head(revision, withConfigs = true)
       catch {
-        case error: HubError if error.code.contains("RevisionNotFound") =>
+        case error: HubError if error.hubCode.contains("RevisionNotFound") =>
           throw HubErrors.revisionNotFound(error, api.revisions())
       }
     new RepoSnapshot(new RepoApi(client, head.id), head.commit, head.configs)

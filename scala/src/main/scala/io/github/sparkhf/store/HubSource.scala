@@ -88,7 +88,7 @@ final class HubSource(access: HubAccess, name: String, resolvePath: String, toke
         }
         checkUnchanged(file, response)
       }
-    catch { case error: HubError if error.code.contains("EntryNotFound") => throw FileSource.changed(file, name) }
+    catch { case error: HubError if error.hubCode.contains("EntryNotFound") => throw FileSource.changed(file, name) }
   }
 
   private def linkTo(client: HubClient, file: DataFile, refused: Link = null): Link =

@@ -72,7 +72,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   def at(commit: Option[String]): StreamState = latest.snapshot match {
     case repo: RepoSnapshot if commit.exists(_ != repo.commitId) =>
       try load(new RepoSnapshot(repo.api, repo.api.head(commit).commit))
-      catch { case error: HubError if error.code.contains("RevisionNotFound") => poll() }
+      catch { case error: HubError if error.hubCode.contains("RevisionNotFound") => poll() }
     // A batch that is replayed may hold files that came after `load`.
     case _ => if (commit.isEmpty && listedAt.isEmpty) poll() else latest
   }

@@ -8,7 +8,8 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.util.SerializableConfiguration
 
 import io.github.sparkhf.common.Hadoop
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ExportErrors
+import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.HubClient
@@ -49,10 +50,7 @@ private[exchange] object CacheStore {
       val access = Options(Map.empty).access
       Location.parse(cacheDir, access.endpoint) match {
         case Location.Bucket(id, root) => new BucketStore(new BucketApi(new HubClient(access), id), root)
-        case _ =>
-          throw new HuggingFaceException(
-            "A dataset repo cannot be the cache_dir. Use a bucket, such as 'hf://buckets/user/name/cache'."
-          )
+        case _ => throw ExportErrors.repoAsCache()
       }
     }
 }
@@ -79,7 +77,8 @@ private[exchange] final class FolderStore(spark: SparkSession, cacheDir: String)
   override def publish(folder: String, files: Map[String, StoredObject], manifest: Array[Byte]): Unit = {
     val found = fileSystem.listStatus(new Path(root, folder))
     val sizes = found.map(file => file.getPath.getName -> file.getLen).toMap
-    if (files.exists { case (name, file) => !sizes.get(name).contains(file.size) }) throw FolderUploader.notShared(name)
+    if (files.exists { case (name, file) => !sizes.get(name).contains(file.size) })
+      throw ExportErrors.cacheNotShared(name)
     for (file <- found if !files.contains(file.getPath.getName)) fileSystem.delete(file.getPath, false)
     val out = uploader(folder).create(ExportCache.Manifest)
     try out.write(manifest)
@@ -99,9 +98,9 @@ private[exchange] final class FolderStore(spark: SparkSession, cacheDir: String)
       try {
         files.create(s"probe-$task").close()
         true
-      } catch { case _: IOException | _: HuggingFaceException => false }
+      } catch { case _: IOException | _: UsageException => false }
     }
-    if (left.collect().contains(false) || list(folder).size != tasks) throw FolderUploader.notShared(name)
+    if (left.collect().contains(false) || list(folder).size != tasks) throw ExportErrors.cacheNotShared(name)
   }
 }
 

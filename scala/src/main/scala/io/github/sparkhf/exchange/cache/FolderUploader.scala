@@ -9,7 +9,7 @@ import java.util.UUID
 import org.apache.hadoop.fs.Path
 import org.apache.spark.util.SerializableConfiguration
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ExportErrors
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Upload
@@ -42,7 +42,7 @@ private[exchange] final class FolderUploader(folder: String, conf: SerializableC
     val path = new Path(folder, name)
     if (!FolderUploader.isLocal(path)) path.getFileSystem(conf.value).create(path)
     else if (Files.isDirectory(FolderUploader.local(path.getParent))) Files.newOutputStream(FolderUploader.local(path))
-    else throw FolderUploader.notShared(folder)
+    else throw ExportErrors.cacheNotShared(folder)
   }
 }
 
@@ -51,9 +51,4 @@ private[exchange] object FolderUploader {
   def isLocal(path: Path): Boolean = path.toUri.getScheme == "file"
 
   def local(path: Path): java.nio.file.Path = Paths.get(path.toUri.getPath)
-
-  def notShared(folder: String): HuggingFaceException = new HuggingFaceException(
-    s"The executors and the driver do not share the folder $folder. Set cache_dir to a place that all can write to: " +
-      "a shared disk, a Hadoop file system such as 'hdfs:///cache', or a bucket such as 'hf://buckets/user/name'."
-  )
 }

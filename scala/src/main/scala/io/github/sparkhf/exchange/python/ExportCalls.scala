@@ -15,7 +15,7 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.compat.Sessions
 import io.github.sparkhf.compat.SupportedVersions
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ExportErrors
 import io.github.sparkhf.exchange.Export
 import io.github.sparkhf.exchange.ExportSession
 import io.github.sparkhf.exchange.ShardServer
@@ -37,10 +37,7 @@ final class ExportCalls extends RelationProvider {
       try {
         SupportedVersions.check()
         respond(context.sparkSession, Json.parse(parameters("call")))
-      } catch {
-        case error: HuggingFaceException => Json.obj("refusal" -> error.getMessage)
-        case error: IOException => Json.obj("failure" -> error.toString)
-      }
+      } catch { case error: IOException => throw ExportErrors.storageFailed(error) }
     val metadata = new MetadataBuilder().putString("json", answer.toString).build()
     new BaseRelation {
       override def sqlContext: SQLContext = context

@@ -10,7 +10,7 @@ import java.util.Locale
 import scala.util.Try
 import scala.util.matching.Regex
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.LoginErrors
 
 /** Which Hub to call and as whom. Resolved once on the driver; travels to executors. */
 final case class HubAccess(
@@ -58,18 +58,13 @@ object HubAccess {
       Set("http", "https")(uri.getScheme) && uri.getRawAuthority != null && !uri.getRawAuthority.contains("@") &&
       uri.getRawQuery == null
     }
-    if (!usable)
-      throw new HuggingFaceException(
-        s"The endpoint must be an address such as $PublicHub, with no password or query. " +
-          "Correct the option 'endpoint' or HF_ENDPOINT."
-      )
+    if (!usable) throw LoginErrors.badEndpoint(PublicHub)
     endpoint
   }
 
   private def checkedToken(text: String): Secret = {
     val token = text.replaceAll("[\r\n]", "")
-    if (!token.forall(char => char > ' ' && char < 127))
-      throw new HuggingFaceException("The token holds a space or a character that no token has. Copy it again.")
+    if (!token.forall(char => char > ' ' && char < 127)) throw LoginErrors.malformedToken()
     Secret(token)
   }
 

@@ -100,7 +100,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
           throw CommitErrors.notABranch(id, branch)
         found
       } catch {
-        case error: HubError if error.code.contains("RevisionNotFound") && !branch.matches(NeverNew) =>
+        case error: HubError if error.hubCode.contains("RevisionNotFound") && !branch.matches(NeverNew) =>
           isNewBranch = true
           repo.head(None)
       }

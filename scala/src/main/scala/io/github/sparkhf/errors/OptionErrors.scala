@@ -1,0 +1,49 @@
+package io.github.sparkhf.errors
+
+import io.github.sparkhf.errors.HuggingFaceException.choices
+
+/** Mistakes in options, and uses of the source that it does not support. */
+object OptionErrors {
+  private val CatalogAdvice =
+    "For tables, set spark.sql.catalog.hf=io.github.sparkhf.HuggingFaceCatalog and use the name hf.owner.name."
+
+  def unknown(name: String, job: String, known: Seq[String]): UsageException =
+    new UsageException(
+      "HF_UNKNOWN_OPTION",
+      s"Unknown option '$name' for $job. The options are: ${known.distinct.sorted.mkString(", ")}."
+    )
+
+  def refused(name: String, reason: String): UsageException =
+    new UsageException("HF_UNKNOWN_OPTION", s"Option '$name' is not supported: $reason.")
+
+  def badValue(name: String, expected: String, value: String): UsageException =
+    invalid(s"Option '$name' must be $expected, not '${value.take(200)}'.")
+
+  def aliasesDisagree(names: Seq[String]): UsageException =
+    invalid(s"Options ${choices(names)} mean the same. Set only one.")
+
+  def contradictsPath(name: String, inPath: String, option: String): UsageException =
+    invalid(s"The option $name is '$option', but the path says '$inPath'. Give only one.")
+
+  def nestedTooDeep(limit: Int): UsageException =
+    invalid(s"An option's value is nested more than $limit levels deep. Flatten it.")
+
+  def noPath(): UsageException = invalid("""Name the dataset, as in load("user/name").""")
+
+  def severalPaths(): UsageException =
+    invalid("""Name one dataset at a time, and join them with union, as in load("user/a").union(load("user/b")).""")
+
+  def badChunking(name: String, maxBytes: Long): UsageException =
+    invalid(
+      s"Option '$name' must be true, false or a dict of the integers min_chunk_size < max_chunk_size " +
+        s"(at most $maxBytes) and norm_level (-8 to 8)."
+    )
+
+  def sessionCatalogTable(): UsageException =
+    new UsageException("HF_UNSUPPORTED", s"Spark's own catalog cannot hold a table USING huggingface. $CatalogAdvice")
+
+  def viewIsReadOnly(path: String): UsageException =
+    new UsageException("HF_UNSUPPORTED", s"A view of '$path' stays at one commit and cannot be written. $CatalogAdvice")
+
+  private def invalid(message: String) = new UsageException("HF_INVALID_OPTION", message)
+}
