@@ -13,9 +13,9 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.catalog._
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.compat.CatalogErrors
+import io.github.sparkhf.compat.CatalogAbsence
 import io.github.sparkhf.compat.SupportedVersions
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.CatalogErrors
 
 /**
  * The Hub as a SQL catalog. A table is a split: `hf.owner.name` is `train` of the default config, and
@@ -52,7 +52,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
       case Left(absence) =>
         // Spark reports a missing table in its own words, which name neither the cause nor the choices.
         LoggerFactory.getLogger(getClass).warn(s"There is no table ${label(table)}. ${absence.getMessage}")
-        throw CatalogErrors.noSuchTable(table)
+        throw CatalogAbsence.noSuchTable(table)
     }
 
   override def loadTable(table: Identifier, version: String): Table =
@@ -62,7 +62,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
     read(table, datasets.open(TableName.of(table), time = Some(Instant.EPOCH.plus(micros, ChronoUnit.MICROS))))
 
   override def loadTable(table: Identifier, privileges: JavaSet[TableWritePrivilege]): Table = {
-    val open = existing(table).getOrElse(throw CatalogErrors.noSuchTable(table))
+    val open = existing(table).getOrElse(throw CatalogAbsence.noSuchTable(table))
     new SplitTable(label(table), open, options, isTarget = true)
   }
 
@@ -86,7 +86,8 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
       by: Array[Transform],
       clauses: Properties
   ): StagedTable =
-    if (tableExists(table)) stageCreateOrReplace(table, schema, by, clauses) else throw CatalogErrors.noSuchTable(table)
+    if (tableExists(table)) stageCreateOrReplace(table, schema, by, clauses)
+    else throw CatalogAbsence.noSuchTable(table)
 
   override def stageCreateOrReplace(
       table: Identifier,
@@ -154,7 +155,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   private def label(namespace: Array[String]): String = s"the namespace ${(catalog +: namespace).mkString(".")}"
 
   private def refuse(verb: String, subject: String, wayOut: String): Nothing =
-    throw new HuggingFaceException(s"The catalog does not $verb $subject. $wayOut.")
+    throw CatalogErrors.statement(verb, subject, wayOut)
 }
 
 object HuggingFaceCatalog {

@@ -15,10 +15,8 @@ import org.apache.spark.sql.streaming.OutputMode
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
-import io.github.sparkhf.catalog.DatasetTable
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.BatchSink
-import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.compat.WritesAnyType
 import io.github.sparkhf.errors.OptionErrors
@@ -78,8 +76,7 @@ final class HuggingFaceSource
       options: Map[String, String],
       data: DataFrame
   ): BaseRelation = {
-    val inputs = Plans.tables(data).collect { case table: DatasetTable => table.dataset }
-    SaveCommand.run(data, mode, options, inputs)
+    SaveCommand.run(data, mode, options)
     new BaseRelation {
       override def sqlContext: SQLContext = context
 

@@ -11,18 +11,20 @@ import io.github.sparkhf.common.Fingerprinted
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScanBuilder
-import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.streaming.HuggingFaceStream
+import io.github.sparkhf.write.plan.ReadHistory
+import io.github.sparkhf.write.plan.ReadsDataset
 
 /** A dataset as Spark reads it, in a batch or as a stream, whether it came from `load` or from the catalog. */
-abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns with Fingerprinted {
+abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns with Fingerprinted with ReadsDataset {
 
   private val owner = SparkSession.getActiveSession
 
-  def dataset: LoadedDataset
-
-  override def schema(): StructType = dataset.schema
+  override def schema(): StructType = {
+    SparkSession.getActiveSession.foreach(ReadHistory.note(_, dataset))
+    dataset.schema
+  }
 
   override def fingerprint: Option[Seq[String]] = dataset.fingerprint()
 
@@ -30,6 +32,8 @@ abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns wi
     if (Provenance.isHiddenBy(schema())) Array.empty else Array(Provenance)
 
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
+    // Spark also loads a catalog's table just to see that it exists, so only a scan shows that it was read.
+    ReadHistory.note(SparkSession.active, dataset)
     val streamOptions = new StreamOptions(Options(Collections.fromJava(options)))
     new HuggingFaceScanBuilder(SparkSession.active, dataset, new HuggingFaceStream(_, streamOptions, _, owner))
   }

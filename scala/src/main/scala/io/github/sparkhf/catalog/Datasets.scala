@@ -7,6 +7,7 @@ import org.apache.spark.sql.SparkSession
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.ResolvedConfig
+import io.github.sparkhf.errors.CatalogErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.NoDefaultConfig
 import io.github.sparkhf.errors.NoSuchData
@@ -41,10 +42,7 @@ private[sparkhf] final class OpenDataset(
     try read
     catch {
       case _: NoDefaultConfig =>
-        throw new HuggingFaceException(
-          s"${source.snapshot.name} has several configs and no single default. Name the table as " +
-            s"owner.name.config.split, with one of: ${HuggingFaceException.choices(layout.configNames)}."
-        )
+        throw CatalogErrors.noDefaultConfig(source.snapshot.name, layout.configNames)
     }
 }
 
@@ -60,9 +58,10 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
         val repo = time.fold(head)(asOf(head, _))
         snapshots.get((repo.api.client.access, repo.name, repo.commitId))(repo)
       case other if time.isEmpty => other
-      case other => throw new HuggingFaceException(s"${other.name} has no history. Only a dataset repo has.")
+      case other => throw CatalogErrors.noHistory(other.name)
     }
-    new OpenDataset(name, source.copy(snapshot = snapshot), read, version.nonEmpty || time.nonEmpty)
+    val selection = if (time.isEmpty) source.selection else source.selection.copy(revision = snapshot.commit)
+    new OpenDataset(name, Source(snapshot, selection, source.split), read, version.nonEmpty || time.nonEmpty)
   }
 
   /** A write lists the whole dataset. Done first, that answers every other question about its files. */
@@ -91,9 +90,7 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
     val found =
       head.api.commits(head.commitId).find { commit => earliest = Some(commit.date); !commit.date.isAfter(time) }
     found.map(commit => new RepoSnapshot(head.api, commit.id)).getOrElse {
-      throw new HuggingFaceException(
-        s"${head.name} has no commit at or before $time. Its history starts at ${earliest.mkString}."
-      )
+      throw CatalogErrors.noCommitAt(head.name, time, earliest)
     }
   }
 }

@@ -2,7 +2,7 @@ package io.github.sparkhf.catalog
 
 import org.apache.spark.sql.connector.catalog.Identifier
 
-import io.github.sparkhf.compat.CatalogErrors
+import io.github.sparkhf.compat.CatalogAbsence
 import io.github.sparkhf.dataset.ResolvedConfig
 
 /** Owners hold datasets, and datasets hold configs. The Hub has too many owners to list. */
@@ -27,10 +27,10 @@ private[sparkhf] final class Namespaces(datasets: Datasets) {
   private def configs(namespace: Array[String]): Seq[(Array[String], ResolvedConfig)] = {
     val found = datasets.ifPresent {
       val dataset = datasets.open(TableName.parse(namespace.toSeq))
-      if (dataset.name.split.nonEmpty) throw CatalogErrors.noSuchNamespace(namespace)
+      if (dataset.name.split.nonEmpty) throw CatalogAbsence.noSuchNamespace(namespace)
       else if (dataset.name.config.nonEmpty) Seq(namespace -> dataset.config)
       else dataset.layout.configNames.flatMap(dataset.layout.config).map(config => (namespace :+ config.name) -> config)
     }
-    found.getOrElse(throw CatalogErrors.noSuchNamespace(namespace))
+    found.getOrElse(throw CatalogAbsence.noSuchNamespace(namespace))
   }
 }

@@ -16,7 +16,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.CatalogErrors
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.types.FeatureTypes
@@ -70,10 +70,7 @@ private[sparkhf] final class SplitTable(
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
     val known = StreamOptions.Names ++ Seq("versionAsOf", "timestampAsOf").filter(_ => open.isHistoric)
     for (option <- Collections.fromJava(options.keySet).find(key => !known.exists(_.equalsIgnoreCase(key))))
-      throw new HuggingFaceException(
-        s"The table $name takes no option '$option'. Use its name and VERSION AS OF to choose what is read, or " +
-          "read it with format(\"huggingface\"), which takes every option."
-      )
+      throw CatalogErrors.readOption(name, option)
     super.newScanBuilder(options)
   }
 

@@ -10,11 +10,12 @@ import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.CatalogErrors
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.HuggingFaceWriteBuilder
 import io.github.sparkhf.write.WriteJob
+import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
 
@@ -38,7 +39,7 @@ private[sparkhf] final case class SplitTarget(
     new HuggingFaceWriteBuilder(options(Collections.fromJava(info.options)), info, mode, snapshot)
 
   def publishEmpty(schema: StructType, mode: WriteMode): Unit =
-    new WriteJob(WriteRequest(WriteOptions(options(Map.empty)), schema, mode), table = snapshot).commit(Nil)
+    WriteJob.plan(WriteRequest(WriteOptions(options(Map.empty)), schema, mode), RowOrigin(None, snapshot)).commit(Nil)
 
   /** `defaults` may hold a token. */
   override def toString: String = name.toString
@@ -46,10 +47,8 @@ private[sparkhf] final case class SplitTarget(
   private def options(passed: Map[String, String]): Map[String, String] = {
     val chosen = defaults ++ passed
     for (key <- Seq("path", "config", "subset", "split").find(chosen.contains))
-      throw new HuggingFaceException(
-        s"A table's name says where it is, as in owner.name.config.split. Leave the option '$key' out."
-      )
-    val partitions = Some(partitionBy).filter(_.nonEmpty).map("partition_by" -> Json.array(_).toString)
+      throw CatalogErrors.placeInOption(key)
+    val partitions = if (partitionBy.isEmpty) None else Some("partition_by" -> Json.array(partitionBy).toString)
     chosen ++ name.options ++ config.map("config" -> _) ++ partitions
   }
 }
@@ -63,7 +62,7 @@ private[sparkhf] object SplitTarget {
     (properties - PROP_OWNER).flatMap { case (key, value) =>
       key.toLowerCase(Locale.ROOT).stripPrefix(OPTION_PREFIX) match {
         case PROP_PROVIDER if Seq("huggingface", "parquet").exists(_.equalsIgnoreCase(value)) => None
-        case PROP_PROVIDER => throw new HuggingFaceException(s"Tables are written as Parquet. Leave out USING $value.")
+        case PROP_PROVIDER => throw CatalogErrors.otherProvider(value)
         case PROP_LOCATION | PROP_EXTERNAL => Some("path" -> value)
         case PROP_COMMENT => Some("commit_description" -> value)
         case option => Some(option -> value)
@@ -74,9 +73,7 @@ private[sparkhf] object SplitTarget {
     transform.references.toSeq.flatMap(_.fieldNames) match {
       case Seq(column) if transform.name == "identity" => column
       case _ =>
-        throw new HuggingFaceException(
-          s"Cannot partition by ${transform.describe}. Compute it as a column of its own, and partition by that."
-        )
+        throw CatalogErrors.computedPartition(transform.describe)
     }
   }
 }

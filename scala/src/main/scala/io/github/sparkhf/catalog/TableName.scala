@@ -2,8 +2,8 @@ package io.github.sparkhf.catalog
 
 import org.apache.spark.sql.connector.catalog.Identifier
 
+import io.github.sparkhf.errors.CatalogErrors
 import io.github.sparkhf.errors.DatasetErrors
-import io.github.sparkhf.errors.HuggingFaceException
 
 /**
  * A name in the catalog: `owner.name`, or in one part a path with slashes, and then perhaps a config and a split.
@@ -20,10 +20,7 @@ private[sparkhf] object TableName {
   def of(table: Identifier): TableName = {
     val name = parse(table.namespace.toSeq :+ table.name)
     if (name.config.nonEmpty && name.split.isEmpty)
-      throw new HuggingFaceException(
-        s"'$table' could name a config or a split. Name both, as in ${table.namespace.mkString(".")}.default.test, and " +
-          "put backticks around a part that holds a dot. SHOW TABLES IN <catalog>.<owner>.<name> lists them."
-      )
+      throw CatalogErrors.configOrSplit(table.toString, table.namespace.mkString("."))
     name
   }
 

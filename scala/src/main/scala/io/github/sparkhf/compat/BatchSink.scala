@@ -9,7 +9,7 @@ import org.apache.spark.sql.types.StructType
 abstract class BatchSink extends Sink {
 
   /** Whether it computed the rows. */
-  protected def write(query: String, batch: Long, rows: DataFrame): Boolean
+  protected def write(query: String, batch: Long, rows: DataFrame, plan: WriteQuery): Boolean
 
   final override def addBatch(batchId: Long, data: DataFrame): Unit = {
     val session = data.sparkSession
@@ -19,6 +19,6 @@ abstract class BatchSink extends Sink {
       .invoke(session, computed, data.schema, java.lang.Boolean.FALSE)
     val query = session.sparkContext.getLocalProperty("sql.streaming.queryId")
     // A query's state and watermark advance only as its rows are computed.
-    if (!write(query, batchId, rows.asInstanceOf[DataFrame])) computed.count()
+    if (!write(query, batchId, rows.asInstanceOf[DataFrame], WriteQuery.of(data))) computed.count()
   }
 }

@@ -2,18 +2,11 @@ package io.github.sparkhf.compat
 
 import scala.util.Try
 
-import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.connector.catalog.Table
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
 /** Looks into Spark's query plans. */
 object Plans {
-
-  /** The tables that the query reads. */
-  def tables(query: DataFrame): Seq[Table] =
-    query.queryExecution.analyzed.collectWithSubqueries { case relation: DataSourceV2Relation => relation.table }
 
   /**
    * Whether the streaming query of this thread takes the column from a source. Yes, if no session is found to run it.

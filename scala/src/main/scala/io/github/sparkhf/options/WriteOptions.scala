@@ -1,44 +1,64 @@
 package io.github.sparkhf.options
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.SplitExpression
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.store.Location
 import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.Features
 
 /** The options of a write, all checked when this is made. Stays on the driver. */
-final class WriteOptions private (options: Options) {
+final class WriteOptions private (options: Options, movedTo: Option[Location] = None) {
   import WriteOptions._
 
   val access: HubAccess = options.access
 
-  val location: Location = Location.parse(
-    options.text("path").getOrElse(refuse("Name the dataset to write, as in save(\"user/name\").")),
-    access.endpoint
-  )
+  val location: Location = movedTo.getOrElse {
+    Location.parse(options.text("path").getOrElse(throw WriteErrors.noPath()), access.endpoint)
+  }
 
-  private val repo = Some(location).collect { case repo: Location.Repo => repo }
+  private val repo = location match {
+    case repo: Location.Repo => Some(repo)
+    case _ => None
+  }
 
   val revision: Option[String] = Options.agreed("revision", repo.flatMap(_.revision), options.text("revision"))
 
   val config: Option[String] =
     Options.agreed("config", repo.flatMap(_.config), options.text("config", "subset")).map { name =>
       if (name.matches("""[^<>:/\\|?*\p{Cntrl}]{1,200}""") && !Reserved(name)) name
-      else refuse(s"'$name' cannot name a config. Leave out the characters <>:/\\|?*.")
+      else throw WriteErrors.badConfigName(name)
     }
 
-  val split: String = Options.agreed("split", repo.flatMap(_.split), options.text("split")).fold("train") { name =>
+  private val namedSplit = Options.agreed("split", repo.flatMap(_.split), options.text("split"))
+
+  def namesSplit: Boolean = namedSplit.isDefined
+
+  val split: String = namedSplit.fold("train") { name =>
     if (SplitExpression.isValidName(name) && name != "all" && name.length <= 100) name
-    else refuse(s"'$name' cannot name a split. Use letters, digits, '_' and '.', and not the name 'all'.")
+    else throw WriteErrors.badSplitName(name)
   }
 
   /** The folder for the files, from the option or from what follows a repo's name in the path. */
-  val dataDir: Option[String] =
-    Some(repo.map(_.path).filter(_.nonEmpty).toSeq ++ options.text("data_dir")).filter(_.nonEmpty).map(folder)
+  val dataDir: Option[String] = {
+    val parts = repo.map(_.path).filter(_.nonEmpty).toSeq ++ options.text("data_dir")
+    if (movedTo.isDefined) Some("") else if (parts.isEmpty) None else Some(folder(parts))
+  }
+
+  /** The same write, to the dataset whose root is the bucket's `data_dir`. Its files lie directly in that. */
+  def insideDataDir: WriteOptions = location match {
+    case Location.Bucket(id, path) =>
+      new WriteOptions(options, Some(Location.Bucket(id, FileNames.join(path, dataDir.mkString))))
+    case _ => this
+  }
 
   val isPrivate: Boolean = options.flag("private").getOrElse(true)
+
+  /** Whether the user asked for a private dataset, as opposed to leaving it to the default. */
+  val mustBePrivate: Boolean = options.flag("private").contains(true)
+
   val createPullRequest: Boolean = options.flag("create_pr").getOrElse(false)
   val commitMessage: Option[String] = options.text("commit_message").map(_.trim).filter(_.nonEmpty)
   val commitDescription: Option[String] = options.text("commit_description")
@@ -53,7 +73,7 @@ final class WriteOptions private (options: Options) {
   /** Features for some or all of the columns. */
   val features: Features = options.value("features").fold(Features(Nil)) { value =>
     if (value.isObject) FeatureJson.readAll(value)
-    else refuse("Option 'features' must map columns to features. In Python, pass json.dumps(features.to_dict()).")
+    else throw WriteErrors.featuresNotAMap()
   }
 
   val partitionBy: Seq[String] = {
@@ -68,18 +88,16 @@ final class WriteOptions private (options: Options) {
 
   location match {
     case _: Location.Folder =>
-      refuse(
-        "Only repos and buckets can be written, as 'user/name' or 'buckets/user/name'. For a folder, use write.parquet."
-      )
+      throw WriteErrors.notOnTheHub()
     case Location.Bucket(_, path) =>
       folder(Seq(path))
       if (revision.isDefined || createPullRequest)
-        refuse("A bucket has no branches or pull requests. Leave out 'revision' and 'create_pr', or write to a repo.")
-      if (!access.xetEnabled) refuse("Buckets take uploads only by Xet. Unset HF_HUB_DISABLE_XET.")
+        throw WriteErrors.branchOfBucket()
+      if (!access.xetEnabled) throw WriteErrors.bucketWithoutXet()
     case _ =>
   }
   if (access.token.isEmpty)
-    refuse("Writing needs a write token. Set the option 'token' or HF_TOKEN, or run `hf auth login` on the driver.")
+    throw WriteErrors.noToken()
 }
 
 object WriteOptions {
@@ -128,16 +146,13 @@ object WriteOptions {
     new WriteOptions(Options(values))
   }
 
-  private def refuse(message: String): Nothing = throw new HuggingFaceException(message)
-
   private def folder(parts: Seq[String]): String = {
     val segments = parts.flatMap(_.split('/')).filter(segment => segment.nonEmpty && segment != ".")
-    for (
-      bad <- segments.find(s =>
-        Reserved(s) || s.endsWith("..") || s.contains("::") || s.exists("*?\\".contains(_)) || s.exists(_.isControl)
-      )
-    )
-      refuse(s"Cannot write into a folder named '$bad'. Name a plain folder inside the dataset, without wildcards.")
+    segments.find(!isPlainName(_)).foreach(bad => throw WriteErrors.badFolderName(bad))
     segments.mkString("/")
   }
+
+  private def isPlainName(name: String): Boolean =
+    !Reserved(name) && !name.endsWith("..") && !name.contains("::") &&
+      !name.exists(char => char.isControl || "*?\\".contains(char))
 }

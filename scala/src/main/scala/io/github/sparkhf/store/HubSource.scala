@@ -23,7 +23,7 @@ import io.github.sparkhf.hub.xet.XetReader
  * @param tokenPath
  *   the path on the Hub that hands out Xet read tokens
  */
-final class HubSource(access: HubAccess, name: String, resolvePath: String, tokenPath: String) extends FileSource {
+final class HubSource(val access: HubAccess, name: String, resolvePath: String, tokenPath: String) extends FileSource {
   import HubSource._
 
   override val id: String = UUID.randomUUID().toString

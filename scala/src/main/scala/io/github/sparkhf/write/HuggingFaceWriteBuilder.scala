@@ -4,11 +4,13 @@ import org.apache.spark.sql.connector.write._
 import org.apache.spark.sql.sources._
 
 import io.github.sparkhf.compat.Rows
+import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.filter.SparkFilters
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
 import io.github.sparkhf.write.task.PartitionFolders
@@ -34,10 +36,7 @@ final class HuggingFaceWriteBuilder(
         Partitions.folders(Seq(column -> text))
       case _ => refuse(filter)
     }
-    def refuse(filter: Filter): Nothing = throw new HuggingFaceException(
-      s"Cannot overwrite the rows where $filter: only whole partitions can be replaced, each column chosen with '='. " +
-        s"The partition columns: ${HuggingFaceException.choices(partitionBy)}."
-    )
+    def refuse(filter: Filter): Nothing = throw WriteErrors.overwriteByFilter(filter.toString, partitionBy)
     def folders(filter: Filter): Seq[String] = filter match {
       case _: AlwaysTrue => Nil
       case And(left, right) => folders(left) ++ folders(right)
@@ -56,6 +55,6 @@ final class HuggingFaceWriteBuilder(
 
   override def build(): Write = {
     val request = WriteRequest(WriteOptions(options), info.schema, mode)
-    new HuggingFaceWrite(new WriteJob(request, table = table))
+    new HuggingFaceWrite(WriteJob.plan(request, RowOrigin(WriteQuery.running(), table)))
   }
 }

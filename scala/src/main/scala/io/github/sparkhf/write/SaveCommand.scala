@@ -4,7 +4,6 @@ import java.util.UUID
 import java.util.concurrent.ConcurrentHashMap
 import java.util.{Map => JavaMap}
 
-import org.apache.spark.SparkException
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SaveMode
 import org.apache.spark.sql.connector.catalog.Table
@@ -13,9 +12,10 @@ import org.apache.spark.sql.connector.expressions.Transform
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
-import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
 
@@ -27,8 +27,7 @@ object SaveCommand {
   private[write] val Handle = "job"
   private[write] val running = new ConcurrentHashMap[String, WriteJob]()
 
-  /** `inputs` are the datasets that the rows come from. */
-  def run(data: DataFrame, saveMode: SaveMode, values: Map[String, String], inputs: Seq[LoadedDataset]): Unit = {
+  def run(data: DataFrame, saveMode: SaveMode, values: Map[String, String]): Unit = {
     val options = WriteOptions(values)
     // As with Spark's own files, the session's setting concerns only writes that name partitions.
     def isDynamic = options.dynamicOverwrite.getOrElse {
@@ -41,18 +40,16 @@ object SaveCommand {
       case SaveMode.ErrorIfExists => WriteMode.ErrorIfExists
       case SaveMode.Ignore => WriteMode.Ignore
     }
-    val job = new WriteJob(WriteRequest(options, data.schema, mode), inputs)
+    val job = WriteJob.plan(WriteRequest(options, data.schema, mode), RowOrigin(Some(WriteQuery.of(data))))
     if (!job.isSettled) execute(job, data)
   }
 
   private[write] def execute(job: WriteJob, data: DataFrame): Unit = {
     val handle = UUID.randomUUID().toString
     running.put(handle, job)
-    try data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append).save()
-    catch {
-      // Spark wraps what a task threw in many lines, and Spark 3.3 leaves the cause out of them.
-      case wrapper: SparkException => throw HuggingFaceException.within(wrapper).getOrElse(wrapper)
-    } finally running.remove(handle)
+    val writer = data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append)
+    try HuggingFaceException.unwrapping(writer.save())
+    finally running.remove(handle)
   }
 }
 

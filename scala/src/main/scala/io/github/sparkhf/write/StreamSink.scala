@@ -5,8 +5,10 @@ import org.apache.spark.sql.streaming.OutputMode
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.compat.BatchSink
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.compat.WriteQuery
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
 
@@ -19,22 +21,19 @@ final class StreamSink(values: Map[String, String], partitionBy: Seq[String], ou
   private val mode =
     if (outputMode == OutputMode.Append) WriteMode.Append
     else if (outputMode == OutputMode.Complete) WriteMode.Overwrite
-    else throw new HuggingFaceException("A dataset's rows cannot be updated. Use the output mode append or complete.")
+    else throw WriteErrors.updatingStream()
 
   private val options = WriteOptions(
     if (partitionBy.isEmpty) values else values + (WriteOptions.PartitionColumns -> Json.array(partitionBy).toString)
   )
 
   if (options.writeId.isDefined || options.createPullRequest)
-    throw new HuggingFaceException(
-      "A stream cannot have a write_id or open pull requests. Its checkpoint identifies it, and 'revision' can name " +
-        "a branch or a pull request."
-    )
+    throw WriteErrors.streamWithWriteId()
 
   override def toString: String = "HuggingFaceSink"
 
-  override protected def write(query: String, batch: Long, rows: DataFrame): Boolean = {
-    val job = new WriteJob(WriteRequest(options, rows.schema, mode, Some(query -> batch)))
+  override protected def write(query: String, batch: Long, rows: DataFrame, plan: WriteQuery): Boolean = {
+    val job = WriteJob.plan(WriteRequest(options, rows.schema, mode, Some(query -> batch)), RowOrigin(Some(plan)))
     if (!job.isSettled) SaveCommand.execute(job, rows)
     !job.isSettled
   }

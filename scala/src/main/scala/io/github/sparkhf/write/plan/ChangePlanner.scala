@@ -6,8 +6,7 @@ import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.errors.HuggingFaceException.choices
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.StoredTypes
@@ -21,27 +20,23 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   // Only a sealed file is known to hold no rows of the partitions that are replaced.
   if (request.replacesPartitions && partitionBy.nonEmpty)
     for (file <- state.ownFiles.find(file => !isPlaceholder(file) && Partitions.columns(file) != partitionBy))
-      throw new HuggingFaceException(
-        s"Cannot replace single partitions of the ${state.label}: '${file.path}' was not written partitioned by " +
-          s"${choices(partitionBy)}. Overwrite the whole split once with partitionOverwriteMode=static."
-      )
+      throw WriteErrors.notPartitioned(state.label, file.path, partitionBy)
 
-  /** Fails now if a write of one file could not be given a place, and gives that file's path. */
-  def checkPlacement(file: WrittenFile): String = {
-    val (kept, deleted) = keptAndDeleted(Seq(file))
-    FilePlacement.find(state, kept, deleted.toSet, Seq(file), rules).paths.head
-  }
+  /** The change that a write of one file would make, without the counts of rows, which may cost requests. */
+  def sample(file: WrittenFile, features: Features): Change = change(Seq(file), features, countsRows = false)
 
-  def plan(files: Seq[WrittenFile], features: Features): Change = {
+  def plan(files: Seq[WrittenFile], features: Features): Change = change(files, features, countsRows = rules.isAtomic)
+
+  private def change(files: Seq[WrittenFile], features: Features, countsRows: Boolean): Change = {
     val (kept, deleted) = keptAndDeleted(files)
     val arrangement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
-    for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption)
+    for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption if files.head.stored.size > 0)
       ChangePlanner.log.warn(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
     val rows = files.map(_.rows).sum
     val cards =
       if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, arrangement.paths, files, features)) Nil
       else {
-        val sizes = if (rules.isAtomic) new SplitSizes(state).after(kept, files) else None
+        val sizes = if (countsRows) new SplitSizes(state).after(kept, files) else None
         new CardUpdate(state, arrangement, kept.isEmpty && rows == 0, features, sizes).texts
       }
     val verb = if (request.mode == WriteMode.Append) "Append" else "Write"

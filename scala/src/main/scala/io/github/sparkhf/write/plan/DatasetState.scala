@@ -9,7 +9,7 @@ import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.Features
@@ -33,11 +33,8 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   val card: Card = Card.load(snapshot)
   val layout = new DatasetLayout(snapshot, card)
 
-  /** An unnamed config is the one marked as the default. An append also takes one that is so by being alone. */
-  val configName: String = options.config.getOrElse {
-    val isMarked = card.configs.exists(_._2.path("default").asBoolean)
-    layout.defaultConfig.filter(_ => isMarked || request.keepsRows).getOrElse(Card.DefaultConfig)
-  }
+  /** A write that names no config goes to the one that a read takes. */
+  val configName: String = options.config.orElse(layout.defaultConfig).getOrElse(Card.DefaultConfig)
 
   val config: Option[ResolvedConfig] = layout.config(configName)
 
@@ -68,6 +65,9 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   val folder: String =
     options.dataDir.orElse(Some(dataDirOf(configName)).filter(_.nonEmpty)).getOrElse(FileNames.usualFolder(configName))
 
+  /** Where a first file would go if nothing stood in its way. */
+  def usualPath: String = FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil))
+
   /** The `data_dir` that the card gives a config, or the root. */
   def dataDirOf(config: String): String =
     card.configs.toMap
@@ -86,10 +86,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     else if (request.mode == WriteMode.Ignore && own.exists(_.hasRows)) true
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
-        throw new HuggingFaceException(
-          s"""The $label already holds data, such as '${ownFiles.head.path}'. Use mode("append") or """ +
-            "mode(\"overwrite\"), or write to another split or config."
-        )
+        throw WriteErrors.splitExists(label, ownFiles.head.path)
       checkSingleDefault()
       checkFormats()
       checkReadOptions()
@@ -106,10 +103,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   private def checkSingleDefault(): Unit =
     if (config.isEmpty && configName == Card.DefaultConfig)
       for ((marked, _) <- card.configs.find(_._2.path("default").asBoolean))
-        throw new HuggingFaceException(
-          s"Config '$marked' is the default of ${snapshot.name}, and `datasets` refuses a second. Leave out the " +
-            "option config to write to it, or choose another name."
-        )
+        throw WriteErrors.secondDefault(marked, snapshot.name)
 
   /** `datasets` reads every config in the format of the first, and every split of a config alike. */
   private def checkFormats(): Unit = if (allFiles.exists(file => isData(file) && !FileNames.isParquet(file))) {
@@ -117,18 +111,12 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     val changesFormat = own.flatMap(foreign).isDefined
     val affected = binding ++ others.filter(split => changesFormat || split.config.name == layout.configNames.head)
     for (split <- affected; file <- foreign(split))
-      throw new HuggingFaceException(
-        s"Cannot write Parquet to the $label: its ${split.label} holds '${file.path}', and `datasets` cannot load a " +
-          "dataset of mixed formats. Write to a new dataset, or overwrite a dataset that has only the one split."
-      )
+      throw WriteErrors.mixedFormats(label, split.label, file.path)
   }
 
   private def checkReadOptions(): Unit =
     for (key <- DatasetState.RowOptions if binding.nonEmpty && config.exists(_.options.contains(key)))
-      throw new HuggingFaceException(
-        s"Cannot write to the $label: the card gives the config '$key', which would hide part of what is written. " +
-          "Write to another config, or remove that key from the card."
-      )
+      throw WriteErrors.hiddenByCard(label, key)
 }
 
 private[write] object DatasetState {

@@ -2,7 +2,7 @@ package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 
@@ -50,10 +50,7 @@ private[plan] object FilePlacement {
     val attempts = places.map(new Attempt(state, keptPaths, stayingData, _, files.forall(_.partition.isEmpty)))
     val (first, all) = attempts.duplicate
     all.find(_.isClean).orElse(if (first.hasNext) Some(first.next()) else None).map(_.result).getOrElse {
-      throw new HuggingFaceException(
-        s"Folder '${state.folder}' of ${state.snapshot.name} is full: the Hub allows ${rules.maxPerFolder} entries. " +
-          "Choose another with the option data_dir."
-      )
+      throw WriteErrors.folderFull(state.folder, state.snapshot.name, rules.maxPerFolder)
     }
   }
 

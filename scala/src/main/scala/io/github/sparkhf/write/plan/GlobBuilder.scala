@@ -2,7 +2,7 @@ package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 
 /** Tries and finds patterns against the data files that a dataset will hold. */
 private[plan] final class GlobBuilder(paths: Seq[String]) {
@@ -19,10 +19,7 @@ private[plan] final class GlobBuilder(paths: Seq[String]) {
       runs(files).flatMap(run => single(run).fold(run.map(path => Glob(Glob.escape(path))))(Seq(_)))
     }
     if (patterns.size > GlobBuilder.MaxPatterns)
-      throw new HuggingFaceException(
-        s"The card would have to name ${patterns.size} files, such as '${files.head}', to keep them apart from the " +
-          "new ones. Give their split a narrower pattern under 'configs' in the card, or write to another dataset."
-      )
+      throw WriteErrors.tooManyPatterns(patterns.size, files.head)
     patterns
   }
 

@@ -5,7 +5,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 import org.apache.commons.codec.digest.DigestUtils
 
 import io.github.sparkhf.common.Json
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
 
@@ -31,10 +31,7 @@ final class Receipt private[plan] (kind: String, id: String, batch: Option[Long]
     batch.forall { number =>
       val stored = Json.parse(new String(snapshot.readAll(file), UTF_8))
       if (stored.path("version").asInt != Receipt.Version)
-        throw new HuggingFaceException(
-          s"The stream's state in '$path' of ${snapshot.name} has version ${stored.path("version")}, and this " +
-            s"connector knows version ${Receipt.Version}. Upgrade spark-huggingface."
-        )
+        throw WriteErrors.newerReceipt(path, snapshot.name, stored.path("version").toString, Receipt.Version)
       stored.path("batch").asLong(-1) >= number
     }
   }

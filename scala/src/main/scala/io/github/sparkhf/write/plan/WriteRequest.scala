@@ -3,7 +3,7 @@ package io.github.sparkhf.write.plan
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
 
@@ -64,12 +64,13 @@ final case class WriteRequest(
     case _ => false
   }
 
+  /** Whether the write may remove rows. */
+  def overwrites: Boolean = mode == WriteMode.Overwrite || replacesPartitions
+
   def needsEmptySplit: Boolean = !keepsRows && mode != WriteMode.Overwrite
 
   private def column(subject: String, name: String, ignoreCase: Boolean): String =
     schema.names.find(_ == name).orElse(schema.names.find(ignoreCase && _.equalsIgnoreCase(name))).getOrElse {
-      throw new HuggingFaceException(
-        s"$subject names '$name', which is not a column. The columns: ${HuggingFaceException.choices(schema.names)}."
-      )
+      throw WriteErrors.noSuchColumn(subject, name, schema.names.toSeq)
     }
 }

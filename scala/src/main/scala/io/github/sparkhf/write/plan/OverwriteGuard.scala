@@ -1,0 +1,50 @@
+package io.github.sparkhf.write.plan
+
+import io.github.sparkhf.errors.WriteErrors
+
+/** Keeps a write that removes rows from removing any that its author has not seen, or did not mean. */
+private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin) {
+  private val request = start.request
+
+  /** The reads of the target split that the query's plan shows. */
+  private val inputs: Seq[PastRead] =
+    if (request.overwrites) origin.inputs.flatMap(ReadHistory.of(_)).filter(_.overlapsAtItsCommit(start)) else Nil
+
+  /** Rows without a lineage may come from the session's last read of the split. */
+  private val lastRead: Option[PastRead] =
+    if (request.overwrites && origin.hasCutLineage) ReadHistory.of(origin.session).find(_.overlaps(start)) else None
+
+  private val record = new OwnWrite(start.label)
+
+  /** Before the query runs. */
+  def checkStart(): Unit = if (request.overwrites) {
+    checkTargetIsMeant()
+    if ((inputs ++ lastRead).exists(_.isStale(start))) throw WriteErrors.changedSinceRead(start.label)
+  }
+
+  /** Before each attempt to publish the change. */
+  def checkChange(now: DatasetState, change: Change): Unit = {
+    val dependsOnSplit = inputs.nonEmpty || lastRead.nonEmpty || request.overwrites && origin.table.nonEmpty
+    if (dependsOnSplit && now.ownFiles != start.ownFiles) throw WriteErrors.changedSinceRead(start.label)
+    record.planned(now, change)
+  }
+
+  /** A DataFrame may replace its own result, and a session is not another writer to itself. */
+  def publishing(publish: => Unit): Unit = {
+    val sessionReads = ReadHistory.of(origin.session).filter(_.isFromStoreOf(start))
+    (inputs ++ sessionReads).filter(_.isFromBranchOf(start)).foreach(_.excuse(record))
+    publish
+    if (!request.options.createPullRequest) record.confirm()
+  }
+
+  /** A default must not send the rows of one split or config over another. */
+  private def checkTargetIsMeant(): Unit = {
+    val options = request.options
+    val sources = origin.rowInputs.flatMap(ReadHistory.of(_)).filter(_.isFromDatasetOf(start))
+    val otherSplits = sources.flatMap(_.splits).distinct.filter(_ != options.split)
+    if (!options.namesSplit && otherSplits.nonEmpty) throw WriteErrors.unnamedTarget(start.label, "split", otherSplits)
+    val otherConfigs = sources.filterNot(_.namesFiles).map(_.config).distinct.filter(_ != start.configName)
+    if (options.config.isEmpty && otherConfigs.nonEmpty)
+      throw WriteErrors.unnamedTarget(start.label, "config", otherConfigs)
+  }
+}

@@ -1,0 +1,98 @@
+package io.github.sparkhf.write.plan
+
+import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.dataset.Selection
+import io.github.sparkhf.hub.RepoApi.DefaultBranch
+import io.github.sparkhf.read.scan.Segment
+import io.github.sparkhf.store.Snapshot
+
+/** What one `load` saw of a repo or bucket, and the writes since then that need not count as changes. */
+private[write] final class PastRead(
+    endpoint: String,
+    snapshot: Snapshot,
+    selection: Selection,
+    val config: String,
+    segments: Seq[Segment]
+) {
+  @volatile private var ownWrites = Vector.empty[OwnWrite]
+
+  def splits: Seq[String] = segments.map(_.slice.split).distinct
+
+  /** Equal for reads that asked for the same thing. */
+  def question: Any = (endpoint, snapshot.name, selection, config, splits)
+
+  /** If so, the config and the splits have only the names that the files suggest. */
+  def namesFiles: Boolean = selection.namesFiles
+
+  def excuse(write: OwnWrite): Unit = synchronized(ownWrites :+= write)
+
+  def isFromStoreOf(target: DatasetState): Boolean =
+    endpoint == target.request.options.access.endpoint &&
+      KnownFile.storeOf(snapshot) == KnownFile.storeOf(target.snapshot)
+
+  /** The folders of a bucket are datasets of their own, however they are named. */
+  def isFromDatasetOf(target: DatasetState): Boolean = isFromStoreOf(target) && {
+    val writtenFolder = KnownFile.addressOf(target.snapshot, target.request.options.dataDir.mkString)
+    val readFolder = KnownFile.addressOf(snapshot, selection.dataDir.mkString)
+    snapshot.commit.isDefined || readFolder.stripSuffix("/") == writtenFolder.stripSuffix("/")
+  }
+
+  /** To load another revision is to ask for the loss of what came after it. */
+  def isFromBranchOf(target: DatasetState): Boolean =
+    selection.revision.getOrElse(DefaultBranch) == target.request.options.revision.getOrElse(DefaultBranch)
+
+  /** Whether it read the target split, or files that are or were part of it. Costs no request. */
+  def overlaps(target: DatasetState): Boolean =
+    isFromStoreOf(target) && (segments.exists(isNamedLike(target, _)) || filesReadOf(target).nonEmpty)
+
+  /** As `overlaps`, but also finds files that a repo's split has lost without a trace. */
+  def overlapsAtItsCommit(target: DatasetState): Boolean =
+    overlaps(target) || isFromStoreOf(target) && isFromOlderCommit(target) && {
+      val before = filesBefore(target)
+      segments.exists(_.files.exists(file => before(KnownFile.of(snapshot, file))))
+    }
+
+  /** Whether the target split differs from what it was at this read, other than by the excused writes. */
+  def isStale(target: DatasetState): Boolean =
+    isFromBranchOf(target) && (snapshot.commit.isEmpty || isFromOlderCommit(target)) && {
+      val before = filesBefore(target)
+      val now = target.ownFiles.map(KnownFile.of(target.snapshot, _)).toSet
+      val landed = ownWrites.filter(_.hasLanded(now))
+      (now -- before).exists(file => !landed.exists(_.hasAdded(file))) ||
+      (before -- now).exists(file => !landed.exists(_.hasRemoved(file))) ||
+      landed.lastOption.exists(latest => latest.target == target.label && latest.hasLostFiles(now))
+    }
+
+  private def isFromOlderCommit(target: DatasetState): Boolean =
+    snapshot.commit.isDefined && snapshot.commit != target.snapshot.commit
+
+  /** A repo can say what the split held at any commit. Of a bucket, only what the read listed is known. */
+  private def filesBefore(target: DatasetState): Set[KnownFile] =
+    if (snapshot.commit.isDefined)
+      new DatasetState(snapshot, target.request).ownFiles.map(KnownFile.of(snapshot, _)).toSet
+    else if (selection.dataFiles.isEmpty) filesReadOf(target)
+    else {
+      val present = target.ownFiles.flatMap(file => pathIn(snapshot, KnownFile.of(target.snapshot, file)))
+      filesReadOf(target) ++ snapshot.find(present).map(KnownFile.of(snapshot, _))
+    }
+
+  private def filesReadOf(target: DatasetState): Set[KnownFile] = {
+    val ownPaths = target.ownFiles.map(_.path).toSet
+    segments.flatMap { segment =>
+      val hasSameName = segment.slice.split == target.request.options.split
+      def belongs(path: String) = ownPaths(path) || target.own.exists(_.takes(path)) ||
+        hasSameName && FileNames.isInside(path, target.folder) && !target.others.exists(_.takes(path))
+      val files = segment.files.map(KnownFile.of(snapshot, _))
+      if (isNamedLike(target, segment)) files else files.filter(pathIn(target.snapshot, _).exists(belongs))
+    }.toSet
+  }
+
+  private def isNamedLike(target: DatasetState, segment: Segment): Boolean =
+    segment.slice.split == target.request.options.split && selection.dataFiles.isEmpty && config == target.configName &&
+      isFromDatasetOf(target) && (snapshot.commit.isEmpty || selection.dataDir.isEmpty)
+
+  private def pathIn(root: Snapshot, file: KnownFile): Option[String] = {
+    val prefix = KnownFile.addressOf(root, "")
+    if (file.address.startsWith(prefix)) Some(file.address.drop(prefix.length)) else None
+  }
+}
