@@ -56,7 +56,7 @@ def test_odd_values_survive_and_each_is_its_own_partition(spark, repo_id, prefix
 def test_several_columns_of_other_types_nest(spark, hub, repo_id):
     rows = spark.sql("select date'2024-02-03' as day, true as __ok, -1 as n")
     save(rows, repo_id, partition_by=["day", "__ok", "n"])
-    assert data_files(hub, repo_id)[0].startswith("data/train/day=2024-02-03/%5F_ok=true/n=-1/")
+    assert data_files(hub, repo_id)[0].startswith("data/train/day=2024-02-03/~5F_ok=true/n=-1/")
     assert len(load_rows(repo_id)) == 1
 
 

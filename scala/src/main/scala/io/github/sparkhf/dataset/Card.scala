@@ -1,7 +1,5 @@
 package io.github.sparkhf.dataset
 
-import java.nio.charset.StandardCharsets.UTF_8
-
 import com.fasterxml.jackson.core.JsonProcessingException
 import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.ObjectNode
@@ -9,7 +7,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.common.LosslessText
+import io.github.sparkhf.errors.CardErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureJson
@@ -33,10 +32,7 @@ final case class Card(
   /** The entries of `configs` by name, in order. Of two with one name the later counts. */
   lazy val configs: Seq[(String, JsonNode)] = data.field("configs").toVector.flatMap { list =>
     if (!list.isArray || list.items.exists(_.field("config_name").isEmpty))
-      throw new HuggingFaceException(
-        "In the dataset's card, 'configs' must be a list in which every entry has a 'config_name'. Correct the card, " +
-          "or name the files to read with the option data_files."
-      )
+      throw CardErrors.unnamedConfig()
     val named = list.items.map(config => config.get("config_name").asText -> config)
     val latest = named.toMap
     named.map(_._1).distinct.map(name => name -> latest(name))
@@ -63,11 +59,7 @@ final case class Card(
         case several => several.toMap
       }
     catch {
-      case error @ (_: JsonProcessingException | _: StackOverflowError) =>
-        throw new HuggingFaceException(
-          s"${Card.LegacyInfos} is not valid JSON. Correct it, or name the files to read with the option data_files.",
-          error
-        )
+      case _: JsonProcessingException | _: StackOverflowError => throw CardErrors.badJson(Card.LegacyInfos)
     }
 }
 
@@ -80,33 +72,42 @@ object Card {
 
   val FileNames: Seq[String] = Seq(Readme, StandaloneYaml, LegacyInfos)
 
+  private val OwnKeys = Seq("configs", "dataset_info")
+
   // The opening line, the YAML with its last line break, and the closing line.
-  private val FrontMatter = """(?s)\A(\s*+---\r?\n)(.*?\n)(---[ \t]*+(?:\r?\n|\z))""".r
+  private val FrontMatter = """(?s)\A(\s*+---\r?\n)((?:.*?\n)??)(---[ \t]*+(?:\r?\n|\z))""".r
   private val ByteOrderMark = 0xfeff.toChar.toString
 
   def load(snapshot: Snapshot): Card = read(snapshot, snapshot.find(FileNames))
 
   private[dataset] def read(snapshot: Snapshot, files: Seq[DataFile]): Card = {
     for (file <- files if file.size > MaxFileBytes)
-      throw new HuggingFaceException(
-        s"${file.path} of ${snapshot.name} is larger than ${MaxFileBytes >> 20} MB. Shorten it."
-      )
-    val texts = Background.driver.map(files)(file => file.path -> new String(snapshot.readAll(file), UTF_8)).toMap
+      throw CardErrors.tooLarge(file.path, snapshot.name, MaxFileBytes)
+    val texts = Background.driver.map(files)(file => file.path -> LosslessText.decode(snapshot.readAll(file))).toMap
     Card(texts.get(Readme), texts.get(StandaloneYaml), texts.get(LegacyInfos))
   }
 
   /** The front matter of a README; empty if it has none. */
   def parse(readme: String): ObjectNode =
     FrontMatter.findPrefixMatchOf(readme.stripPrefix(ByteOrderMark)).fold(Json.obj()) { found =>
-      YamlReader.read(found.group(2), Readme).data
+      YamlReader.read(found.group(2), Readme)
     }
 
   /** The keys of `.huggingface.yaml`. */
-  def parseYaml(text: String): ObjectNode = YamlReader.read(text, StandaloneYaml).data
+  def parseYaml(text: String): ObjectNode = YamlReader.read(text, StandaloneYaml)
+
+  /** The keys that the write option `card` sets. A null removes one. */
+  def metadata(option: JsonNode): Seq[(String, Option[JsonNode])] = {
+    if (!option.isObject) throw CardErrors.metadataIsNoMap()
+    option.entries.map { case (key, _) =>
+      if (OwnKeys.contains(key)) throw CardErrors.metadataKeyIsOurs(key)
+      key -> option.field(key)
+    }
+  }
 
   /**
    * The README with these top-level keys set, or removed for `None`, and all else as it was. Only a byte order mark
-   * goes, since it hides the front matter from `datasets`.
+   * before the front matter goes, since it hides the front matter from `datasets`.
    */
   def withKeys(readme: String, updates: Seq[(String, Option[JsonNode])]): String = {
     val text = readme.stripPrefix(ByteOrderMark)
@@ -117,7 +118,7 @@ object Card {
         found.group(1) + (if (yaml.isEmpty) "{}" + newline else yaml) + text.substring(found.start(3))
       case None =>
         val yaml = new YamlEditor("", newline, updates).result
-        if (yaml.isEmpty) readme else s"---$newline$yaml---$newline$text"
+        if (yaml.isEmpty) readme else s"---$newline$yaml---$newline$readme"
     }
   }
 

@@ -9,31 +9,31 @@ import io.github.sparkhf.store.DataFile
 
 /**
  * `column=value` folders. Anyone can name a folder so, whatever its files hold. The writer therefore ends each file's
- * name in a seal, a checksum of the folders and the file's size, and only a sealed file's folders are believed.
+ * name in a checksum of the folders and the file's size, and folders are believed only where that checksum holds.
+ *
+ * Names are percent-encoded, but with `~` for `%`, which the Hub's viewer would decode. Stored folders may have either
+ * spelling. The checksum is always that of the spelling with `%`.
  */
 object Partitions {
   private val Null = "__HIVE_DEFAULT_PARTITION__"
   private val MaxValueBytes = 160
   private val Shortened = "~"
-  private val Sealed = """(?s).*-(p(\d{1,3})_[0-9a-f]{8})\.parquet""".r
+  private val ShortenedWithTildes = "~~(?=[0-9a-f]{32}(/|$))"
+  private val Checksummed = """(?s).*-(p(\d{1,3})_[0-9a-f]{8})\.parquet""".r
 
   /** The nested folders for these columns and values; `None` is null. */
   def folders(values: Seq[(String, Option[String])]): String =
-    values.map { case (column, value) => s"${escape(column)}=${value.fold(Null)(folderValue)}" }.mkString("/")
+    withTildes(
+      values.map { case (column, value) => s"${escape(column)}=${value.fold(Null)(folderValue)}" }.mkString("/")
+    )
 
   /** What ends the name of a file of this size in these folders. */
-  def partitionChecksum(folders: String, size: Long): String =
-    s"p${folders.count(_ == '/') + 1}_${DigestUtils.sha256Hex(s"$folders/$size").take(8)}"
+  def partitionChecksum(folders: String, size: Long): String = checksum(withPercents(folders), size)
 
-  /** The file's partition folders, if it is sealed for them. */
-  def sealedFolders(file: DataFile): Option[String] = Some(file.name).flatMap {
-    case Sealed(found, depth) =>
-      Some(file.path.split('/').init.takeRight(depth.toInt).mkString("/"))
-        .filter(partitionChecksum(_, file.size) == found)
-    case _ => None
-  }
+  /** The file's partition folders as `folders` spells them, if its checksum holds. */
+  def sealedFolders(file: DataFile): Option[String] = checkedFolders(file).map(withTildes)
 
-  /** The columns that a sealed file is partitioned by. */
+  /** The columns that a checksummed file is partitioned by. */
   def columns(file: DataFile): Seq[String] = pairs(file).map(_._1)
 
   /** The columns that all of the files are partitioned by, if they agree and the schema has them. Else none. */
@@ -42,14 +42,31 @@ object Partitions {
     case _ => Nil
   }
 
-  /** The values that every row of a sealed file has. A value too long for a folder's name is left out. */
+  /** The values that every row of a checksummed file has. A value too long for a folder's name is left out. */
   def values(file: DataFile): Seq[(String, Option[String])] = pairs(file).collect {
     case (column, Null) => column -> None
     case (column, value) if !value.contains(Shortened) => column -> Some(Urls.decode(value))
   }
 
+  /** In the spelling with `%`. */
+  private def checkedFolders(file: DataFile): Option[String] = file.name match {
+    case Checksummed(found, depth) =>
+      val stored = file.path.split('/').init.takeRight(depth.toInt).mkString("/")
+      Seq(stored, withPercents(stored)).find(checksum(_, file.size) == found)
+    case _ => None
+  }
+
+  private def checksum(folders: String, size: Long): String =
+    s"p${folders.count(_ == '/') + 1}_${DigestUtils.sha256Hex(s"$folders/$size").take(8)}"
+
+  private def withTildes(folders: String): String = folders.replace(Shortened, "~~").replace('%', '~')
+
+  private def withPercents(folders: String): String =
+    if (!folders.contains('~')) folders
+    else folders.replaceAll(ShortenedWithTildes, "*").replace('~', '%').replace("*", Shortened)
+
   private def pairs(file: DataFile): Seq[(String, String)] =
-    sealedFolders(file).toSeq.flatMap(_.split('/')).map { folder =>
+    checkedFolders(file).toSeq.flatMap(_.split('/')).map { folder =>
       val (column, value) = folder.span(_ != '=')
       Urls.decode(column) -> value.drop(1)
     }

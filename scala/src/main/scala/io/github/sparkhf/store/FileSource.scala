@@ -1,6 +1,5 @@
 package io.github.sparkhf.store
 
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.Traffic
 
 /** Ranged reads of one snapshot's files. Travels to executors; thread-safe. */
@@ -14,10 +13,4 @@ trait FileSource extends Serializable {
 
   /** Does now what the first read of the file would have to wait for. */
   def prepare(file: DataFile): Unit = ()
-}
-
-object FileSource {
-  private[store] def changed(file: DataFile, dataset: String): HuggingFaceException = new HuggingFaceException(
-    s"File '${file.path}' of '$dataset' was replaced or deleted after the dataset was loaded. Load the dataset again."
-  )
 }

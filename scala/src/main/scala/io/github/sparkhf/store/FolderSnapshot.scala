@@ -12,6 +12,7 @@ import org.apache.spark.util.SerializableConfiguration
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.errors.DatasetErrors
+import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.hub.http.Traffic
 
 /** A dataset folder on a local or Hadoop file system. */
@@ -66,7 +67,7 @@ private final class FolderSource(root: String, conf: SerializableConfiguration) 
       }
     finally {
       val now = FolderSource.ifPresent(path)(fileSystem.getFileStatus).map(FolderSource.dataFile(file.path, _))
-      if (!now.exists(_.version == file.version)) throw FileSource.changed(file, root)
+      if (!now.exists(_.version == file.version)) throw PathErrors.fileChanged(file.path, root)
     }
     traffic.requests.increment()
     traffic.bytes.add(length.toLong)

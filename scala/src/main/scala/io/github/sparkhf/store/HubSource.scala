@@ -8,6 +8,7 @@ import scala.util.control.ControlThrowable
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Cache
+import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.hub.http._
 import io.github.sparkhf.hub.xet.CasAccess
 import io.github.sparkhf.hub.xet.XetFile
@@ -88,7 +89,9 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
         }
         checkUnchanged(file, response)
       }
-    catch { case error: HubError if error.hubCode.contains("EntryNotFound") => throw FileSource.changed(file, name) }
+    catch {
+      case error: HubError if error.hubCode.contains("EntryNotFound") => throw PathErrors.fileChanged(file.path, name)
+    }
   }
 
   private def linkTo(client: HubClient, file: DataFile, refused: Link = null): Link =
@@ -115,7 +118,8 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
 
   private def checkUnchanged(file: DataFile, response: Response): Unit = {
     val otherHash = file.xetHash.exists(listed => response.header("X-Xet-Hash").exists(_ != listed))
-    if (otherHash || RangeDownload.totalSize(response).exists(_ != file.size)) throw FileSource.changed(file, name)
+    if (otherHash || RangeDownload.totalSize(response).exists(_ != file.size))
+      throw PathErrors.fileChanged(file.path, name)
   }
 }
 

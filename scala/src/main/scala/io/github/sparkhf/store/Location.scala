@@ -2,7 +2,7 @@ package io.github.sparkhf.store
 
 import scala.util.Try
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.Urls
 
@@ -38,10 +38,7 @@ object Location {
 
   def parse(path: String, endpoint: String): Location = {
     val text = path.trim
-    def bad(cause: String): Nothing = throw new HuggingFaceException(
-      s"'${Urls.withoutSecrets(text)}' is not a dataset's address: $cause. Use 'user/name', " +
-        "'hf://datasets/user/name[@revision][/glob]', 'buckets/user/name[/dir]', or a folder such as 'file:/data/name'."
-    )
+    def bad(cause: String): Nothing = throw PathErrors.notAnAddress(Urls.withoutSecrets(text), cause)
     val location = text match {
       case _ if text.matches("(?is)https?://.*") => fromWeb(text, endpoint, bad)
       case _ if text.matches("(?s)hf://(datasets|buckets)/.*") => onHub(text.stripPrefix("hf://"))
@@ -102,5 +99,5 @@ object Location {
     (segments.take(2).filter(_.nonEmpty).mkString("/"), tidy(segments.drop(2).mkString))
   }
 
-  private def tidy(path: String): String = Option(path).fold("")(_.split('/').filter(_.nonEmpty).mkString("/"))
+  private def tidy(path: String): String = if (path == null) "" else path.split('/').filter(_.nonEmpty).mkString("/")
 }

@@ -7,8 +7,8 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.FileNames
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.NoSuchData
+import io.github.sparkhf.errors.StreamErrors
 import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadRequest
@@ -37,11 +37,9 @@ private final class StreamState(val snapshot: Snapshot, val dataset: Option[Load
 private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   import DatasetWatch._
 
-  private val LoadRequest(source, options, userSchema) = first.request.filterNot(_ => first.isSliced).getOrElse {
-    throw new HuggingFaceException(
-      "A stream reads whole splits from a dataset's own files, not a slice, a list of splits or the Hub's Parquet " +
-        s"copy. Read ${first.snapshot.name} with spark.read."
-    )
+  private val LoadRequest(source, options, userSchema) = first.request match {
+    case Some(request) if !first.isSliced => request
+    case _ => throw StreamErrors.notWholeSplit(first.snapshot.name)
   }
 
   private var latest = new StreamState(first.snapshot, Some(first))

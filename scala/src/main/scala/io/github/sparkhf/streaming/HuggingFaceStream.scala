@@ -12,7 +12,7 @@ import org.apache.spark.sql.types.StructType
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.dataset.SplitSlice
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.StreamErrors
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScan
 import io.github.sparkhf.read.scan.Provenance
@@ -128,15 +128,8 @@ final class HuggingFaceStream(
   }
 
   private def refuseLoss(entry: ListedFile, state: StreamState, when: String): Unit = if (!options.ignoreChanges) {
-    val isRewritten = state.entries.exists(_.path == entry.path)
-    val (fate, wayOut) =
-      if (isRewritten) ("rewritten", "ignoreChanges=true to go on and read rewritten files again")
-      else
-        ("deleted", "ignoreDeletes=true to go on past deleted files, or ignoreChanges=true to pass rewritten ones too")
-    if (isRewritten || !options.ignoreDeletes)
-      throw new HuggingFaceException(
-        s"File '${entry.path}' of '$name' was $fate $when${state.snapshot.commit.fold("")(c => s" (as of commit $c)")}, " +
-          s"and a stream can only add rows. Set the option $wayOut, or start with a new checkpoint."
-      )
+    val asOf = when + state.snapshot.commit.map(commit => s" (as of commit $commit)").mkString
+    if (state.entries.exists(_.path == entry.path)) throw StreamErrors.fileRewritten(entry.path, name, asOf)
+    if (!options.ignoreDeletes) throw StreamErrors.fileDeleted(entry.path, name, asOf)
   }
 }

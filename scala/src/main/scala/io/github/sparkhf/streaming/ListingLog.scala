@@ -7,7 +7,7 @@ import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.ChecksumException
 import org.apache.hadoop.fs.Path
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.StreamErrors
 
 /**
  * The listings that offsets name, kept in the checkpoint: a bucket has no history, and a repo's can be squashed. Each
@@ -45,9 +45,7 @@ private final class ListingLog(location: String, conf: Configuration) {
   private def read(offset: StreamOffset): Listing = if (offset == StreamOffset.Start) Listing.Empty
   else {
     val path = new Path(folder, nameOf(offset))
-    def lost = new HuggingFaceException(
-      s"The stream's checkpoint file '$path' is missing or damaged. Restore it, or start with a new checkpoint."
-    )
+    def lost = StreamErrors.listingLost(path.toString)
     val bytes =
       try {
         val in = fileSystem.open(path)

@@ -7,7 +7,7 @@ import org.apache.spark.sql.connector.read.streaming.Offset
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.StreamErrors
 
 /**
  * How far a stream has come: through the first `files` of those that a [[Listing]] adds. Its size does not depend on
@@ -47,22 +47,19 @@ private object StreamOffset {
   private val MaxLength = 1000
 
   def parse(text: String): StreamOffset = {
-    def refuse(problem: String): Nothing =
-      throw new HuggingFaceException(s"The stream's checkpoint holds the offset '${text.take(200)}', $problem.")
-    def damaged: Nothing =
-      refuse("which is damaged or belongs to another source. Restore the checkpoint, or start with a new one")
+    def damaged: Nothing = throw StreamErrors.damagedOffset(text)
 
-    val json = Some(text).filter(_.length <= MaxLength).flatMap(t => Try(Json.parse(t)).toOption).getOrElse(damaged)
-    def number(name: String, most: Long): Long = json
-      .field(name)
-      .filter(node => node.isIntegralNumber && node.canConvertToLong && node.asLong >= 0 && node.asLong <= most)
-      .fold(damaged: Long)(_.asLong)
+    val json = if (text.length > MaxLength) damaged else Try(Json.parse(text)).getOrElse(damaged)
+    def number(name: String, most: Long): Long = {
+      val node = json.path(name)
+      val isInRange = node.isIntegralNumber && node.canConvertToLong && node.asLong >= 0 && node.asLong <= most
+      if (isInRange) node.asLong else damaged
+    }
     def hex(node: JsonNode): String =
       if (node.isTextual && node.asText.matches("[0-9a-f]{16,64}")) node.asText else damaged
 
     val version = number("version", Long.MaxValue)
-    if (version != Version)
-      refuse(s"which has version $version, and this connector knows version $Version. Upgrade spark-huggingface")
+    if (version != Version) throw StreamErrors.laterOffset(version, Version)
     StreamOffset(
       number("listing", Long.MaxValue),
       hex(json.path("digest")),

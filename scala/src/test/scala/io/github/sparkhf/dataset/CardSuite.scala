@@ -6,6 +6,7 @@ import scala.util.Try
 import org.yaml.snakeyaml.Yaml
 
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.errors.HuggingFaceException
 
 class CardSuite extends munit.FunSuite {
@@ -26,6 +27,32 @@ class CardSuite extends munit.FunSuite {
       assertEquals(Card.parse(readme), json("{'a': 1}"))
     for (readme <- Seq("", "# Title\n---\na: 1\n---\n", "---\na: 1\n", card("# nothing")))
       assertEquals(Card.parse(readme).size, 0)
+  }
+
+  test("a slash may be escaped in double quotes, and only there") {
+    val data = Card.parse(card("""a: ["in\/out", "in\\/out", 'in\/out', in\/out]"""))
+    assertEquals(data.get("a"), Json.array(Seq("in/out", "in\\/out", "in\\/out", "in\\/out")))
+  }
+
+  test("deep features are read") {
+    assertEquals(Card.parse(card("a: " + "[" * 150 + "]" * 150)).size, 1)
+  }
+
+  test("any bytes come back from their text") {
+    val random = new Random(7)
+    val pieces =
+      Seq("a", "é", "😀", "𐂀").map(_.getBytes("UTF-8")) ++ Seq(0x80, 0xe9, 0xed, 0xf0, 0xb2).map(b => Array(b.toByte))
+    for (bytes <- Seq.fill(2000)(Array.fill(8)(pieces(random.nextInt(pieces.size))).flatten))
+      assertEquals(LosslessText.encode(LosslessText.decode(bytes)).toSeq, bytes.toSeq)
+  }
+
+  test("bytes that are not UTF-8 stay, in the front matter and the body") {
+    def latin1(yaml: String) = s"---\n# café\nname: José\n$yaml---\ndéjà\n".getBytes("ISO-8859-1")
+    assertEquals(LosslessText.encode(set(LosslessText.decode(latin1("")), "a", "1")).toSeq, latin1("a: 1\n").toSeq)
+  }
+
+  test("front matter without a line is filled, whatever rules the body has") {
+    assertEquals(set("---\n---\nText: one: two\n---\n", "a", "1"), "---\na: 1\n---\nText: one: two\n---\n")
   }
 
   test("anchors and merges are expanded") {
@@ -49,7 +76,7 @@ class CardSuite extends munit.FunSuite {
     assert(refusal(s"a0: &a0 x\n$bomb").contains("aliases expand"))
     assert(refusal("a: " + "[" * 100000).contains("nested more than"))
     assert(refusal("a: " + "x" * YamlReader.MaxLength).contains("longer than"))
-    assert(refusal("a: &a [*a]").contains("no anchor"))
+    assert(refusal("a: &a [*a]").contains("nested more than"))
     assert(refusal("a: b: c").contains("README.md"))
   }
 
@@ -76,7 +103,7 @@ class CardSuite extends munit.FunSuite {
     val before = card("configs:\n  # first\n  - {config_name: a}  # note\n  # second\n  - config_name: b\nz: 1")
     assertEquals(
       set(before, "configs", "[{'config_name': 'a'}, {'config_name': 'c'}]"),
-      card("configs:\n  # first\n  - {config_name: a}  # note\n# second\n  - config_name: c\nz: 1")
+      card("configs:\n  # first\n  - {config_name: a}  # note\n  # second\n  - config_name: c\nz: 1")
     )
   }
 

@@ -24,6 +24,7 @@ class PartitionsSuite extends munit.ScalaCheckSuite {
     forAll(Gen.listOfN(2, Gen.zip(text, Gen.option(text)))) { values =>
       val file = written(values)
       assertEquals(Partitions.values(file), values)
+      assert(!file.path.contains('%'))
       assert(Glob("data/train/**/*.parquet").selects(file.path))
     }
   }
@@ -36,6 +37,15 @@ class PartitionsSuite extends munit.ScalaCheckSuite {
   }
 
   test("a value too long for a folder's name is not given") {
-    assertEquals(Partitions.values(written(Seq("a" -> Some("x" * 200), "b" -> None))), Seq("b" -> None))
+    for (start <- 28 to 33) {
+      val values = Seq("a" -> Some("x" * start + " " * 200), "b" -> None)
+      assertEquals(Partitions.values(written(values)), Seq("b" -> None))
+      assertEquals(Partitions.sealedFolders(written(values)), Some(Partitions.folders(values)))
+    }
+  }
+
+  test("a value that looks like a shortened one is given") {
+    val values = Seq("a" -> Some("x" * 32 + " " + "f" * 30))
+    assertEquals(Partitions.values(written(values)), values)
   }
 }

@@ -2,13 +2,14 @@ package io.github.sparkhf.write.task
 
 import java.time.Instant
 import java.time.LocalDate
+import java.util.Objects
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.compat.SparkTypes
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
@@ -31,7 +32,8 @@ final class PartitionFolders private (columns: Vector[(StructField, Int)], store
       var index = 0
       while (index < values.length) {
         val value = if (row.isNullAt(ordinals(index))) null else row.get(ordinals(index), types(index))
-        if (value != values(index)) {
+        // Spark sorts -0.0 with 0.0, as `!=` has it, and one NaN with another, as `equals` has it.
+        if (value != values(index) && !Objects.equals(value, values(index))) {
           values(index) = InternalRow.copyValue(value).asInstanceOf[AnyRef]
           changed = true
         }
@@ -67,11 +69,7 @@ object PartitionFolders {
     val field = schema(name)
     field.dataType match {
       case StringType | BooleanType | DateType | TimestampType | SparkTypes.timestampNtz | _: NumericType =>
-      case other =>
-        throw new HuggingFaceException(
-          s"Cannot partition by '$name', which is ${other.simpleString}. Choose a column of plain strings, numbers, " +
-            "booleans, dates or timestamps."
-        )
+      case other => throw PathErrors.cannotPartitionBy(name, other.simpleString)
     }
     field -> schema.fieldIndex(name)
   }

@@ -1,0 +1,45 @@
+package io.github.sparkhf.errors
+
+/** Errors of the streaming source. */
+object StreamErrors {
+  def notWholeSplit(dataset: String): UsageException = new UsageException(
+    "HF_UNSUPPORTED",
+    "A stream reads whole splits from a dataset's own files, not a slice, a list of splits or the Hub's Parquet " +
+      s"copy. Read $dataset with spark.read."
+  )
+
+  def fileDeleted(path: String, dataset: String, when: String): ConflictException = sourceChanged(
+    s"File '$path' of '$dataset' was deleted $when",
+    "Set the option ignoreDeletes=true to go on past files that are only deleted"
+  )
+
+  def fileRewritten(path: String, dataset: String, when: String): ConflictException =
+    sourceChanged(s"File '$path' of '$dataset' was rewritten $when", ReadAgain)
+
+  def fileReplaced(path: String, dataset: String, when: String): ConflictException =
+    sourceChanged(s"File '$path' of '$dataset' was deleted $when, while files came that may hold its rows", ReadAgain)
+
+  def listingLost(path: String): DataException = new DataException(
+    "HF_BAD_CHECKPOINT",
+    s"The stream's checkpoint file '$path' is missing or damaged. Restore it, or start with a new checkpoint."
+  )
+
+  def damagedOffset(offset: String): DataException = new DataException(
+    "HF_BAD_CHECKPOINT",
+    s"The stream's checkpoint holds the offset '${offset.take(200)}', which is damaged or belongs to another " +
+      "source. Restore the checkpoint, or start with a new one."
+  )
+
+  def laterOffset(version: Long, known: Int): UsageException = new UsageException(
+    "HF_UNSUPPORTED",
+    s"The stream's checkpoint has version $version, and this connector knows version $known. Upgrade spark-huggingface."
+  )
+
+  private val ReadAgain = "If repeated rows do no harm, set the option ignoreChanges=true"
+
+  private def sourceChanged(what: String, wayOn: String) = new ConflictException(
+    "HF_STREAM_SOURCE_CHANGED",
+    s"$what, and a stream can only add rows. $wayOn. To read the dataset as it is, start with a new checkpoint and " +
+      "an empty output."
+  )
+}
