@@ -4,7 +4,9 @@ import java.util.concurrent.CancellationException
 import java.util.concurrent.CompletableFuture
 import java.util.{LinkedHashMap => JavaLinkedHashMap}
 
-/** Remembers the most recently used values, up to a total weight. Threads that want the same key share one load. */
+/**
+ * Remembers the most recently used values, up to a total weight, and the newest one whatever it weighs. Threads that want the same key share one load.
+ */
 final class Cache[K, V](maxWeight: Long, weight: V => Long = (_: V) => 1L) {
   private final class Entry {
     val value = new CompletableFuture[V]()
@@ -45,7 +47,10 @@ final class Cache[K, V](maxWeight: Long, weight: V => Long = (_: V) => 1L) {
   private def charge(key: K, entry: Entry, amount: Long): Unit = synchronized {
     if (entries.get(key) eq entry) { entry.charged = amount; total += amount }
     val oldestFirst = entries.values.iterator
-    while (total > maxWeight && oldestFirst.hasNext) { total -= oldestFirst.next().charged; oldestFirst.remove() }
+    while (total > maxWeight && oldestFirst.hasNext) {
+      val oldest = oldestFirst.next()
+      if ((oldest ne entry) && oldest.value.isDone) { total -= oldest.charged; oldestFirst.remove() }
+    }
   }
 
   private def drop(key: K, entry: Entry): Unit = synchronized(if (entries.remove(key, entry)) total -= entry.charged)

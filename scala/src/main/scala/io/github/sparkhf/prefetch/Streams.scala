@@ -3,6 +3,7 @@ package io.github.sparkhf.prefetch
 import java.io.EOFException
 import java.io.IOException
 import java.io.InputStream
+import java.util.Arrays
 
 import org.apache.commons.io.IOUtils
 
@@ -12,13 +13,19 @@ object Streams {
   /** The most that one value, or one buffer of values, may take. */
   val MaxBytes: Long = math.min(Int.MaxValue - 8L, Runtime.getRuntime.maxMemory / 2)
 
+  private val TakenOnTrust = 16 << 20
+
   def length(bytes: Long): Int =
     if (bytes >= 0 && bytes <= MaxBytes) bytes.toInt
     else throw new IOException(s"it has a value of $bytes bytes, past the limit of 2 GiB or half the executor's memory")
 
+  /** The count may be a false claim, so much is allocated only once an eighth of it has arrived. */
   def bytes(in: InputStream, count: Long): Array[Byte] = {
-    val result = new Array[Byte](length(count))
-    if (IOUtils.read(in, result) < count) throw new EOFException("the data ends early")
+    val size = length(count)
+    val start = if (size <= TakenOnTrust || size <= in.available()) Array.emptyByteArray else bytes(in, count / 8)
+    val result = Arrays.copyOf(start, size)
+    val missing = size - start.length
+    if (IOUtils.read(in, result, start.length, missing) < missing) throw new EOFException("the data ends early")
     result
   }
 

@@ -1,6 +1,7 @@
 package io.github.sparkhf.formats.arrow
 
 import java.io.ByteArrayInputStream
+import java.io.EOFException
 import java.io.IOException
 import java.io.InputStream
 import java.nio.ByteBuffer
@@ -10,6 +11,7 @@ import com.google.flatbuffers.Table
 import org.apache.arrow.flatbuf
 
 import io.github.sparkhf.archive.Compression
+import io.github.sparkhf.prefetch.MemoryLimits
 import io.github.sparkhf.prefetch.Slice
 import io.github.sparkhf.prefetch.Streams
 
@@ -33,7 +35,8 @@ private final class ArrowBatch(
     val rows: Long,
     val arrays: Map[ArrowField, ArrowArray],
     val dictionaries: Map[ArrowField, ArrowBatch],
-    val dictionaryOf: Option[ArrowField]
+    val dictionaryOf: Option[ArrowField],
+    val storedBytes: Long
 )
 
 /**
@@ -45,8 +48,9 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
 
   private var dictionaries = Map.empty[ArrowField, ArrowBatch]
 
-  def batches(in: InputStream): Iterator[ArrowBatch] =
-    Iterator.continually(nextMessage(in)).takeWhile(_.nonEmpty).flatMap { next =>
+  /** @param needsEndMark whether `in` is a whole stream, which was cut if it just stops */
+  def batches(in: InputStream, needsEndMark: Boolean): Iterator[ArrowBatch] =
+    Iterator.continually(nextMessage(in, needsEndMark)).takeWhile(_.nonEmpty).flatMap { next =>
       val message = next.get
       message.headerType match {
         case flatbuf.MessageHeader.RecordBatch =>
@@ -79,12 +83,14 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
       bodyLength: Long,
       dictionaryOf: Option[ArrowField]
   ): ArrowBatch = {
+    if (batch.length < 0 || batch.buffersLength > batch.getByteBuffer.limit() / BytesPerSpan)
+      throw new IOException("a batch has an impossible header")
     val nodes = Iterator.range(0, batch.nodesLength).map(batch.nodes)
     val spans = Iterator.range(0, batch.buffersLength).map(batch.buffers)
     val views = viewBuffers.iterator
     val codec = Option(batch.compression).map(_.codec)
     val arrays = Map.newBuilder[ArrowField, ArrowArray]
-    var position = 0L
+    var position, unpacked = 0L
 
     def load(span: flatbuf.Buffer): ByteBuffer =
       if (span.length == 0) ByteBuffer.allocate(0)
@@ -92,6 +98,12 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
         Streams.skip(body, span.offset - position)
         position = span.offset + span.length
         val stored = Streams.slice(body, span.length)
+        if (codec.nonEmpty) {
+          val size = Streams.length(math.max(stored.littleEndian.getLong, 0L))
+          unpacked += size
+          MemoryLimits.checkValue(size.toLong, position)
+          MemoryLimits.checkTotal(unpacked, position)
+        }
         codec.fold(stored)(unpack(_, stored)).littleEndian
       }
 
@@ -108,27 +120,35 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
 
     dictionaryOf.fold(schema.fields)(Vector(_)).foreach(visit)
     Streams.skip(body, bodyLength - position)
-    new ArrowBatch(batch.length, arrays.result(), dictionaries, dictionaryOf)
+    val result = new ArrowBatch(batch.length, arrays.result(), dictionaries, dictionaryOf, bodyLength)
+    if (dictionaryOf.isEmpty && schema.fields.exists(result.arrays(_).length != batch.length))
+      throw new IOException("its columns disagree on the number of rows")
+    result
   }
 }
 
 private object BatchReader {
   private val MaxHeaderBytes = 256 << 20
+  private val BytesPerSpan = 16
 
   def readSchema(in: InputStream): ArrowSchema =
-    nextMessage(in).filter(_.headerType == flatbuf.MessageHeader.Schema) match {
+    nextMessage(in, needsEndMark = false).filter(_.headerType == flatbuf.MessageHeader.Schema) match {
       case Some(message) => new ArrowSchema(header(message, new flatbuf.Schema))
       case None => throw new IOException("it does not begin with a schema")
     }
 
-  private def nextMessage(in: InputStream): Option[flatbuf.Message] = {
+  private def nextMessage(in: InputStream, needsEndMark: Boolean): Option[flatbuf.Message] = {
     def startingWith(first: Int): Int = Slice(first.toByte +: Streams.bytes(in, 3), 0, 4).littleEndian.getInt
+    val firstByte = in.read()
+    if (firstByte < 0 && needsEndMark)
+      throw new EOFException("it lacks the mark at the end of a stream, so it is cut short")
+    val word = if (firstByte < 0) 0 else startingWith(firstByte)
     // Since 2019, a -1 comes before the length.
-    val length =
-      Some(in.read()).filter(_ >= 0).map(startingWith).map(word => if (word == -1) startingWith(in.read()) else word)
-    length.filter(_ != 0).map { bytes =>
+    val bytes = if (word == -1) startingWith(in.read()) else word
+    if (bytes == 0) None
+    else {
       if (bytes < 0 || bytes > MaxHeaderBytes) throw new IOException("it is neither an Arrow stream nor an Arrow file")
-      flatbuf.Message.getRootAsMessage(ByteBuffer.wrap(Streams.bytes(in, bytes.toLong)))
+      Some(flatbuf.Message.getRootAsMessage(ByteBuffer.wrap(Streams.bytes(in, bytes.toLong))))
     }
   }
 
@@ -140,7 +160,8 @@ private object BatchReader {
     else if (codec == flatbuf.CompressionType.ZSTD) {
       val target = new Array[Byte](Streams.length(size))
       val written = Zstd.decompressByteArray(target, 0, target.length, packed.bytes, packed.offset, packed.length)
-      Slice(target, 0, written.toInt)
+      if (written != size) throw new EOFException("a buffer ends early")
+      Slice(target, 0, target.length)
     } else Streams.slice(Compression.open(new ByteArrayInputStream(packed.bytes, packed.offset, packed.length)), size)
   }
 

@@ -78,7 +78,7 @@ private object ArrowReader {
 private final class Contents(val schema: ArrowSchema, val hasFooter: Boolean, streams: Seq[InputStream]) {
   def batches(wanted: ArrowField => Boolean): Iterator[ArrowBatch] = {
     val reader = new BatchReader(schema, wanted)
-    streams.iterator.flatMap(reader.batches)
+    streams.iterator.flatMap(reader.batches(_, needsEndMark = !hasFooter))
   }
 }
 

@@ -9,6 +9,7 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.formats.columns._
+import io.github.sparkhf.prefetch.MemoryLimits
 import io.github.sparkhf.types.Conversion
 import io.github.sparkhf.types.Values
 
@@ -89,6 +90,7 @@ private final class Fillers(schema: ArrowSchema, columns: StructType, target: Ta
 
 private object Fillers {
   private val InlineViewBytes = 12
+  private val BytesPerElement = 28L
 
   private def named(fields: Seq[ArrowField]): Seq[(String, ArrowField)] = fields.map(field => field.name -> field)
 
@@ -162,6 +164,8 @@ private object Fillers {
       if (length < 0) throw damaged
       starts(slot + 1) = Math.addExact(starts(slot), length)
     }
+    // Nulls take no bytes in a file, so a small one can hold any number of them.
+    MemoryLimits.checkTotal(starts.last * BytesPerElement, batch.storedBytes)
     val elements = new Array[Int](starts.last)
     for (slot <- places.indices) if (places(slot) >= 0) {
       val shift = start(places(slot)) - starts(slot)

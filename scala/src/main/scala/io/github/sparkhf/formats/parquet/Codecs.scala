@@ -2,6 +2,7 @@ package io.github.sparkhf.formats.parquet
 
 import java.io.ByteArrayInputStream
 import java.io.IOException
+import java.io.InputStream
 import java.nio.ByteBuffer
 import java.util.zip.GZIPInputStream
 
@@ -11,12 +12,17 @@ import com.github.luben.zstd.Zstd
 import net.jpountz.lz4.LZ4Factory
 import org.apache.commons.io.IOUtils
 import org.apache.parquet.format.CompressionCodec
+import org.brotli.dec.BrotliInputStream
 import org.xerial.snappy.Snappy
 
 import io.github.sparkhf.prefetch.Slice
 
 /** Decompresses pages from array to array, where Hadoop's codecs would copy them twice more. */
 private object Codecs {
+  private val AlwaysAllowedBytes = 64 << 20
+
+  /** More than Zstandard reaches on a page of zeros. */
+  private val MaxRatio = 40000
 
   /** @param allocate gives an array of at least that size */
   def decompress(codec: CompressionCodec, packed: Slice, size: Int, allocate: Int => Array[Byte]): Slice =
@@ -28,14 +34,22 @@ private object Codecs {
       // Snappy's native code trusts the target to be large enough.
       if (size < 0 || codec == CompressionCodec.SNAPPY && Snappy.uncompressedLength(source, offset, length) != size)
         throw wrongSize
+      if (size > AlwaysAllowedBytes && size / MaxRatio > length)
+        throw new IOException(s"a page of $length bytes claims to unpack to ${size >> 20} MiB")
       val target = allocate(size)
+      def in = new ByteArrayInputStream(source, offset, length)
+      // Only at its end does a stream show that it is whole.
+      def readToEnd(stream: InputStream): Int =
+        try {
+          val count = IOUtils.read(stream, target, 0, size)
+          if (stream.read(new Array[Byte](1)) > 0) throw wrongSize
+          count
+        } finally stream.close()
       val written = codec.name match {
         case "SNAPPY" => Snappy.uncompress(source, offset, length, target, 0)
         case "ZSTD" => Zstd.decompressByteArray(target, 0, size, source, offset, length).toInt
-        case "GZIP" =>
-          val stream = new GZIPInputStream(new ByteArrayInputStream(source, offset, length), 64 * 1024)
-          try IOUtils.read(stream, target, 0, size)
-          finally stream.close()
+        case "GZIP" => readToEnd(new GZIPInputStream(in, 64 * 1024))
+        case "BROTLI" => readToEnd(new BrotliInputStream(in))
         case "LZ4_RAW" => lz4(packed, target, 0, size)
         // Writers have meant two things by this name.
         case "LZ4" => Try(hadoopLz4(packed, target, size)).filter(_ == size).getOrElse(lz4(packed, target, 0, size))

@@ -76,6 +76,7 @@ object FileSchema {
 
   def apply(elements: Vector[SchemaElement], properties: Map[String, String]): FileSchema = {
     val durations = ArrowHints.durations(properties)
+    val marks = new WriterMarks(properties)
     var columns = 0
 
     def field(tree: Tree, parent: Levels): SchemaNode =
@@ -91,7 +92,8 @@ object FileSchema {
     def value(tree: Tree, levels: Levels): SchemaNode = tree.children match {
       case _ if tree.isLeaf =>
         columns += 1
-        SchemaNode.Leaf(columns - 1, LeafType(tree.element, durations.get(columns - 1)), levels)
+        val durationUnit = if (marks.isDuration(tree.element)) Some(1000000L) else durations.get(columns - 1)
+        SchemaNode.Leaf(columns - 1, marks.inGregorianCalendar(LeafType(tree.element, durationUnit)), levels)
       case Seq(entry) if entry.is(FieldRepetitionType.REPEATED) && (tree.isList || tree.isMap) =>
         val inner = levels.ofElements
         // Old writers left out the level between a list and its element.

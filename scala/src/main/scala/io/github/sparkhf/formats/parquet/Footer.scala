@@ -8,7 +8,6 @@ import java.nio.charset.StandardCharsets.US_ASCII
 
 import org.apache.parquet.format.ColumnChunk
 import org.apache.parquet.format.FileMetaData
-import org.apache.parquet.format.Util
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
@@ -64,6 +63,10 @@ final class Footer private (metadata: FileMetaData, val length: Int, val tail: A
 
   /** Whether `min_value` and `max_value` follow the order of their type. */
   val hasTypeOrder: Boolean = metadata.isSetColumn_orders
+
+  /** @param isNested whether the column is a field of a struct */
+  def trustIn(leaf: SchemaNode.Leaf, isNested: Boolean): Trust =
+    Trust.of(Option(metadata.getCreated_by).getOrElse(""), leaf.kind, isNested, mayBeDictionary = true)
 }
 
 object Footer {
@@ -95,6 +98,10 @@ object Footer {
       if (length > MaxFooterBytes) throw new IOException(s"its footer is over the limit of ${MaxFooterBytes >> 20} MiB")
       val missing = length + 8 - guess
       val tail = if (missing <= 0) last else source.read(file, file.size - length - 8, missing, traffic) ++ last
-      new Footer(Util.readFileMetaData(new ByteArrayInputStream(tail, tail.length - length - 8, length)), length, tail)
+      new Footer(
+        Thrift.read(new FileMetaData, new ByteArrayInputStream(tail, tail.length - length - 8, length)),
+        length,
+        tail
+      )
     }
 }

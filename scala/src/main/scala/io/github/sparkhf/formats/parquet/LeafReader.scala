@@ -24,10 +24,25 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
   private val inUse = ArrayBuffer.empty[Array[Byte]]
   private val spare = ArrayBuffer.empty[Array[Byte]]
 
-  private val pages = new Pages(leaf, allocate)
+  private var budget: MemoryBudget = _
+  private var pageMemory, batchMemory: MemoryBudget#Buffer = _
+  private var copiedBytes = 0L
+
+  // Each level of nesting has its own nulls and offsets, and growing an array takes as much again.
+  private val bytesPerEntry = Pages.BytesPerValue + 4L * (present + 1)
+
+  private var pages: Pages = _
   private var firstRows: Option[Iterator[Long]] = None
   private var position = 0
   private var row = 0L
+
+  /** Call once, before the first chunk is opened. */
+  def start(budget: MemoryBudget): Unit = {
+    this.budget = budget
+    pageMemory = new budget.Buffer
+    batchMemory = new budget.Buffer
+    pages = new Pages(leaf, budget, allocate, bytes => { copiedBytes += bytes; reserve(entries.toLong) })
+  }
 
   /** @param pageRows the first row of each page, if the stream holds only some of the chunk's pages */
   def open(chunk: ColumnMetaData, stream: RangeStream, pageRows: Option[Seq[Long]]): Unit = {
@@ -44,10 +59,24 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
     while (row < from + rows) { nextPageIfDone(); consume((from + rows - row).toInt) }
     // Without a page index, a row may go on in the next page.
     while (isRepeated && firstRows.isEmpty && position == pages.count && nextPage()) consume(0)
+    if (isRepeated && values.size.toLong * pages.longestInDictionary > LeafReader.SmallBatchBytes) checkRowSizes()
   }
+
+  /** A list may repeat one long string of the dictionary, which costs nothing here, but Spark copies each. */
+  private def checkRowSizes(): Unit = {
+    var (value, rowBytes) = (0, 0L)
+    for (entry <- 0 until entries) {
+      if (repetitions(entry) == 0) { budget.checkValue(rowBytes); rowBytes = 0 }
+      if (definitions(entry) == present) { rowBytes += values.lengths(value); value += 1 }
+    }
+    budget.checkValue(rowBytes)
+  }
+
+  private def reserve(entries: Long): Unit = batchMemory.growTo(entries * bytesPerEntry + copiedBytes)
 
   private def clear(): Unit = {
     entries = 0
+    copiedBytes = 0
     values.size = 0
     if (inUse.size > 1) {
       spare ++= inUse.init
@@ -57,6 +86,7 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
 
   private def allocate(size: Int): Array[Byte] = {
     while (spare.nonEmpty && spare.last.length < size) spare.remove(spare.size - 1)
+    if (spare.isEmpty) pageMemory.growTo(inUse.foldLeft(size.toLong)(_ + _.length))
     inUse += (if (spare.nonEmpty) spare.remove(spare.size - 1) else Pages.roomFor(size))
     inUse.last
   }
@@ -64,10 +94,13 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
   private def nextPageIfDone(): Unit =
     if (position == pages.count && !nextPage()) throw new EOFException("a column has fewer rows than its row group")
 
-  private def nextPage(): Boolean = pages.advance() && {
-    position = 0
-    firstRows.foreach(rows => row = rows.next())
-    true
+  private def nextPage(): Boolean = {
+    val isFound = pages.advance()
+    if (isFound) {
+      position = 0
+      firstRows.foreach(rows => row = rows.next())
+    } else if (firstRows.isEmpty && !pages.isComplete) throw new EOFException("a column ends early")
+    isFound
   }
 
   /** Takes entries from the current page, up to where more than `rows` rows would have begun. */
@@ -78,11 +111,12 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
       var begun = 0
       while (end < count && (levels(end) != 0 || begun < rows)) { if (levels(end) == 0) begun += 1; end += 1 }
       row += begun
-      repetitions = appended(levels, end, repetitions)
     } else {
       end += math.min(rows, pages.count - position)
       row += end - position
     }
+    reserve(entries.toLong + end - position)
+    if (isRepeated) repetitions = appended(pages.repetitions, end, repetitions)
     var stored = end - position
     if (present > 0) {
       val levels = pages.definitions
@@ -101,4 +135,8 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
     System.arraycopy(levels, position, target, entries, end - position)
     target
   }
+}
+
+private object LeafReader {
+  private val SmallBatchBytes = 64L << 20
 }

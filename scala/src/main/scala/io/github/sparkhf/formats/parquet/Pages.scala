@@ -9,14 +9,18 @@ import org.apache.parquet.format.CompressionCodec
 import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.PageHeader
 import org.apache.parquet.format.PageType
-import org.apache.parquet.format.Util
 
 import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.prefetch.Slice
 import io.github.sparkhf.types.Values
 
 /** Walks the data pages of one column, chunk after chunk, holding only the current page. */
-private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
+private final class Pages(
+    leaf: SchemaNode.Leaf,
+    budget: MemoryBudget,
+    allocate: Int => Array[Byte],
+    onCopy: Int => Unit
+) {
 
   /** The current page: how many entries it has, their levels (where the column has any), and its values. */
   var count: Int = 0
@@ -24,6 +28,10 @@ private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
   var definitions: Array[Byte] = Array.emptyByteArray
   var values: ValueDecoder = _
 
+  /** The bytes of the longest string in the chunk's dictionary. */
+  var longestInDictionary: Int = 0
+
+  private val dictionaryMemory, levelMemory = new budget.Buffer
   private var stream: RangeStream = _
   private var chunk: ColumnMetaData = _
   private var entriesLeft = 0L
@@ -35,18 +43,23 @@ private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
     this.stream = stream
     entriesLeft = chunk.getNum_values
     dictionary = None
+    longestInDictionary = 0
     count = 0
   }
+
+  /** Whether the pages so far hold all the entries that the chunk should have. */
+  def isComplete: Boolean = entriesLeft <= 0
 
   /** Moves to the next data page, if the chunk has one. */
   def advance(): Boolean = {
     var found = false
     while (!found && entriesLeft > 0 && stream.remaining > 0) {
-      val header = Util.readPageHeader(stream)
+      val header = Thrift.read(new PageHeader, stream)
       val body = stream.take(header.getCompressed_page_size)
       // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
       if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
         throw new IOException("a page is larger than its column")
+      budget.checkValue(header.getUncompressed_page_size.toLong)
       if (header.isSetCrc) verify(header, body)
       header.getType match {
         case PageType.DICTIONARY_PAGE => readDictionary(header, body)
@@ -60,12 +73,15 @@ private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
 
   private def readDictionary(header: PageHeader, body: Slice): Unit = {
     if (dictionary.nonEmpty) throw new IOException("a column has two dictionaries")
-    val data = Codecs.decompress(chunk.getCodec, body, header.getUncompressed_page_size, dictionarySpace)
     val size = header.getDictionary_page_header.getNum_values
+    dictionaryMemory.growTo(header.getUncompressed_page_size + Pages.BytesPerValue * size)
+    val data = Codecs.decompress(chunk.getCodec, body, header.getUncompressed_page_size, dictionarySpace)
     if (size > 8L * data.length + 1) throw new IOException("a dictionary is shorter than its header says")
     val entries = new Values
     ValueDecoder.plain(leaf.kind, data).append(entries, size, leaf.kind.isBytes)
     dictionary = Some(entries)
+    if (leaf.kind.isBytes && leaf.levels.repetition > 0 && size > 0)
+      longestInDictionary = Arrays.stream(entries.lengths).max.getAsInt
   }
 
   /**
@@ -89,28 +105,31 @@ private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
         data = data.drop(4).drop(length)
       }
     }
-    start(page.getNum_values)
+    start(page.getNum_values, page.getEncoding)
     levels(leaf.levels.repetition, page.getRepetition_level_encoding, repetitions)
     levels(leaf.levels.present, page.getDefinition_level_encoding, definitions)
-    values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary)
+    values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary, onCopy)
   }
 
   private def readVersion2(header: PageHeader, body: Slice): Unit = {
     val page = header.getData_page_header_v2
     val (first, second) = (page.getRepetition_levels_byte_length, page.getDefinition_levels_byte_length)
-    start(page.getNum_values)
+    start(page.getNum_values, page.getEncoding)
     decodeLevels(body.take(first), leaf.levels.repetition, repetitions)
     decodeLevels(body.drop(first).take(second), leaf.levels.present, definitions)
     val rest = body.drop(first).drop(second)
     val codec = if (page.isIs_compressed) chunk.getCodec else CompressionCodec.UNCOMPRESSED
     val data = Codecs.decompress(codec, rest, header.getUncompressed_page_size - first - second, allocate)
-    values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary)
+    values = ValueDecoder(leaf.kind, page.getEncoding, data, count, dictionary, onCopy)
   }
 
-  private def start(entries: Int): Unit = {
+  private def start(entries: Int, encoding: Encoding): Unit = {
     if (entries < 0 || entries > entriesLeft) throw new IOException("a page has more values than its column")
     entriesLeft -= entries
     count = entries
+    val levelBytes = math.min(leaf.levels.repetition, 1) + math.min(leaf.levels.present, 1)
+    val deltaBytes = if (encoding.name.startsWith("DELTA")) DeltaDecoders.BytesPerValue else 0
+    levelMemory.growTo(entries.toLong * (levelBytes + deltaBytes))
     if (leaf.levels.repetition > 0 && repetitions.length < entries) repetitions = new Array[Byte](entries)
     if (leaf.levels.present > 0 && definitions.length < entries) definitions = new Array[Byte](entries)
   }
@@ -139,6 +158,9 @@ private final class Pages(leaf: SchemaNode.Leaf, allocate: Int => Array[Byte]) {
 }
 
 private object Pages {
+
+  /** The most that [[Values]] takes for each. */
+  val BytesPerValue: Long = 12L
 
   /** With some to spare, so that the next page is likely to fit. */
   def roomFor(size: Int): Array[Byte] = new Array[Byte](size + math.min(size / 8, 1 << 20))

@@ -72,8 +72,11 @@ private final class ParquetDecoder(
   }
 
   private def batches(projection: Projection, plans: Seq[(GroupPlan, Seq[RangeStream])]): Iterator[ColumnarBatch] = {
-    val rowIndex = Some(Column(LongType)).filter(_ => request.rowIndex)
+    val rowIndex = if (request.rowIndex) Some(Column(LongType)) else None
     val batch = new ColumnarBatch((projection.assemblers.map(_.column) ++ rowIndex).toArray[ColumnVector])
+    val storedBytes = plans.map { case (_, streams) => streams.map(_.remaining).sum }
+    val budget = new MemoryBudget(storedBytes.foldLeft(0L)(math.max))
+    projection.readers.foreach(_.start(budget))
     plans.iterator.flatMap { case (plan, streams) =>
       for (((reader, chunk), stream) <- projection.readers.zip(plan.chunks).zip(streams))
         reader.open(plan.group.chunks(reader.leaf.column).getMeta_data, stream, chunk.pageRows)

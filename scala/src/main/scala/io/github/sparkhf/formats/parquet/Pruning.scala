@@ -3,8 +3,9 @@ package io.github.sparkhf.formats.parquet
 import java.io.ByteArrayInputStream
 import java.io.InputStream
 
+import org.apache.parquet.format.ColumnIndex
+import org.apache.parquet.format.OffsetIndex
 import org.apache.parquet.format.PageLocation
-import org.apache.parquet.format.Util
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Collections
@@ -32,13 +33,15 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
       case None => Left(Bounds.OnlyNull)
       case Some(leaf: SchemaNode.Leaf)
           if FilterValues.typeAt(columns, path).exists(keepsOrder(leaf.kind.sparkType, _)) =>
-        Right(new ColumnBounds(leaf, footer.hasTypeOrder))
+        Right(new ColumnBounds(footer, leaf, isNested = path.size > 1))
       case _ => Left(Bounds.Unknown)
     })
   }.toMap
 
   private val read = projection.readers.map(_.leaf.column)
-  private val testedColumns = tested.values.collect { case Right(bounds) => bounds.column }.toVector
+  private val testedColumns = tested.values.collect {
+    case Right(bounds) if bounds.trustsPages => bounds.column
+  }.toVector
 
   /** @param fetch gives bytes of the page index */
   def plan(groups: Seq[RowGroup], fetch: ByteRange => Slice): Seq[GroupPlan] = {
@@ -66,14 +69,16 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
 
   private def byPage(group: RowGroup, open: ByteRange => InputStream): GroupPlan = {
     def pages(column: Int): Vector[(PageLocation, Long)] = {
-      val locations = Collections.fromJava(Util.readOffsetIndex(open(offsetIndexAt(group, column))).getPage_locations)
+      val locations =
+        Collections.fromJava(Thrift.read(new OffsetIndex, open(offsetIndexAt(group, column))).getPage_locations)
       locations.zip(locations.drop(1).map(_.getFirst_row_index) :+ group.rows)
     }
-    val pageBounds = tested.collect { case (path, Right(bounds)) =>
-      val index = Util.readColumnIndex(open(columnIndexAt(group, bounds.column)))
-      path -> pages(bounds.column).zipWithIndex.map { case ((page, end), number) =>
-        (page.getFirst_row_index, end) -> bounds.of(index, number)
-      }
+    val pageBounds = tested.collect {
+      case (path, Right(bounds)) if bounds.trustsPages =>
+        val index = Thrift.read(new ColumnIndex, open(columnIndexAt(group, bounds.column)))
+        path -> pages(bounds.column).zipWithIndex.map { case ((page, end), number) =>
+          (page.getFirst_row_index, end) -> bounds.of(index, number, end - page.getFirst_row_index)
+        }
     }
     val everything = RowRanges.all(group.rows)
     val rows = condition.fold[RowRanges](

@@ -1,10 +1,10 @@
 package io.github.sparkhf.formats.parquet
 
-import org.apache.parquet.format.Statistics
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types._
 
+import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.FilterValues
 import io.github.sparkhf.formats.api.Aggregate.Count
@@ -56,7 +56,7 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
       totals.filterNot(answer(_, footer, projection, footer.groupsIn(part)))
     }
     val columns = Summaries.inputs(unanswered.toSeq.map(_.aggregate))
-    val scan = Some(columns).filter(_.nonEmpty).map(rows.reading(_).prepare(part, input))
+    val scan = if (columns.isEmpty) None else Some(rows.reading(columns).prepare(part, input))
     () => {
       val feeds = unanswered.map(total => total.feed(columns.fieldIndex(total.aggregate.input.get.name)))
       for (prepared <- scan; row <- prepared.rows()) feeds.foreach(_(row))
@@ -71,32 +71,22 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
         projection.nodeAt(List(column.name)) match {
           case None => Nil
           case Some(leaf: SchemaNode.Leaf) if Casts.keepsValues(leaf.kind.sparkType, column.dataType) =>
-            val bounds = new ColumnBounds(leaf, footer.hasTypeOrder)
-            groups.map(stated(total.aggregate, leaf, bounds, _))
+            val bounds = new ColumnBounds(footer, leaf, isNested = false)
+            groups.map(stated(total.aggregate, bounds, _))
           case _ => Seq(None)
         }
     }
-    shares.forall(_.nonEmpty) && { shares.flatten.filter(_ != null).foreach(total.add); true }
+    val isAnswered = shares.forall(_.nonEmpty)
+    if (isAnswered) shares.flatten.filter(_ != null).foreach(total.add)
+    isAnswered
   }
 
   /** The aggregate of one row group, which may be null. */
-  private def stated(aggregate: Aggregate, leaf: SchemaNode.Leaf, bounds: ColumnBounds, group: RowGroup): Option[Any] =
-    Option(group.chunks(leaf.column).getMeta_data.getStatistics).flatMap { statistics =>
-      val nulls = Some(statistics.getNull_count).filter(n => statistics.isSetNull_count && n >= 0 && n <= group.rows)
-      aggregate match {
-        case _: Count => nulls.map(group.rows - _)
-        case _ if nulls.contains(group.rows) => Some(null)
-        // Writers may shorten byte strings, and need not say so.
-        case Extreme(_, isMax) if !isMarkedExact(statistics, isMax).getOrElse(!leaf.kind.isBytes) => None
-        case Extreme(_, isMax) => if (isMax) bounds.of(group).max else bounds.of(group).min
-      }
-    }
-
-  // By number, since the Parquet library of Spark 3 does not know `is_max_value_exact` and `is_min_value_exact`.
-  private def isMarkedExact(statistics: Statistics, isMax: Boolean): Option[Boolean] =
-    Option(statistics.fieldForId(if (isMax) 7 else 8))
-      .filter(statistics.isSet)
-      .map(statistics.getFieldValue(_) == java.lang.Boolean.TRUE)
+  private def stated(aggregate: Aggregate, bounds: ColumnBounds, group: RowGroup): Option[Any] = aggregate match {
+    case _: Count => bounds.nulls(group).map(group.rows - _)
+    case _ if bounds.of(group) == Bounds.OnlyNull => Some(null)
+    case Extreme(_, isMax) => bounds.extreme(group, isMax)
+  }
 }
 
 /** The running value of an aggregate, as one of the [[FilterValues]]. */

@@ -3,11 +3,6 @@ package io.github.sparkhf.formats.parquet
 import java.io.EOFException
 import java.io.IOException
 
-import org.apache.parquet.bytes.ByteBufferInputStream
-import org.apache.parquet.column.values.ValuesReader
-import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesReader
-import org.apache.parquet.column.values.deltalengthbytearray.DeltaLengthByteArrayValuesReader
-import org.apache.parquet.column.values.deltastrings.DeltaByteArrayReader
 import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.Type
 
@@ -27,11 +22,23 @@ private trait ValueDecoder {
   }
 }
 
-/** Plain and dictionary pages, which are nearly all, are read in bulk and in place; others by the Parquet library. */
+/** Plain and dictionary pages, which are nearly all, are read in bulk and in place. */
 private object ValueDecoder {
 
-  /** @param count the page's values, nulls included */
-  def apply(kind: LeafType, encoding: Encoding, data: Slice, count: Int, dictionary: Option[Values]): ValueDecoder =
+  /**
+   * @param count
+   *   the page's values, nulls included
+   * @param onCopy
+   *   told the size of each value that cannot stay in the page
+   */
+  def apply(
+      kind: LeafType,
+      encoding: Encoding,
+      data: Slice,
+      count: Int,
+      dictionary: Option[Values],
+      onCopy: Int => Unit
+  ): ValueDecoder =
     (encoding, kind.stored) match {
       case (Encoding.PLAIN, _) => plain(kind, data)
       case (Encoding.PLAIN_DICTIONARY | Encoding.RLE_DICTIONARY, _) =>
@@ -43,11 +50,11 @@ private object ValueDecoder {
         booleans.size = 2
         new Indexed(new HybridDecoder(data.drop(4), 1), booleans, asBytes = false)
       case (Encoding.DELTA_BINARY_PACKED, Type.INT32 | Type.INT64) =>
-        new FromLibrary(new DeltaBinaryPackingValuesReader, kind, data, count)
+        new DeltaDecoders.Integers(data, count, kind.width)
       case (Encoding.DELTA_LENGTH_BYTE_ARRAY, Type.BYTE_ARRAY) =>
-        new FromLibrary(new DeltaLengthByteArrayValuesReader, kind, data, count)
+        new DeltaDecoders.ByteStrings(data, count)
       case (Encoding.DELTA_BYTE_ARRAY, _) if kind.isBytes =>
-        new FromLibrary(new DeltaByteArrayReader, kind, data, count)
+        new DeltaDecoders.SharedPrefixes(data, count, onCopy)
       case _ => throw new IOException(s"${kind.stored} values in the encoding $encoding are not supported")
     }
 
@@ -136,15 +143,6 @@ private object ValueDecoder {
           index += 1
         }
       }
-    }
-  }
-
-  private final class FromLibrary(reader: ValuesReader, kind: LeafType, data: Slice, count: Int) extends ValueDecoder {
-    private lazy val ready = { reader.initFromPage(count, ByteBufferInputStream.wrap(data.littleEndian)); reader }
-
-    override protected def fill(values: Values, from: Int, until: Int): Unit = for (index <- from until until) {
-      if (kind.isBytes) values.setBytes(index, ready.readBytes().getBytesUnsafe)
-      else values.numbers(index) = if (kind.width == 4) ready.readInteger().toLong else ready.readLong()
     }
   }
 }
