@@ -1,13 +1,13 @@
 package io.github.sparkhf.archive
 
 import java.io.BufferedInputStream
+import java.io.EOFException
 import java.io.IOException
 import java.io.InputStream
 import java.util.Locale
 
 import org.apache.commons.codec.binary.Hex
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream
-import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream
 import org.apache.commons.io.IOUtils
@@ -26,15 +26,17 @@ object Compression {
 
   /** `zstd --long=31`, as the Reddit dumps use. */
   private val MaxZstdWindowLog = 31
-  private val MaxXzMemoryKiB = 1 << 20
+
+  /** An xz file states the size of its dictionary, which goes on the heap. `xz -9` needs 65 MiB. */
+  private val MaxXzMemoryKiB = (math.min(Runtime.getRuntime.maxMemory / 4, 1L << 30) >> 10).toInt
   private val Extensions = Set("gz", "gzip", "tgz", "zst", "zstd", "bz2", "xz", "lz4")
 
-  private val Codecs: Seq[(String, InputStream => InputStream)] = Seq(
-    "1f8b08.*" -> (new GzipCompressorInputStream(_, true)),
+  private val Codecs: Seq[(String, BufferedInputStream => InputStream)] = Seq(
+    "1f8b08.*" -> (new GzipMembers(_)),
     "(28b52ffd|5.2a4d18).*" -> (ZstdStreams.open(_, MaxZstdWindowLog)),
     "425a683.(314159265359|177245385090)" -> (new BZip2CompressorInputStream(_, true)),
     "fd377a585a00.*" -> (new XZCompressorInputStream(_, true, MaxXzMemoryKiB)),
-    "04224d18.*" -> (new FramedLZ4CompressorInputStream(_, true))
+    "04224d18.*" -> (new Lz4Frames(_))
   )
   private val Signatures = Codecs.map { case (hex, codec) => hex.r.pattern -> codec }
 
@@ -43,13 +45,20 @@ object Compression {
 
   def isCompressed(head: Array[Byte]): Boolean = codecOf(head).nonEmpty
 
-  /** The content of a stream that may be compressed. Reads its first bytes at once. Closing it closes `stored`. */
-  def open(stored: InputStream): InputStream = {
+  /**
+   * The content of a stream that may be compressed. Reads its first bytes at once. Closing it closes `stored`.
+   *
+   * @param name
+   *   of the file, which tells one that is cut within its signature from a short text
+   */
+  def open(stored: InputStream, name: String = ""): InputStream = {
     val buffered = new BufferedInputStream(stored, SignatureBytes)
     val head = new Array[Byte](SignatureBytes)
     buffered.mark(SignatureBytes)
     val length = IOUtils.read(buffered, head)
     buffered.reset()
+    if (length > 0 && length < SignatureBytes && hasExtension(name) && beginsSignature(head.take(length)))
+      throw new EOFException("the data ends early")
     codecOf(head.take(length)).fold[InputStream](buffered) { codec =>
       val counted = new Metered(buffered, _ => ())
       new Metered(codec(new BufferedInputStream(counted, BufferBytes)), checkExpansion(counted.count, _))
@@ -62,7 +71,20 @@ object Compression {
         s"it unpacks to over ${AlwaysAllowedBytes >> 20} MiB and over $MaxRatio times its size, which is past the limit"
       )
 
-  private def codecOf(head: Array[Byte]): Option[InputStream => InputStream] = {
+  /** The library reports an end where a file is cut after a block's length, and fails only when it is asked again. */
+  private final class Lz4Frames(stored: InputStream) extends FramedLZ4CompressorInputStream(stored, true) {
+    override def read(target: Array[Byte], offset: Int, length: Int): Int = {
+      val count = super.read(target, offset, length)
+      if (count >= 0) count else super.read(target, offset, length)
+    }
+  }
+
+  private def beginsSignature(head: Array[Byte]): Boolean = Signatures.exists { case (signature, _) =>
+    val matcher = signature.matcher(Hex.encodeHexString(head))
+    matcher.matches || matcher.hitEnd
+  }
+
+  private def codecOf(head: Array[Byte]): Option[BufferedInputStream => InputStream] = {
     val hex = Hex.encodeHexString(head.take(SignatureBytes))
     Signatures.collectFirst { case (signature, codec) if signature.matcher(hex).matches => codec }
   }

@@ -2,6 +2,7 @@ package io.github.sparkhf.archive
 
 import java.io.ByteArrayInputStream
 import java.io.EOFException
+import java.io.FilterInputStream
 import java.io.IOException
 import java.io.InputStream
 import java.io.SequenceInputStream
@@ -31,6 +32,7 @@ final class Tar(stored: InputStream) extends AutoCloseable {
     if (isCompressed) Compression.open(new SequenceInputStream(new ByteArrayInputStream(head), stored)) else stored
   private var position = if (isCompressed) 0L else head.length.toLong
   private var nextHeader = 0L
+  private var opened = Option.empty[Metered]
 
   def next(): Option[TarMember] = {
     // Set by the entries that describe the one after them.
@@ -44,8 +46,8 @@ final class Tar(stored: InputStream) extends AutoCloseable {
       nextHeader = position + (size + BlockBytes - 1) / BlockBytes * BlockBytes
       val entry = TarMember(overrides.getOrElse("path", pathOf(block)), ByteRange(position, position + size))
       block(156).toChar match {
-        case 'L' => overrides += "path" -> text(read(entry), 0, size.toInt)
-        case 'x' => overrides ++= paxRecords(read(entry))
+        case 'L' => overrides += "path" -> text(description(entry), 0, size.toInt)
+        case 'x' => overrides ++= paxRecords(description(entry))
         case 'K' | 'g' => ()
         case kind if kind == 'S' || overrides.keys.exists(_.startsWith("GNU.sparse")) =>
           throw new IOException(s"its member '${entry.path}' is a sparse file, which is not supported")
@@ -63,16 +65,31 @@ final class Tar(stored: InputStream) extends AutoCloseable {
     Streams.bytes(in, member.range.length)
   }
 
+  /** As `read`, for a member of any size. The stream is valid until the next member, and needs no closing. */
+  def open(member: TarMember): InputStream = {
+    val shared = new FilterInputStream(in) { override def close(): Unit = () }
+    val content = new Metered(shared, _ => (), limit = member.range.length, expected = member.range.length)
+    opened = Some(content)
+    content
+  }
+
   override def close(): Unit = in.close()
 
+  private def description(entry: TarMember): Array[Byte] =
+    if (entry.range.length <= MaxDescriptionBytes) read(entry)
+    else throw new IOException(s"a member's header is past the limit of ${MaxDescriptionBytes >> 20} MiB")
+
   private def readHeader(): Option[Array[Byte]] = {
+    for (content <- opened) position += content.count
+    opened = None
     val block = new Array[Byte](BlockBytes)
     val known = if (nextHeader == 0 && !isCompressed) head.length else 0
     System.arraycopy(head, 0, block, 0, known)
     Streams.skip(in, nextHeader + known - position)
     val length = known + IOUtils.read(in, block, known, BlockBytes - known)
     position = nextHeader + length
-    if (length > 0 && length < BlockBytes) throw new EOFException("the data ends early")
+    // An archive ends with a block of zeros, so one that ends with a member was cut.
+    if (length < BlockBytes && position > 0) throw new EOFException("the data ends early")
     if (block(0) == 0 && block.forall(_ == 0)) {
       // The checksum of a compressed archive is tested at its very end.
       if (isCompressed) IOUtils.skip(in, Long.MaxValue)
@@ -84,6 +101,10 @@ final class Tar(stored: InputStream) extends AutoCloseable {
 
 object Tar {
   private val BlockBytes = 512
+  private val MaxDescriptionBytes = 1 << 20
+  private val Name = """(?i).*\.(tgz|tar(\.(gz|bz2|xz|zst|lz4))?)""".r.pattern
+
+  def isTar(name: String): Boolean = Name.matcher(name).matches
 
   private def text(bytes: Array[Byte], offset: Int, most: Int): String = {
     var length = 0
