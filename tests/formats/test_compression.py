@@ -74,9 +74,19 @@ def test_a_bad_member_is_named(spark, tmp_path):
     assert "Member 'in/b.json' of file 'a.zip'" in failure(lambda: read(spark, broken))
 
 
-def test_a_tar_archive_is_not_taken_for_text(spark, tmp_path):
-    path = write_folder(tmp_path, {"a.csv.tar.gz": tar_bytes({"a.csv": "a\n1\n"}, "w:gz")})
-    assert "is a tar archive" in failure(lambda: read(spark, path))
+@pytest.mark.parametrize("name", ["rows.csv.tar", "rows.csv.tar.gz", "rows.txt.tar.xz"])
+def test_a_tar_archive_reads_as_in_datasets(spark, tmp_path, name):
+    _, extension, _, *codec = name.split(".")
+    members = {f"./a.{extension}": "n,m\n1,x\n", f"._a.{extension}": b"\xff", f"in/b.{extension}": "n,m\n2,y\n"}
+    assert_same(spark, write_folder(tmp_path, {name: tar_bytes(members, "w:" + "".join(codec))}))
+
+
+def test_a_tar_archive_is_read_without_its_notes_and_must_hold_the_format(spark, tmp_path):
+    members = {"README.md": "# Notes", "a.jsonl": numbered(0, 50_000), "b.jsonl.gz": gzip.compress(numbered(0, 2))}
+    path = write_folder(tmp_path / "rows", {"a.jsonl.tgz": tar_bytes(members, "w:gz")})
+    assert column(read(spark, path)) == [*range(50_000), 0, 1]
+    other = write_folder(tmp_path / "other", {"a.csv.tar": tar_bytes({"a.dat": "a\n1\n"}, "w")})
+    assert "no csv file, only 'a.dat'" in failure(lambda: read(spark, other))
 
 
 def test_expansion_and_row_length_are_limited(spark, tmp_path):

@@ -77,6 +77,13 @@ object TextErrors {
   def keyHoldsNoRows(place: String, key: String): DataException =
     needsOption(place, s"the key '$key' holds no list. Set the option field to the key that holds the rows.")
 
+  def noMemberOfFormat(place: String, format: String, members: Seq[String]): DataException =
+    needsOption(
+      place,
+      s"the archive has no $format file, only ${choices(members)}. Give its members the extension of their format, " +
+        "or leave it out with the option data_files."
+    )
+
   // The file is damaged.
 
   private def badFile(place: String, problem: String) = new DataException("HF_BAD_FILE", s"$place: $problem")
@@ -110,7 +117,7 @@ object TextErrors {
     new DataException("HF_VALUE_DOES_NOT_FIT", s"$place: $problem")
 
   def unknownColumn(column: String): String =
-    s"the column '$column' is not in the schema, which was taken from a sample. Set the option mergeSchema=true to " +
+    s"the column '${shown(column)}' is not in the schema, which was taken from a sample. Set the option mergeSchema=true to " +
       "scan all files for columns, or give the schema with spark.read.schema."
 
   def misfit(column: String, value: String, expected: String, isDeclared: Boolean): String = {
@@ -129,6 +136,16 @@ object TextErrors {
 
   def tooManyColumns(place: String, limit: Int, wayOut: String): DataException =
     pastLimit(place, s"there are more columns than the limit of $limit. $wayOut")
+
+  def tooManyEmptyLines(place: String, limit: Int): DataException =
+    pastLimit(place, s"more than the limit of $limit empty lines follow one another. Remove them from the file.")
+
+  def jsonPastLimit(place: String, problem: String): DataException =
+    pastLimit(
+      place,
+      s"$problem. Write smaller rows, leave the column out of the query, or give Spark more memory. If one key of " +
+        "the file holds the rows, name it in the option field."
+    )
 
   /** Short, and on one line. */
   private def shown(value: String): String = value.take(ValueShown).replace("\n", "\\n").replace("\r", "\\r")

@@ -13,9 +13,6 @@ import io.github.sparkhf.types.Features
 /** CSV and TSV, as pandas reads them, except where it would change a value. */
 object CsvFormat extends Format {
 
-  /** `datasets` takes its types from 10,000 rows, however long they are. */
-  private val FirstBytes = 10L << 20
-
   override val options: Seq[String] = CsvOptions.Names ++ Encoding.Names :+ StoredSchemas.MergeOption
 
   override val refusedOptions: Map[String, String] = CsvOptions.Refused
@@ -26,7 +23,7 @@ object CsvFormat extends Format {
     val chosen = context.features.filter(_ => TextSchema.choosesFeatures(context))
     val found = TextSchema(context)(chosen.getOrElse {
       val sampled =
-        SampleChooser.survey(context, texts, new CsvTypeSampler(options), FirstBytes).getOrElse(Vector.empty)
+        SampleChooser.survey(context, texts, new CsvTypeSampler(options)).map(_.types).getOrElse(Vector.empty)
       val declared = context.features.getOrElse(Features(Nil))
       Features(
         declared.fields ++ sampled.filter(column => declared.get(column.name).isEmpty).map(c => c.name -> c.feature)
@@ -47,7 +44,7 @@ private final case class CsvColumn(name: String, first: Int, later: Int) {
     val all = (first | later) & ~(NaN | NullWord)
     if (all == 0) Value(if (((first | later) & NullWord) != 0) "string" else "float64")
     else if (all == Bool) Value("bool")
-    else if (only(all, Numbers)) SeenTypes.number(first, later)
+    else if (only(all, Numbers)) SeenTypes.number(first, later).getOrElse(Value("string"))
     else if (only(all, Numbers | Infinite)) Value("float64")
     else Value("string")
   }

@@ -8,6 +8,7 @@ import scala.collection.mutable
 import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
+import io.github.sparkhf.formats.parsing.Quota
 
 /** A file's first records under one separator, and what they show of how it was saved. */
 private final class CsvHead(
@@ -92,7 +93,7 @@ private object CsvHead {
 
   private def parse(whole: ByteWindow, syntax: CsvSyntax, options: CsvOptions): CsvHead = {
     val bytes = whole.ahead
-    val content = new Content("", "", new ByteArrayInputStream(bytes), Long.MaxValue, () => 0L)
+    val content = new Content("", "", new ByteArrayInputStream(bytes), Quota.unlimited, () => 0L)
     val window = new ByteWindow(content)
     val tokenizer = new CsvTokenizer(content, window, syntax, options.skips)
     val records = mutable.ArrayBuffer.empty[Vector[String]]

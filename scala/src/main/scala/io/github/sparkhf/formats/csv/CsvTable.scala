@@ -61,7 +61,7 @@ private object CsvTable {
     else {
       val first = CsvTable(head, options)
       val layout = first.layout
-      val quiet = Some(if (head.isSample) QuietBytesInSample else QuietBytes)
+      val quiet = Some(if (head.quota.isLimited) QuietBytesInSample else QuietBytes)
       def later(content: Content) = {
         val window = new ByteWindow(content)
         read(

@@ -11,11 +11,16 @@ import io.github.sparkhf.types.Feature
 /** JSON documents that are values within another format. */
 object JsonDocuments {
 
-  /** As pyarrow types Python's objects: a struct has the keys of all, and dates stay strings. */
-  def featureOf(documents: Seq[Array[Byte]]): Feature = {
+  /**
+   * As pyarrow types Python's objects: a struct has the keys of all, and dates stay strings.
+   *
+   * @param isPartial
+   *   whether there are more documents, which may have a value where these have none
+   */
+  def featureOf(documents: Seq[Array[Byte]], isPartial: Boolean = false): Feature = {
     val shape = new JsonShape(depth = 1)
     for (document <- documents) whole(Tokens.factory.createParser(document))(shape.observe)
-    shape.feature(JsonShape.Rules(unitesKeys = true, nanIsNull = false, times = 0))
+    shape.feature(JsonShape.Rules(unitesKeys = true, nanIsNull = false, isPartial, times = 0))
   }
 
   /**

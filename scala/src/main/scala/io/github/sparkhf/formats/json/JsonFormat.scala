@@ -15,7 +15,6 @@ import io.github.sparkhf.types.Features
 
 /** JSON and JSON Lines, told apart by their content. */
 object JsonFormat extends Format {
-  private val FirstBytes = 10L << 20
 
   /** The columns that pandas, which reads under `field`, takes for times. */
   private val TimeName = "date|datetime|modified|timestamp.*|.*_at|.*_time".r.pattern
@@ -46,7 +45,7 @@ object JsonFormat extends Format {
       options.oneOf("on_mixed_types", Seq("use_json")).isEmpty && options.literal("on_mixed_types").nonEmpty
 
     val schema = TextSchema(context) {
-      val sample = SampleChooser.survey(context, texts, new JsonTypeSampler(field, bareColumn), FirstBytes)
+      val sample = SampleChooser.survey(context, texts, new JsonTypeSampler(field, bareColumn))
       sample
         .map(describe(_, context.features, field.nonEmpty, neverUsesJson))
         .orElse(context.features)
@@ -56,12 +55,13 @@ object JsonFormat extends Format {
   }
 
   private def describe(
-      sample: JsonSample,
+      sampled: Sample[JsonSample],
       declared: Option[Features],
       hasField: Boolean,
       unitesKeys: Boolean
   ): Features = {
-    val rules = JsonShape.Rules(unitesKeys || hasField || sample.isIndented, nanIsNull = sample.isList)
+    val sample = sampled.types
+    val rules = JsonShape.Rules(unitesKeys || hasField || sample.isIndented, sample.isList, sampled.isPartial)
     def ofColumn(name: String) = if (!hasField) rules
     else {
       val isTime = TimeName.matcher(name.toLowerCase(Locale.ROOT)).matches
@@ -92,27 +92,29 @@ private final class JsonTypeSampler(field: Option[String], bareColumn: String) e
   override def read(content: Content): Iterator[JsonSample] = {
     val records = new JsonRecords(content, field)
     val (parser, shape) = (records.parser, new JsonShape(depth = 0))
-    // `datasets` looks at all of a list. More of it is the nearest that stays bounded.
-    def isEnough = (content.count - records.preamble) / (if (records.isList) 3 else 1) > content.budget
+    // `datasets` looks at all of a list.
+    val readsAll = records.isList && content.quota.setsTypes
+    def isEnough = !readsAll && content.count - records.preamble > content.budget
     var sample = Option.empty[JsonSample]
     records.explained {
       while (!(sample.nonEmpty && isEnough) && records.next()) {
-        if (records.isBare) shape.child(bareColumn).observe(parser)
+        if (records.isBare) shape.observeField(bareColumn, parser)
         else
           while (parser.nextToken() == FIELD_NAME) {
-            val column = shape.child(parser.currentName)
+            val column = parser.currentName
+            parser.nextToken()
+            shape.observeField(column, parser)
             if (shape.width > Content.MaxColumns)
               throw TextErrors.tooManyColumns(
                 records.place,
                 Content.MaxColumns,
                 "Write the rows as a list, or as one object on each line."
               )
-            parser.nextToken()
-            column.observe(parser)
           }
         if (sample.isEmpty)
           sample = Some(JsonSample(shape, shape.width, records.isList, !records.isList && records.spansLines))
       }
+      if (sample.nonEmpty && isEnough) content.quota.leftRows = true
     }
     sample.iterator
   }

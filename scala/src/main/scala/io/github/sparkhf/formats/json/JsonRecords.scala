@@ -1,6 +1,11 @@
 package io.github.sparkhf.formats.json
 
+import java.io.ByteArrayInputStream
 import java.io.CharConversionException
+import java.io.InputStream
+import java.io.SequenceInputStream
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.Enumeration
 
 import scala.collection.mutable
 
@@ -9,12 +14,8 @@ import com.fasterxml.jackson.core.JsonProcessingException
 import com.fasterxml.jackson.core.JsonToken._
 import com.fasterxml.jackson.core.io.JsonEOFException
 import com.fasterxml.jackson.core.json.JsonReadFeature
-import com.fasterxml.jackson.databind.JsonNode
-import com.fasterxml.jackson.databind.node.ObjectNode
 import org.apache.commons.io.IOUtils
 
-import io.github.sparkhf.common.Json
-import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.parsing._
 
@@ -88,6 +89,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
     catch {
       case _: JsonEOFException => throw TextErrors.unclosedJson(content.at(rowLine))
       case _: CharConversionException => throw TextErrors.wrongEncoding(place, "Unicode")
+      case failure: PastLimit => throw TextErrors.jsonPastLimit(content.at(rowLine), failure.getOriginalMessage)
       case failure: JsonProcessingException =>
         val at = file.currentLocation
         val reason = failure.getOriginalMessage.replaceAll("(?s)\\s*\\((for|start marker) .*", "").take(200)
@@ -98,54 +100,32 @@ private final class JsonRecords(content: Content, field: Option[String]) {
 
   private def enter(key: String): Unit = {
     val keys = mutable.ArrayBuffer.empty[String]
-    rowEnd = Long.MaxValue
     if (file.hasToken(START_OBJECT))
       while (file.nextToken() == FIELD_NAME && file.currentName != key) {
-        if (keys.size < Content.MaxColumns) keys += file.currentName
+        if (keys.size < Content.MaxColumns) keys += file.currentName.take(JsonRecords.KeyShown)
         file.nextToken()
+        // What is passed over takes no memory, so it may be of any size.
+        rowEnd = Long.MaxValue
         Tokens.skip(file)
+        rowEnd = content.count + Content.MaxRowBytes
       }
     if (!file.hasToken(FIELD_NAME)) throw TextErrors.noSuchKey(place, key, keys)
     rowEnd = content.count + Content.MaxRowBytes
     file.nextToken() match {
-      case START_ARRAY => if (file.nextToken() == START_ARRAY) readInstead(fromLists())
-      case START_OBJECT => readInstead(fromColumns(tree()))
+      case START_ARRAY => if (file.nextToken() == START_ARRAY) readInstead(Reshaped.fromLists(file))
+      case START_OBJECT => readInstead(Reshaped.fromColumns(file, name => throw TextErrors.keyHoldsNoRows(place, name)))
       case _ => throw TextErrors.keyHoldsNoRows(place, key)
     }
   }
 
-  private def tree(): JsonNode = Json.parse(Tokens.text(file))
-
-  private def readInstead(rows: Iterable[JsonNode]): Unit = {
-    parser = Tokens.factory.createParser(Json.array(rows).toString)
-    parser.nextToken()
-    parser.nextToken()
-  }
-
-  /** Each row is a list of its values, and the columns are numbered. */
-  private def fromLists(): Seq[JsonNode] = {
-    val rows = Vector.newBuilder[JsonNode]
-    while (!file.hasToken(END_ARRAY)) {
-      val row = tree()
-      rows += (if (row.isArray) Json.obj(numbered(row): _*) else row)
-      file.nextToken()
+  private def readInstead(rows: Iterator[String]): Unit = {
+    val streams = new Enumeration[InputStream] {
+      override def hasMoreElements: Boolean = rows.hasNext
+      override def nextElement: InputStream = new ByteArrayInputStream((rows.next() + "\n").getBytes(UTF_8))
     }
-    rows.result()
+    parser = Tokens.factory.createParser(new SequenceInputStream(streams))
+    parser.nextToken()
   }
-
-  /** Each column is a list of its values, or an object of them by row. */
-  private def fromColumns(columns: JsonNode): Iterable[JsonNode] = {
-    val rows = mutable.LinkedHashMap.empty[String, ObjectNode]
-    for ((name, column) <- columns.entries) {
-      if (!column.isContainerNode) throw TextErrors.keyHoldsNoRows(place, name)
-      for ((row, value) <- if (column.isArray) numbered(column) else column.entries)
-        rows.getOrElseUpdate(row, Json.obj()).set[JsonNode](name, value)
-    }
-    rows.values
-  }
-
-  private def numbered(list: JsonNode): Seq[(String, JsonNode)] =
-    list.items.zipWithIndex.map { case (item, index) => index.toString -> item }
 
   private def finish(): Unit = {
     rowEnd = Long.MaxValue
@@ -156,6 +136,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
 
 private object JsonRecords {
   private val BufferBytes = 16 << 10
+  private val KeyShown = 100
 
   def divide[A](head: Content, field: Option[String], read: Content => Iterator[A]): Option[SplitRule[A]] = {
     val start = new Array[Byte](256)

@@ -4,7 +4,6 @@ import java.io.StringWriter
 
 import com.fasterxml.jackson.core.JsonFactory
 import com.fasterxml.jackson.core.JsonFactoryBuilder
-import com.fasterxml.jackson.core.JsonParseException
 import com.fasterxml.jackson.core.JsonParser
 import com.fasterxml.jackson.core.JsonToken
 import com.fasterxml.jackson.core.json.JsonReadFeature
@@ -14,6 +13,7 @@ import io.github.sparkhf.compat.JacksonLimits
 /** What every walk over Jackson's tokens needs. Each starts on a value's first token and ends on its last. */
 private object Tokens {
   private val MaxNesting = 1000
+  private val MaxLongLength = Long.MinValue.toString.length
 
   val factory: JsonFactory = {
     val plain = new JsonFactoryBuilder()
@@ -38,12 +38,18 @@ private object Tokens {
     var isDone = false
     while (!isDone) {
       depth = descend(parser, depth)
+      RowMemory.check((out.getBuffer.length.toLong + parser.getTextLength) * RowMemory.CharBytes)
       if (parser.currentToken.isNumeric) generator.writeNumber(parser.getText) else generator.copyCurrentEvent(parser)
       isDone = depth == 0 || parser.nextToken() == null
     }
     generator.close()
     out.toString
   }
+
+  /** Tests the length first, since Jackson takes minutes to parse millions of digits. */
+  def isLong(parser: JsonParser): Boolean =
+    parser.hasToken(JsonToken.VALUE_NUMBER_INT) && parser.getTextLength <= MaxLongLength &&
+      parser.getNumberType != JsonParser.NumberType.BIG_INTEGER
 
   /** Python writes a missing value of any type this way. */
   def isNaN(parser: JsonParser): Boolean =
@@ -52,7 +58,7 @@ private object Tokens {
   private def descend(parser: JsonParser, depth: Int): Int = {
     val token = parser.currentToken
     if (depth == MaxNesting && token.isStructStart)
-      throw new JsonParseException(parser, s"it is nested deeper than the limit of $MaxNesting levels")
+      throw new PastLimit(s"the JSON is nested deeper than the limit of $MaxNesting levels")
     if (token.isStructStart) depth + 1 else if (token.isStructEnd) depth - 1 else depth
   }
 }

@@ -3,30 +3,30 @@ package io.github.sparkhf.formats.parsing
 import java.io.InputStream
 
 /**
- * The text of a file, a zip member or a part of a file, unpacked and in UTF-8.
+ * The text of a file, a member of an archive or a part of a file, unpacked and in UTF-8.
  *
  * @param name
  *   the path of the file or member
  * @param place
  *   how messages name it
- * @param budget
- *   a sample should stop at the first row past so many bytes
  * @param start
  *   its offset in the file, known once it has been read from
  */
-final class Content(val name: String, place: String, in: InputStream, val budget: Long, start: () => Long)
+final class Content(val name: String, place: String, in: InputStream, val quota: Quota, start: () => Long)
     extends ArrayInput {
   private var delivered = 0L
+
+  /** What earlier members of the archive have left of the quota. */
+  val budget: Long = quota.bytes - quota.spent
 
   def count: Long = delivered
 
   def isFromStart: Boolean = start() == 0
 
-  def isSample: Boolean = budget != Long.MaxValue
-
   override def read(target: Array[Byte], offset: Int, length: Int): Int = {
     val got = in.read(target, offset, length)
     delivered += math.max(got, 0)
+    quota.spent += math.max(got, 0)
     got
   }
 
@@ -42,6 +42,10 @@ final class Content(val name: String, place: String, in: InputStream, val budget
 object Content {
   val MaxRowBytes: Int = 128 << 20
   val MaxColumns: Int = 100000
+  val MaxNameLength: Int = 1 << 20
+
+  /** In a row. Billions of them fit in a small gzip file. */
+  val MaxEmptyLines: Int = 10000000
 }
 
 /** A stream that is only ever read in bulk. */

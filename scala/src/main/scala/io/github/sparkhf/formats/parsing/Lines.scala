@@ -2,11 +2,14 @@ package io.github.sparkhf.formats.parsing
 
 import org.apache.spark.unsafe.types.UTF8String
 
+import io.github.sparkhf.errors.TextErrors
+
 /** Cuts text into lines, which end with LF, CRLF or CR. */
 private[formats] final class Lines(content: Content) {
   private val window = new ByteWindow(content)
   private var start = 0
   private var end = 0
+  private var emptyLines = 0
 
   /** The number of the current line. */
   def number: Long = window.line - 1
@@ -26,6 +29,9 @@ private[formats] final class Lines(content: Content) {
       val isPair = end + 1 < window.limit && window.bytes(end) == '\r' && window.bytes(end + 1) == '\n'
       window.position = math.min(end + (if (isPair) 2 else 1), window.limit)
       window.line += 1
+      emptyLines = if (isEmpty) emptyLines + 1 else 0
+      if (emptyLines > Content.MaxEmptyLines)
+        throw TextErrors.tooManyEmptyLines(content.at(number), Content.MaxEmptyLines)
       true
     }
   }

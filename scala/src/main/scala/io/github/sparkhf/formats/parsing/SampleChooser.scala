@@ -1,7 +1,6 @@
 package io.github.sparkhf.formats.parsing
 
 import scala.reflect.ClassTag
-import scala.util.Try
 
 import org.apache.spark.sql.SparkSession
 
@@ -12,6 +11,7 @@ import io.github.sparkhf.errors.BadData
 import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.FormatContext
+import io.github.sparkhf.formats.api.OtherSplit
 import io.github.sparkhf.formats.api.StoredSchemas
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.store.DataFile
@@ -24,11 +24,17 @@ trait TypeSampler[S] extends TextParser[S] {
   def merge(first: S, later: S): S
 }
 
+/** @param isPartial whether some rows of the splits that are read were not looked at */
+final case class Sample[S](types: S, isPartial: Boolean)
+
 /**
  * Chooses what `load` looks at. First comes what `datasets` takes its types from, the head of the first split. Then all
  * of a small dataset, or else the heads of a few files and the tails of two; with `mergeSchema`, everything.
  */
 object SampleChooser {
+
+  /** `datasets` takes its types from so much of JSON Lines. Samplers know where it goes further. */
+  private val FirstBytes = 10L << 20
   private val HeadBytes = 256L << 10
   private val SmallDatasetBytes = 16L << 20
   private val SmallDatasetFiles = 64
@@ -38,15 +44,9 @@ object SampleChooser {
 
   private val pool = new Background("sample", 32)
 
-  /** @param firstBytes how much of the first file `datasets` looks at */
-  def survey[S: ClassTag](
-      context: FormatContext,
-      texts: TextFiles,
-      survey: TypeSampler[S],
-      firstBytes: Long
-  ): Option[S] = {
+  def survey[S: ClassTag](context: FormatContext, texts: TextFiles, survey: TypeSampler[S]): Option[Sample[S]] = {
     val reader = new SampleChooser(context.snapshot.source, texts, survey)
-    val files = context.splits.flatMap(_.files).toVector
+    val files = withContent(context.splits.flatMap(_.files))
     val total = files.map(unpackedSize).sum
     val isSmall = total <= SmallDatasetBytes && files.size <= SmallDatasetFiles
     val merges = context.options.flag(StoredSchemas.MergeOption).contains(true)
@@ -54,29 +54,33 @@ object SampleChooser {
     def budget(file: DataFile): Long =
       HeadBytes + (if (isSmall) AssumedRatio * SmallDatasetBytes * unpackedSize(file) / math.max(total, 1L) else 0L)
 
-    // A broken split that is not being read is no reason to fail.
-    val ofFirstSplit = pool.submit {
-      val name = context.config.splitNames.headOption.filter(_ != context.splits.head.name && context.features.isEmpty)
-      val split = name.flatMap(first => Try(context.config.split(first)).toOption).filter(_.format.name == texts.format)
-      split.flatMap(first => BadData.orNone(reader.sample(whole(first.files.head), firstBytes)).flatten)
-    }
+    val firstSplit = new OtherSplit(context, context.config.splitNames.headOption)(split =>
+      if (split.format.name != texts.format) None
+      else reader.sample(whole(withContent(split.files).head), new Quota(FirstBytes, setsTypes = true))
+    )
     val chosen = if (merges) files.take(1) else if (isSmall) files else spread(files)
-    val heads = chosen.zipWithIndex.map { case (file, index) =>
-      val least = if (index == 0 && context.features.isEmpty) firstBytes else 0L
-      pool.submit(reader.sample(whole(file), math.max(least, budget(file))))
+    val quotas = chosen.map { file =>
+      if (file == files.head && context.features.isEmpty)
+        new Quota(math.max(FirstBytes, budget(file)), setsTypes = true)
+      else new Quota(budget(file))
     }
+    val heads = chosen.zip(quotas).map { case (file, quota) => pool.submit(reader.sample(whole(file), quota)) }
     val tailed = Seq(files.head, files.last).distinct.filter { file =>
       !merges && !isSmall && file.size > 2 * HeadBytes && texts.isSplittable(file) && !Zip.isZip(file.name)
     }
     // The scan reports a bad row there, and knows its line better.
     val tails = tailed.map { file =>
-      pool.submit(
-        BadData.orNone(reader.sample(FilePart(file, "", file.size - HeadBytes, file.size), HeadBytes)).flatten
-      )
+      val tail = FilePart(file, "", file.size - HeadBytes, file.size)
+      pool.submit(BadData.orNone(reader.sample(tail, new Quota(HeadBytes))).flatten)
     }
-    val sampled = (ofFirstSplit +: heads ++: tails).flatMap(Background.await(_))
-    (if (merges) sampled ++ everything(reader, texts, files) else sampled).reduceOption(survey.merge)
+    val sampled = firstSplit.result.flatten.toVector ++ (heads ++ tails).flatMap(Background.await(_))
+    val isPartial = !merges && (chosen.size < files.size || quotas.exists(_.leftRows))
+    val all = if (merges) sampled ++ everything(reader, texts, files) else sampled
+    all.reduceOption(survey.merge).map(Sample(_, isPartial))
   }
+
+  private def withContent(files: Seq[DataFile]): Vector[DataFile] =
+    if (files.exists(_.size > 0)) files.filter(_.size > 0).toVector else files.toVector
 
   private def everything[S: ClassTag](reader: SampleChooser[S], texts: TextFiles, files: Vector[DataFile]): Seq[S] = {
     val parts = files.flatMap { file =>
@@ -101,14 +105,14 @@ object SampleChooser {
 /** Travels to executors. */
 private final class SampleChooser[S](source: FileSource, texts: TextFiles, survey: TypeSampler[S])
     extends Serializable {
-  def sample(part: FilePart, budget: Long): Option[S] =
+  def sample(part: FilePart, quota: Quota): Option[S] =
     DecodeErrors.reported(part.file.path, texts.dataset, texts.format) {
-      PartInput.using(source, cautious = Zip.isZip(part.file.name) && budget != Long.MaxValue) { input =>
-        texts.prepare(part, input, survey, budget)().reduceOption(survey.merge)
+      PartInput.using(source, cautious = Zip.isZip(part.file.name) && quota.isLimited) { input =>
+        texts.prepare(part, input, survey, quota)().reduceOption(survey.merge)
       }
     }
 
   /** A few parts at a time, which hides the wait for small files. */
   def summarize(parts: Iterator[FilePart]): Option[S] =
-    parts.grouped(4).flatMap(SampleChooser.pool.map(_)(sample(_, Long.MaxValue)).flatten).reduceOption(survey.merge)
+    parts.grouped(4).flatMap(SampleChooser.pool.map(_)(sample(_, Quota.unlimited)).flatten).reduceOption(survey.merge)
 }

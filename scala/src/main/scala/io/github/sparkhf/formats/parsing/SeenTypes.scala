@@ -1,5 +1,8 @@
 package io.github.sparkhf.formats.parsing
 
+import java.math.MathContext
+import java.math.{BigDecimal => JavaDecimal}
+
 import io.github.sparkhf.types.Feature.Value
 
 /** The kinds of value seen in a column, as bits, and the rule that makes a number type of them. */
@@ -18,22 +21,44 @@ object SeenTypes {
   final val Fraction = 1 << 5
   final val Text = 1 << 6
 
-  /** A format's own kinds take the bits from here up. */
-  final val FirstOwn = 1 << 7
+  /** Goes with the kind of an integer that a double would round, such as a long id. */
+  final val BeyondDouble = 1 << 7
 
-  final val Numbers = Whole | Wide | Widest | WholeFraction | Fraction
+  /** A format's own kinds take the bits from here up. */
+  final val FirstOwn = 1 << 8
+
+  final val Numbers = Whole | Wide | Widest | WholeFraction | Fraction | BeyondDouble
+
+  /** A double holds every integer up to this one. */
+  final val MaxExactInDouble = 1L << 53
+
+  /** Longer text is no number. Arithmetic on millions of digits would take minutes. */
+  final val MaxNumberLength = 1000
 
   def only(kinds: Int, allowed: Int): Boolean = (kinds & ~allowed) == 0
 
   /** The kind of an integer that does not fit int64, if a decimal holds it. */
   def ofDigits(count: Int): Option[Int] = if (count <= 20) Some(Wide) else if (count <= 38) Some(Widest) else None
 
-  /** `datasets` casts a later file's `3.0` to the integer type of the first, so that does not widen it. */
-  def number(first: Int, later: Int): Value = {
+  def fitsDouble(integer: Long): Boolean =
+    integer >= -MaxExactInDouble && integer <= MaxExactInDouble || fitsDouble(integer.toString)
+
+  /** Whether the nearest double gives these digits back, as it does for `1e22` written out. */
+  def fitsDouble(integer: String): Boolean = integer.length <= MaxNumberLength && !integer.toDouble.isInfinite && {
+    val exact = new JavaDecimal(integer).stripTrailingZeros
+    new JavaDecimal(integer.toDouble).round(new MathContext(exact.precision)).compareTo(exact) == 0
+  }
+
+  /**
+   * The number type that holds them all, if there is one. `datasets` casts a later file's `3.0` to the integer type of
+   * the first, so that does not widen it.
+   */
+  def number(first: Int, later: Int): Option[Value] = {
     val all = first | later & ~WholeFraction
-    if ((all & (Fraction | WholeFraction)) != 0) Value("float64")
-    else if ((all & Widest) != 0) Value("decimal128(38, 0)")
-    else if ((all & Wide) != 0) Value("decimal128(20, 0)")
-    else Value("int64")
+    val needsDouble = (all & Fraction) != 0 || (all & WholeFraction) != 0 && (all & BeyondDouble) == 0
+    if (needsDouble) { if ((all & BeyondDouble) == 0) Some(Value("float64")) else None }
+    else if ((all & Widest) != 0) Some(Value("decimal128(38, 0)"))
+    else if ((all & Wide) != 0) Some(Value("decimal128(20, 0)"))
+    else Some(Value("int64"))
   }
 }

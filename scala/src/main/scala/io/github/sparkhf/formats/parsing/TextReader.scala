@@ -21,7 +21,7 @@ final class TextReader(
 
 private final class TextDecoder(texts: TextFiles, reading: TextParser[InternalRow]) extends Decoder {
   override def prepare(part: FilePart, input: PartInput): PreparedPart = {
-    val parse = texts.prepare(part, input, reading, Long.MaxValue)
+    val parse = texts.prepare(part, input, reading, Quota.unlimited)
     () => parse()
   }
 }

@@ -30,7 +30,7 @@ class PartsSuite extends munit.FunSuite {
     val edges = (Seq(0L, file.size) ++ Seq.fill(12)(random.nextInt(bytes.length).toLong)).distinct.sorted
     val texts = TextFiles("test", "text", Encoding("UTF-8", "strict"))
     edges.zip(edges.tail).map { case (start, end) =>
-      PartInput.using(source)(texts.prepare(FilePart(file, "", start, end), _, reading, Long.MaxValue)().mkString)
+      PartInput.using(source)(texts.prepare(FilePart(file, "", start, end), _, reading, Quota.unlimited)().mkString)
     }
   }
 
