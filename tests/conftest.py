@@ -70,11 +70,29 @@ def logged_out():
 
 
 @pytest.fixture
-def impatient(spark):
-    """Makes the connector give up on a stalled connection in a tenth of the usual time."""
-    spark._jvm.System.setProperty("sparkhf.timeoutScale", "0.1")
-    yield
-    spark._jvm.System.clearProperty("sparkhf.timeoutScale")
+def scale_time(spark):
+    """Sets factors on the connector's `timeouts` and on its `pauses` between tries, until the test ends."""
+    system = spark._jvm.System
+    before = {name: system.getProperty(name, "1") for name in ("sparkhf.timeoutScale", "sparkhf.pauseScale")}
+
+    def scale(timeouts=None, pauses=None):
+        for name, factor in zip(before, (timeouts, pauses), strict=True):
+            system.setProperty(name, str(factor or before[name]))
+
+    yield scale
+    scale()
+
+
+@pytest.fixture
+def impatient(scale_time):
+    """Makes the connector replace a stalled connection in a tenth of the usual time."""
+    scale_time(timeouts=0.1)
+
+
+@pytest.fixture
+def hasty(scale_time):
+    """Makes the ten minutes for which the connector waits out failures pass in half a second."""
+    scale_time(pauses=0.001)
 
 
 @pytest.fixture

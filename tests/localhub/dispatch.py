@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import re
+import threading
 import traceback
 import uuid
+from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -36,6 +38,8 @@ def dispatch(hub: LocalHub, request: Request) -> Answer:
             effect.before(request)
         if route.kind in RATIONED:
             quota_headers = hub.quotas.spend_request(route.kind, access.quota_holder(request))
+        if effect.applied_after_seconds is not None:
+            threading.Timer(effect.applied_after_seconds, _handle_unheard, (hub, request, route, parts)).start()
         if effect.applied or not (effect.answer or effect.drop):
             response = _handle(hub, request, route, parts)
     except Refusal as refusal:
@@ -60,6 +64,11 @@ def _handle(hub: LocalHub, request: Request, route: Route, parts: list[str]) -> 
             return _moved(hub, request) or route.handler(hub, request, *parts)
     except (KeyError, TypeError, ValueError) as error:
         raise Refusal(400, f"Malformed request: {error!r}") from error
+
+
+def _handle_unheard(hub: LocalHub, request: Request, route: Route, parts: list[str]) -> None:
+    with suppress(Refusal):
+        _handle(hub, request, route, parts)
 
 
 def _moved(hub: LocalHub, request: Request) -> Response | None:

@@ -18,6 +18,11 @@ class Settings:
     # Additions and deletions together. The Hub has been seen to time out at this size.
     max_files_per_commit: int = 2000
     max_files_per_folder: int = 10_000
+    max_files_per_repo: int = 1_000_000
+    # Whether the account has no room for more private files.
+    storage_full: bool = False
+    # An owner can turn them off.
+    pull_requests: bool = True
     max_operations_per_batch: int = 1000
 
     url_lifetime_seconds: float = 3600

@@ -157,21 +157,21 @@ def test_a_listing_that_breaks_off_is_not_taken_for_an_empty_folder(spark, hub, 
     assert "broke off" in failure(lambda: read(spark, repo))
 
 
-def test_a_connection_that_always_crawls_is_given_up(spark, hub, repo, impatient):
+def test_a_connection_that_always_crawls_is_given_up(spark, hub, repo, scale_time):
     df = read(spark, repo, data_files="data/train-0.parquet")
     fault = hub.faults.crawl("cdn", 200, times=None)
-    spark._jvm.System.setProperty("sparkhf.timeoutScale", "0.02")
+    scale_time(timeouts=0.002)
 
     assert "stalled" in failure(df.collect)
     assert fault.hits <= 20
 
 
 def test_a_limit_that_does_not_lift_when_it_says_is_not_waited_for_again_and_again(spark, hub, repo):
-    hub.faults.status("info", 429, "Slow down", headers={"Retry-After": "0"}, times=3)
-    hub.faults.status("info", 429, "Slow down", headers={"Retry-After": "60"}, times=None)
+    hub.faults.status("info", 429, "Slow down", headers={"Retry-After": "0"}, times=5)
+    hub.faults.status("info", 429, "Slow down", headers={"Retry-After": "900"}, times=None)
 
-    assert "the rate limit did not lift" in failure(lambda: read(spark, repo))
-    assert hub.traffic.requests("info") == 4
+    assert "rate limit did not lift" in failure(lambda: read(spark, repo))
+    assert hub.traffic.requests("info") == 6
 
 
 def test_a_password_in_an_address_is_not_repeated(spark):

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 import threading
 import time
 from pathlib import Path
@@ -16,8 +17,9 @@ from support.writing import save
 
 
 def busy_threads(spark):
-    names = str(spark._jvm.Thread.getAllStackTraces().keySet().toString()).split("Thread[")
-    return [name for name in names if name.startswith("huggingface-") and not name.startswith("huggingface-timer")]
+    # A thread prints as Thread[name,...] or, from Java 19 on, as Thread[#id,name,...].
+    threads = str(spark._jvm.Thread.getAllStackTraces().keySet().toString())
+    return re.findall(r"[\[,](huggingface-(?!timer)[\w-]+)", threads)
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,7 @@ def test_limits_and_cancelled_jobs_leave_no_threads_connections_or_files(spark, 
     df = read(spark, repo)
     hub.link = Link(0, 0, 20e6)
     assert len(df.where("length(blob) > 0").limit(1).collect()) == 1
+    assert busy_threads(spark)
 
     cancel_once_stalled(spark, hub.faults.stall("cdn", 600, at=0.5, times=None), df.collect)
     hub.faults.clear()

@@ -41,7 +41,7 @@ def stream(spark, tmp_path):
 
 
 @pytest.mark.parametrize("prefix", [pytest.param("", marks=pytest.mark.core), "buckets/"])
-def test_each_batch_is_published_once_across_failures_and_replays(stream, hub, repo_id, prefix):
+def test_each_batch_is_published_once_across_failures_and_replays(stream, hub, repo_id, prefix, hasty):
     path = prefix + repo_id
     stream.add(1, 2)
     stream.run(path)

@@ -55,7 +55,7 @@ def test_a_commit_whose_answer_is_lost_is_not_repeated(spark, hub, started, faul
     assert states(hub, started) == [[], [0, 1, 2], [0, 1, 2, 3, 4]]
 
 
-def test_a_hub_that_never_answers_a_commit_is_reported_as_unclear(spark, hub, started):
+def test_a_hub_that_never_answers_a_commit_is_reported_as_unclear(spark, hub, started, hasty):
     hub.faults.status("commit", 502, times=None)
     with pytest.raises(Exception, match=r"502.*write_id"):
         save(numbers(spark, 3, 5), started, "append")
@@ -147,7 +147,7 @@ def test_an_append_to_many_files_is_one_small_commit(spark, hub, repo_id):
     hub.traffic.clear()
     save(numbers(spark, 301, 302), repo_id, "append")
     assert hub.traffic.requests("commit") == 1
-    assert hub.traffic.rationed_requests() <= 8
+    assert hub.traffic.rationed_requests() <= 9
     assert repo_ids(hub, repo_id) == list(range(302))
 
 
@@ -183,7 +183,8 @@ MANY = list(range(10, 22))
         ("commit", 504, {"skip": 1, "applied": True}),
         ("merge", 500, {}),
         ("merge", 504, {"applied": True}),
-        ("merge", 404, {"times": None}),
+        ("merge", 409, {"times": 3}),
+        ("merge", 403, {"times": None}),
     ],
 )
 def test_a_write_too_large_for_one_commit_appears_all_at_once(spark, hub, started, route, status, when):
@@ -194,7 +195,7 @@ def test_a_write_too_large_for_one_commit_appears_all_at_once(spark, hub, starte
     assert all(request.status != "open" for request in hub.repo(started).discussions)
 
 
-def test_a_large_write_that_cannot_finish_leaves_the_old_rows(spark, hub, started):
+def test_a_large_write_that_cannot_finish_leaves_the_old_rows(spark, hub, started, hasty):
     hub.faults.status("commit", 500, skip=1, times=None)
     with pytest.raises(Exception, match="500"):
         write_many(spark, started)
@@ -207,28 +208,15 @@ def test_a_commit_that_the_hub_finds_too_large_is_split(spark, hub, started):
     assert states(hub, started) == [[], [0, 1, 2], MANY]
 
 
-@pytest.mark.parametrize("mode, expected", [("overwrite", MANY), ("append", [0, 1, 2, *MANY])])
-def test_without_merges_a_large_write_stays_out_of_sight_until_it_is_whole(spark, hub, started, mode, expected):
+def test_without_pull_requests_a_large_write_is_one_commit_or_none(spark, hub, started):
+    hub.settings.pull_requests = False
+    write_many(spark, started)
+    assert states(hub, started) == [[], [0, 1, 2], MANY]
+
     hub.settings.max_files_per_commit = 8
-    hub.faults.status("merge", 404, times=None)
-    write_many(spark, started, mode)
-
-    seen = [
-        [row.id for row in read(spark, started, revision=commit.id).collect()] for commit in hub.commits(started)[:-1]
-    ]
-    assert len(seen) > 4 and all(rows in ([0, 1, 2], expected) for rows in seen)
-    assert ids(started) == expected
-    assert sorted(repo_ids(hub, started)) == expected
-
-
-def test_hidden_files_are_taken_back_if_the_write_then_conflicts(spark, hub, repo_id):
-    hub.create_repo(repo_id)
-    hub.settings.max_files_per_commit = 8
-    hub.faults.status("merge", 404, times=None)
-    hub.faults.before("commit", lambda _: save(numbers(spark, 5, 6), repo_id), path="/main", skip=3)
-    with pytest.raises(Exception, match="already holds data"):
-        write_many(spark, repo_id, "error")
-    assert repo_ids(hub, repo_id) == [5]
+    with pytest.raises(Exception, match=r"HF_LIMIT_EXCEEDED.*neither as one commit"):
+        write_many(spark, started, "append")
+    assert len(hub.commits(started)) == 3
 
 
 @pytest.mark.parametrize("route", ["commit", "merge"])

@@ -27,7 +27,8 @@ class Bucket:
 
     def api(self, *, xet=True):
         token = self.jvm.scala.Option.apply(self.ours.hub.http.Secret(self.hub.token))
-        access = self.ours.hub.http.HubAccess(self.hub.endpoint, token, xet)
+        patience = self.ours.hub.http.Patience(0, 0, self.jvm.scala.Option.empty(), False)
+        access = self.ours.hub.http.HubAccess(self.hub.endpoint, token, xet, patience)
         return self.ours.hub.BucketApi(self.ours.hub.http.HubClient(access, self.ours.hub.http.Traffic()), self.id)
 
     def uploader(self):
@@ -171,7 +172,6 @@ def test_a_shard_counts_only_once_the_server_has_confirmed_it(bucket, hub, noise
     def events(*values):
         return text_response("".join(f"{json.dumps(value)}\n" for value in values), 200, "application/x-ndjson", {})
 
-    hub.faults.status("shard", 404, path="/v1/", times=None)
     hub.faults.answer("shard", events({"type": "validating"}))
     hub.faults.answer("shard", events({"type": "error", "message": "busy", "retryable": True}))
     bucket.upload(noise(100))
@@ -189,6 +189,16 @@ def test_an_error_under_a_200_fails_the_upload(bucket, hub, noise, route):
         bucket.upload(noise(100))
 
 
+def test_shards_go_by_the_older_route_where_the_newer_is_missing(bucket, hub, noise):
+    hub.settings.xet_v2_routes = False
+    uploader = bucket.uploader()
+
+    for _ in range(2):
+        bucket.upload(noise(100), uploader=uploader)
+
+    assert [each.status for each in hub.traffic.select("shard")] == [404, 200, 200]
+
+
 def test_an_edit_uploads_little_even_at_the_very_start(bucket, noise):
     data = noise(20 * MIB)
     bucket.upload(data)
@@ -202,8 +212,6 @@ def test_what_hf_xet_stored_elsewhere_is_not_uploaded_again(bucket, hub, api, ne
     hub.create_bucket(elsewhere)
     api.batch_bucket_files(elsewhere, add=[(data, "file")])
     hub.link = Link(latency=0.1)
-    # This server knows only the prefix that the specification names.
-    hub.faults.status("dedup", 404, path="/default/", times=None)
 
     assert bucket.upload(data + b"more") < MIB / 2
 

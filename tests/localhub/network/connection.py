@@ -71,7 +71,7 @@ class Connection:
         return self._input.readline(LONGEST_LINE).decode("latin-1").rstrip("\r\n")
 
     def _read_body(self, headers: dict[str, str]) -> Piece:
-        pacer = Pacer(self._link().bytes_per_second)
+        pacer = self._link().uplink or Pacer(self._link().bytes_per_second)
         if headers.get("transfer-encoding") == "chunked":
             return b"".join(map(bytes, self._read_chunks(pacer)))
         size = int(headers.get("content-length", 0))

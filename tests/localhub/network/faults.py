@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import threading
+import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -25,6 +26,8 @@ class Effect:
     drop: bool = False
     # With `answer` or `drop`: the request takes effect all the same.
     applied: bool = False
+    # With `answer` or `drop`: it takes effect this much later, when the client has gone.
+    applied_after_seconds: float | None = None
     expire: bool = False
     cut_at: float | None = None
     stall_seconds: float = 0
@@ -99,6 +102,18 @@ class Faults:
         """Goes silent before the headers, or after a fraction of the body, then carries on."""
         return self._add(routes, Effect("stall", stall_seconds=seconds, stall_at=at), when)
 
+    def slow(self, routes: Routes, seconds: float, **when: Any) -> Fault:
+        """Takes this long before the request has any effect, whether or not the client waits."""
+        return self._add(routes, _slow(seconds), when)
+
+    def late(self, routes: Routes, seconds: float, status: int | None = 504, **when: Any) -> Fault:
+        """A gateway gives up at once, with this status or none, and the request takes effect later."""
+        return self._add(routes, _late(seconds, status), when)
+
+    def busy(self, routes: Routes, **when: Any) -> Fault:
+        """Answers with the 429 of a full queue, which names no wait."""
+        return self._add(routes, _BUSY, when)
+
     def crawl(self, routes: Routes, bytes_per_second: float = 1000, **when: Any) -> Fault:
         return self._add(routes, Effect("crawl", bytes_per_second=bytes_per_second), when)
 
@@ -169,6 +184,9 @@ class RandomFaults:
             Effect("cut", cut_at=generator.random()),
             Effect("stall", stall_seconds=self._stall_seconds, stall_at=generator.choice((None, 0.5))),
         ]
+        choices += [_BUSY, _slow(generator.random() * self._stall_seconds / 4)]
+        if exchange.route in ("commit", "merge"):
+            choices.append(_late(generator.random() * self._stall_seconds / 10, generator.choice((504, None))))
         if exchange.kind not in ("api", "resolve"):
             choices.append(_EXPIRE)
         if exchange.route in ("file_download", "resolve_cache", "xorb_download"):
@@ -194,10 +212,20 @@ def _status(
     return Effect(str(status), answer=answer, applied=applied)
 
 
+def _slow(seconds: float) -> Effect:
+    return Effect("slow", before=lambda _: time.sleep(seconds))
+
+
+def _late(seconds: float, status: int | None) -> Effect:
+    answer = _status(status).answer if status else None
+    return Effect("late", answer=answer, drop=not status, applied_after_seconds=seconds)
+
+
 def _partial_batch(failing: int) -> Effect:
     return Effect("partial_batch", before=lambda request: setattr(request, "failing_operations", failing))
 
 
 NO_EFFECT = Effect()
+_BUSY = _status(429, "maximum queue size reached")
 _EXPIRE = Effect("expire", expire=True)
 _IGNORE_RANGE = Effect("ignore_range", before=lambda request: setattr(request, "ignore_range", True))

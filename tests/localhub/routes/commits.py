@@ -12,6 +12,7 @@ from localhub.cards import card_data
 from localhub.network.messages import Refusal, Request, Response, json_response
 from localhub.repo import Repo, RepoFile, is_large, too_large_for_git
 from localhub.routing import route
+from localhub.storage import Storage
 from localhub.tree import Tree
 
 if TYPE_CHECKING:
@@ -59,6 +60,9 @@ def commit(hub: LocalHub, request: Request, repo_id: str, revision: str) -> Resp
     if len(operations) > hub.settings.max_files_per_commit:
         raise Refusal(413, f"A commit can change at most {hub.settings.max_files_per_commit} files")
 
+    if request.flag("create_pr") and not hub.settings.pull_requests:
+        raise Refusal(403, "Discussions and pull requests are turned off for this repo")
+
     parent = repo.refs[ref]
     expected = header.get("parentCommit")
     if expected and request.flag("create_pr"):
@@ -69,6 +73,8 @@ def commit(hub: LocalHub, request: Request, repo_id: str, revision: str) -> Resp
     for operation in operations:
         _apply(hub, repo, files, operation["key"], operation["value"])
     check_layout(hub, files)
+    if any(operation["key"] == "lfsFile" for operation in operations):
+        check_storage(hub, repo)
     hub.quotas.spend_commit(author)
 
     title, description = header["summary"], header.get("description") or ""
@@ -92,7 +98,16 @@ def repo_to_write(hub: LocalHub, request: Request, repo_id: str, revision: str) 
     return repo
 
 
+def check_storage(hub: LocalHub, storage: Storage) -> None:
+    if hub.settings.storage_full and storage.private:
+        raise Refusal(403, "Private repository storage limit reached, please upgrade your plan")
+
+
 def check_layout(hub: LocalHub, files: dict[str, RepoFile]) -> None:
+    if len(files) > (most := hub.settings.max_files_per_repo):
+        raise Refusal(
+            400, f"Your git repo would contain {len(files)} files after this push, over the limit of {most} files"
+        )
     limit = hub.settings.max_files_per_folder
     for folder, entries in Tree(files).folders.items():
         if folder in files:

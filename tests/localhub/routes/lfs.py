@@ -12,6 +12,7 @@ from localhub.blobs import Blob
 from localhub.content import Content
 from localhub.network.messages import Refusal, Request, Response, StorageRefusal, json_response
 from localhub.repo import Repo
+from localhub.routes.commits import check_storage
 from localhub.routing import route
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def lfs_batch(hub: LocalHub, request: Request, repo_id: str) -> Response:
     repo = access.writable(request, hub.repos.get(repo_id.lower()), by_anyone=for_pull_request)
     if revision is not None:
         repo.at(revision)
+    check_storage(hub, repo)
     if body["operation"] != "upload" or body.get("hash_algo", "sha256") != "sha256":
         raise Refusal(422, "Only uploads by SHA-256 are served")
     if len(body["objects"]) > MAX_OBJECTS:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from localhub import access
 from localhub.network.messages import Refusal, Request, Response, json_response
-from localhub.routes.commits import repo_to_write
+from localhub.routes.commits import check_storage, repo_to_write
 from localhub.routing import route
 from localhub.storage import Storage
 
@@ -24,6 +24,8 @@ def xet_token(hub: LocalHub, request: Request, id: str, scope: str, revision: st
     if not hub.settings.xet:
         raise Refusal(404, "Sorry, we can't find the page you are looking for.")
     storage = _authorize(hub, request, id, scope == "write", revision)
+    if scope == "write":
+        check_storage(hub, storage)
     token = hub.xet_tokens.issue(storage, scope == "write", hub.settings.xet_token_lifetime_seconds)
     url = hub.urls["cas"]
     headers = {"X-Xet-Cas-Url": url, "X-Xet-Access-Token": token.value, "X-Xet-Token-Expiration": str(token.expires)}

@@ -90,6 +90,12 @@ object HubErrors {
   def badWait(setting: String, value: String): UsageException =
     new UsageException("HF_INVALID_OPTION", s"$setting must be a number of seconds above 0, not '$value'.")
 
+  /** What went wrong, without the advice, for a line of the log. */
+  def inBrief(failure: HuggingFaceException): String = failure match {
+    case refusal: HubError => refusal.answer.toString
+    case other => withoutCode(other).replaceFirst("\\.( .*)?$", "")
+  }
+
   /** For a message that quotes another. */
   private[errors] def withoutCode(error: Throwable): String = error.getMessage.replaceFirst("^\\[\\w+] ", "")
 

@@ -6,14 +6,15 @@ import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.Refusals
 import io.github.sparkhf.hub.http.TryAgain
 
-/** The request that creates a repo or bucket. That it exists already is success. */
+/** The request that creates a repo or bucket. That it exists already is success, and gives false. */
 private object Creation {
-  def send(client: HubClient, path: String, action: String, body: ObjectNode, isPrivate: Boolean): Unit = {
+  def send(client: HubClient, path: String, action: String, body: ObjectNode, isPrivate: Boolean): Boolean = {
     val request =
       client.request("POST", path, action).withJson(body.put("visibility", if (isPrivate) "private" else "public"))
-    client.send(request.copy(accept = Set(409), patienceSeconds = 10)) { response =>
+    client.send(request.asChange.copy(accept = Set(409))) { response =>
       if (response.status == 409 && Refusals.reason(response, client.access).contains("in progress"))
-        throw new TryAgain("another operation on it is in progress")
+        throw TryAgain.busy("another operation on it is in progress")
+      response.status != 409
     }
   }
 }

@@ -41,6 +41,7 @@ private[http] object Connections {
 
   private val MaxConnections = 512
   private val IdleSeconds = 20L
+  private val ConnectMillis = 12000
   private val EarlyAnswerMillis = 1000
   private val sweepIsDue = new AtomicBoolean()
 
@@ -59,13 +60,19 @@ private[http] object Connections {
 
   val client: CloseableHttpClient = {
     val proxies = new Proxies(sys.env)
+    val requests = RequestConfig
+      .custom()
+      .setTargetPreferredAuthSchemes(java.util.Arrays.asList())
+      .setConnectTimeout(ConnectMillis)
+      // Without this, a TLS socket would keep the timeout of its handshake.
+      .setSocketTimeout(0)
     HttpClients
       .custom()
       .setConnectionManager(pool)
       .setRequestExecutor(new TargetRestoringExecutor)
       .setRoutePlanner(proxies)
       .setDefaultCredentialsProvider(proxies.credentials)
-      .setDefaultRequestConfig(RequestConfig.custom().setTargetPreferredAuthSchemes(java.util.Arrays.asList()).build())
+      .setDefaultRequestConfig(requests.build())
       .disableRedirectHandling()
       .disableAutomaticRetries()
       .disableContentCompression()

@@ -30,7 +30,7 @@ object RangeDownload {
     def rest: Request = {
       if (!resume) filled = 0
       request
-        .copy(patienceSeconds = PatienceSeconds)
+        .copy(patienceSeconds = PatienceSeconds, kind = Request.Download)
         .withHeader("Range", s"bytes=${offset + filled}-${offset + length - 1}")
     }
 

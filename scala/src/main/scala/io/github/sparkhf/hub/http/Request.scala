@@ -20,7 +20,7 @@ import org.apache.http.entity.ByteArrayEntity
  * @param follows
  *   whether to follow a redirect to this URL; if not, the caller gets the redirect
  * @param idempotent
- *   if not, a failure that leaves the outcome open is thrown as [[OutcomeUnknown]] and not retried
+ *   if not, a failure that leaves the outcome open is thrown as `OutcomeUnknown` and not retried
  * @param patienceSeconds
  *   how long the first try may stall or crawl; later tries get longer
  */
@@ -35,8 +35,16 @@ final case class Request(
     follows: String => Boolean = _ => true,
     idempotent: Boolean = true,
     patienceSeconds: Int = 8,
-    maxTries: Int = Tries.Most
+    maxTries: Int = Int.MaxValue,
+    kind: Request.Kind = Request.Call
 ) {
+
+  /** For a request that changes something. It stays open for longer than the Hub can queue it and work on it. */
+  def asChange: Request = copy(patienceSeconds = Request.ChangeSeconds)
+
+  /** For a body of file content, which takes its turn on the [[Uplink]]. */
+  def asUpload(content: HttpEntity): Request = copy(body = Some(content), kind = Request.Upload)
+
   def withHeader(name: String, value: String): Request = copy(headers = headers + (name -> value))
 
   def withBytes(bytes: Array[Byte], contentType: String): Request =
@@ -54,4 +62,13 @@ final case class Request(
 
   // The URL may be signed and the headers may hold a token.
   override def toString: String = s"Request($action)"
+}
+
+object Request {
+  private[http] val ChangeSeconds = 180
+
+  sealed trait Kind
+  case object Call extends Kind
+  case object Download extends Kind
+  case object Upload extends Kind
 }

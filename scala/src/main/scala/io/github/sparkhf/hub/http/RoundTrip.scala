@@ -6,7 +6,6 @@ import java.io.FilterOutputStream
 import java.io.IOException
 import java.io.InputStream
 import java.io.OutputStream
-import java.net.SocketTimeoutException
 import java.net.URL
 
 import scala.util.Try
@@ -22,7 +21,7 @@ private[http] object RoundTrip {
   private val MaxBytesDrained = 64 * 1024L
   private val WriteStep = 256 * 1024
 
-  def run[A](request: Request, patienceMillis: Long, traffic: Traffic)(handle: Response => A): A = {
+  def run[A](request: Request, patienceMillis: () => Long, traffic: Traffic)(handle: Response => A): A = {
     val url = new URL(request.url)
     val context = HttpClientContext.create()
     context.setAttribute(Connections.Target, (if (url.getPath.isEmpty) "/" else "") + url.getFile)
@@ -48,7 +47,10 @@ private[http] object RoundTrip {
         }
       }
     catch {
-      case _: IOException if watchdog.hasFired => throw new SocketTimeoutException("the connection stalled")
+      case failure: IOException =>
+        // Throws if the exchange was aborted because nobody wants it any more.
+        traffic.pause(0)
+        throw watchdog.stall.getOrElse(failure)
     } finally {
       watchdog.close()
       Connections.sweepLater()

@@ -1,30 +1,50 @@
 package io.github.sparkhf.hub.http
 
+import java.io.IOException
 import java.util.concurrent.ScheduledFuture
 import java.util.concurrent.TimeUnit.MILLISECONDS
 import java.util.concurrent.atomic.AtomicLong
 
 import io.github.sparkhf.common.Background
 
-/** Aborts an exchange that stalls or crawls. Socket timeouts would miss a trickle, and any stall while sending. */
-private[http] final class Watchdog(patienceMillis: Long, abort: () => Unit) extends AutoCloseable {
-  private val movedInWindow = new AtomicLong()
-  @volatile private var fired = false
+/** An exchange was aborted after it had moved next to nothing for so long. */
+private[http] final class Stalled(val silentMillis: Long) extends IOException("the connection stalled")
 
-  private val check: ScheduledFuture[_] = Background.timer.scheduleWithFixedDelay(
-    () => if (movedInWindow.getAndSet(0) < Watchdog.MinBytesPerWindow) { fired = true; abort() },
-    patienceMillis,
-    patienceMillis,
-    MILLISECONDS
-  )
+/**
+ * Aborts an exchange that stalls or crawls, or whose thread is interrupted. Socket timeouts would miss a trickle and
+ * any stall while sending, and a blocked socket ignores interrupts.
+ */
+private[http] final class Watchdog(patienceMillis: () => Long, abort: () => Unit) extends AutoCloseable {
+  import Watchdog._
 
-  def moved(bytes: Int): Unit = movedInWindow.addAndGet(bytes.toLong)
+  private val caller = Thread.currentThread()
+  private val bytesSinceAlive = new AtomicLong()
+  private var aliveAt = System.nanoTime()
+  @volatile private var found: Option[Stalled] = None
 
-  def hasFired: Boolean = fired
+  private val checks: ScheduledFuture[_] =
+    Background.timer.scheduleWithFixedDelay(() => check(), CheckMillis, CheckMillis, MILLISECONDS)
 
-  override def close(): Unit = check.cancel(false)
+  def moved(bytes: Int): Unit = bytesSinceAlive.addAndGet(bytes.toLong)
+
+  def stall: Option[Stalled] = found
+
+  override def close(): Unit = checks.cancel(false)
+
+  private def check(): Unit = {
+    val patience = patienceMillis()
+    if (caller.isInterrupted) abort()
+    else if (bytesSinceAlive.get >= SignOfLifeBytes) {
+      bytesSinceAlive.set(0)
+      aliveAt = System.nanoTime()
+    } else if (System.nanoTime() - aliveAt > MILLISECONDS.toNanos(TimeScale.timeout(patience))) {
+      found = Some(new Stalled(patience))
+      abort()
+    }
+  }
 }
 
-private[http] object Watchdog {
-  private val MinBytesPerWindow = 64 * 1024
+private object Watchdog {
+  private val SignOfLifeBytes = 64 * 1024
+  private val CheckMillis = 100L
 }

@@ -32,7 +32,7 @@ import io.github.sparkhf.hub.http.Traffic
  *   the one that the files are meant for; none for a new pull request
  */
 final case class LfsUploader(access: HubAccess, repo: String, branch: Option[String]) extends Uploader {
-  override def start(traffic: Traffic): Upload = new LfsUpload(this, new HubClient(access, traffic))
+  override def start(traffic: Traffic): Upload = new LfsUpload(this, new HubClient(access, traffic).persistent)
 }
 
 /** LFS wants the hash before the content, so the file waits on local disk. */
@@ -105,13 +105,13 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
       Json.obj("partNumber" -> (index + 1), "etag" -> put(url, offset, math.min(partSize, size - offset)))
     }
     val completion = inLfsJson(post(href(upload), Json.obj("oid" -> oid, "parts" -> parts)))
-    client.send(completion.copy(sendToken = false, patienceSeconds = 10 + (size / JoinedBytesPerSecond).toInt))(_ => ())
+    client.send(completion.asChange.copy(sendToken = false))(_ => ())
   }
 
   /** Gives the ETag. */
   private def put(url: String, offset: Long, length: Long): Option[String] = {
-    val body = Some(new FileSlice(spool, offset, length))
-    client.send(Request("PUT", url, action, body = body, sendToken = false, patienceSeconds = 10))(_.header("ETag"))
+    val request = Request("PUT", url, action, sendToken = false, patienceSeconds = 10)
+    client.send(request.asUpload(new FileSlice(spool, offset, length)))(_.header("ETag"))
   }
 
   private def post(url: String, body: JsonNode): Request =
@@ -123,7 +123,6 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
 private object LfsUpload {
   private val BufferSize = 256 << 10
   private val MaxRounds = 6
-  private val JoinedBytesPerSecond = 50L << 20
   private val Outdated = Set(400, 401, 403, 404, 409, 410)
   private val LfsJson = "application/vnd.git-lfs+json"
 

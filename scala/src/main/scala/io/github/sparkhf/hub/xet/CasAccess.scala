@@ -94,11 +94,8 @@ private[xet] object CasAccess {
     @volatile var refusesReads: Boolean = false
     @volatile var readsNeedV1: Boolean = false
     @volatile var xorbsNeedGrants: Boolean = false
-    @volatile var shardsNeedV2: Boolean = false
+    @volatile var shardsNeedV1: Boolean = false
     @volatile var distrustsDeduplication: Boolean = false
-
-    /** The official clients use the first prefix and the specification names the second. An answer settles it. */
-    @volatile var chunkPrefixes: List[String] = List("default", "default-merkledb")
 
     private[CasAccess] val tokens = new Cache[Unit, Token](maxWeight = 1)
     private[CasAccess] val isNew = new AtomicBoolean(true)

@@ -6,6 +6,7 @@ import org.apache.http.entity.EntityTemplate
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HubAnswer
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
@@ -30,27 +31,28 @@ private[xet] final class CasWriter(cas: CasAccess, client: HubClient) {
           events
         )
       catch {
-        case refusal: HubError if NotOffered(refusal.status) || refusal.status == 403 =>
+        case refusal: HubError if NotOffered(refusal.status) =>
           try putByGrant(hash, xorb, MaxGrants)
           catch { case error: HubError if NotOffered(error.status) => throw refusal }
           session.xorbsNeedGrants = true
       }
 
   def putShard(shard: Array[Byte]): Unit = {
-    // The server checks every record before it answers.
+    // The server checks every record before it gives the result.
     def request(version: Int): Request = post(s"/v$version/shards")
       .withBytes(shard, Binary)
-      .copy(patienceSeconds = 8 + shard.length / ShardBytesCheckedPerSecond)
+      .copy(patienceSeconds = ShardSeconds + shard.length / ShardBytesCheckedPerSecond)
 
-    if (session.shardsNeedV2) cas.send(client, request(2)) { response =>
-      val confirmed = events(response).exists(_.text("type").contains("result"))
-      if (!confirmed) throw new TryAgain("the storage server did not confirm the file")
-    }
+    if (session.shardsNeedV1) cas.send(client, request(1))(events)
     else
-      try cas.send(client, request(1))(events)
+      try
+        cas.send(client, request(2)) { response =>
+          val confirmed = events(response).exists(_.text("type").contains("result"))
+          if (!confirmed) throw new TryAgain("the storage server did not confirm the file")
+        }
       catch {
         case error: HubError if NotOffered(error.status) =>
-          session.shardsNeedV2 = true
+          session.shardsNeedV1 = true
           putShard(shard)
       }
   }
@@ -72,7 +74,8 @@ private[xet] final class CasWriter(cas: CasAccess, client: HubClient) {
           events
         )
       } catch {
-        case error: HubError if GrantLost(error.status) && grantsLeft > 1 => putByGrant(hash, xorb, grantsLeft - 1)
+        case error: HubError if GrantLost(error.status) && !error.isLimit && grantsLeft > 1 =>
+          putByGrant(hash, xorb, grantsLeft - 1)
       }
     }
   }
@@ -81,7 +84,7 @@ private[xet] final class CasWriter(cas: CasAccess, client: HubClient) {
 
   private def carrying(xorb: Xorb, request: Request): Request = {
     val body = new EntityTemplate(xorb.writeTo(_)) { override def getContentLength: Long = xorb.length.toLong }
-    request.copy(body = Some(body))
+    request.asUpload(body)
   }
 
   /** The JSON values of a successful answer, one of which may yet report a failure. */
@@ -90,6 +93,8 @@ private[xet] final class CasWriter(cas: CasAccess, client: HubClient) {
     val all = Collections.fromJava(values)
     for (event <- all if event.text("type").contains("error") || event.field("error").nonEmpty) {
       val reason = event.text("message").orElse(event.text("error")).getOrElse("no reason given")
+      val answer = HubAnswer(response.status, None, reason, isFromHub = false)
+      if (answer.isStorageLimit) throw HubErrors.refused(action, answer, hasToken = true)
       if (event.path("retryable").asBoolean(true))
         throw new TryAgain(s"the storage server reported: $reason", MaxReports)
       throw HubErrors.failed(action, s"the storage server reported: $reason")
@@ -105,6 +110,7 @@ private[xet] object CasWriter {
   private val AlreadyThere = 412
   private val MaxGrants = 6
   private val MaxReports = 6
+  private val ShardSeconds = 30
   private val ShardBytesCheckedPerSecond = 32 * 1024
 
   private val CrcTable: Array[Long] = Array.tabulate(256) { byte =>

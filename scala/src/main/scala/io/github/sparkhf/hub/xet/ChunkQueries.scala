@@ -14,14 +14,18 @@ import io.github.sparkhf.hub.http.Response
 import io.github.sparkhf.hub.http.TryAgain
 
 /** The calls that ask which chunks are already stored. A failure is a miss. */
-private[xet] final class ChunkQueries(cas: CasAccess, client: HubClient) {
+private[xet] final class ChunkQueries(cas: CasAccess, uploader: HubClient) {
   import ChunkQueries._
 
-  private val session = cas.session
+  private val client = uploader.brief(MaxWaitSeconds)
 
   /** The xorbs that were uploaded together with this chunk. */
   def around(chunk: XetHash): Option[StoredChunks] = orMiss {
-    session.chunkPrefixes.iterator.map(query(_, chunk)).collectFirst { case Some(answer) => answer }
+    val request = Request("GET", s"/v1/chunks/default/${chunk.hex}", s"look for data in '${cas.name}'")
+    cas.send(client, request.copy(accept = Failures, patienceSeconds = 2)) { response =>
+      if (response.status == 429 || response.status >= 500) throw new TryAgain(s"HTTP ${response.status}", MaxTries)
+      if (response.status == 200) parse(response) else None
+    }
   }
 
   /**
@@ -45,16 +49,6 @@ private[xet] final class ChunkQueries(cas: CasAccess, client: HubClient) {
     chunker.finish().headOption.map(_.node)
   }
 
-  private def query(prefix: String, chunk: XetHash): Option[StoredChunks] = {
-    val request = Request("GET", s"/v1/chunks/$prefix/${chunk.hex}", s"look for data in '${cas.name}'")
-    cas.send(client, request.copy(accept = Failures, patienceSeconds = 2)) { response =>
-      if (response.status == 429 || response.status >= 500) throw new TryAgain(s"HTTP ${response.status}", MaxTries)
-      if (response.status == 400) session.chunkPrefixes = session.chunkPrefixes.filter(_ != prefix)
-      if (response.status == 200) session.chunkPrefixes = List(prefix)
-      if (response.status == 200) parse(response) else None
-    }
-  }
-
   private def parse(response: Response): Option[StoredChunks] = {
     val shard = new ByteArrayOutputStream()
     IOUtils.copyLarge(response.body, shard, 0, StoredChunks.MaxBytes + 1L)
@@ -70,6 +64,7 @@ private object ChunkQueries {
   private val log = LoggerFactory.getLogger(classOf[ChunkQueries])
 
   private val MaxTries = 4
+  private val MaxWaitSeconds = 20
   private val QueriesAtOnce = 8
   private val Failures = (400 to 599).toSet
 

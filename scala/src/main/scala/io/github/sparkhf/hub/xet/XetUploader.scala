@@ -9,7 +9,7 @@ import io.github.sparkhf.hub.upload.Uploader
 /** Uploads by Xet. Made on the driver; travels to executors with the driver's storage token. */
 final class XetUploader private (cas: CasAccess, withSha256: Boolean, replaced: Vector[XetFile]) extends Uploader {
   override def start(traffic: Traffic): Upload =
-    new XetUpload(cas, new HubClient(cas.hub, traffic), withSha256, replaced)
+    new XetUpload(cas, new HubClient(cas.hub, traffic).persistent, withSha256, replaced)
 }
 
 object XetUploader {

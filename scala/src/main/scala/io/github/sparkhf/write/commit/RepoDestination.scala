@@ -1,6 +1,8 @@
 package io.github.sparkhf.write.commit
 
 import io.github.sparkhf.errors.CommitErrors
+import io.github.sparkhf.hub.CommitApi._
+import io.github.sparkhf.hub.HubCommitApi
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.RepoApi.DefaultBranch
 import io.github.sparkhf.hub.RepoWriteApi
@@ -31,9 +33,8 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   private var start: Option[RepoSnapshot] =
     try head.orElse(Some(pin()))
     catch { case error: HubError if error.meansNoRepo(hasToken = true) => None }
-  private var hiddenFolder: Option[String] = None
 
-  override def rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder, hiddenFolder = hiddenFolder)
+  override def rules: StoreRules = StoreRules(isAtomic = true, MaxPerFolder)
 
   override val before: Snapshot =
     start.getOrElse(new InMemorySnapshot(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
@@ -49,41 +50,51 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
       api.create(options.isPrivate)
       start = Some(pin())
     }
-    val needsXet = uploadRules(Seq(samplePath -> options.maxBytesPerFile.max(LargeFile))).exists(_.byXetHash)
+    val needsXet = uploadRules(api, Seq(samplePath -> options.maxBytesPerFile.max(LargeFile))).exists(_.byXetHash)
     if (needsXet && !client.access.xetEnabled)
       throw CommitErrors.needsXet(id)
     val tokenPath = api.xetTokenPath(existingBranch, options.createPullRequest)
     if (!client.access.xetEnabled) lfs()
     else
       try XetUploader.open(client, tokenPath, api.repo.id, withSha256 = !needsXet, replaced.map(Destination.remote))
-      catch { case error: HubError if !needsXet && NotOffered(error.status) => lfs() }
+      catch { case error: HubError if !needsXet && NotOffered(error.status) && !error.isLimit => lfs() }
   }
 
   override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit = {
-    def prepared(snapshot: Snapshot): Option[Change] = plan(snapshot).map { change =>
-      // Nothing else makes the Hub ignore a file, and asking takes a request for every 256.
-      if (snapshot.find(Seq(".gitignore")).nonEmpty) uploadRules(change.files.map(file => file._1 -> file._2.size))
-      if (isNewBranch) api.createBranch(branch, snapshot.commit.get)
-      isNewBranch = false
-      change
-    }
-    val publisher = new RepoPublisher(api, branch, options, stages = true)
-    try publisher.publish(start.get, prepared)
-    catch {
-      case _: TooLarge =>
-        val staging = new HiddenStaging(api, branch, options)
-        hiddenFolder = Some(staging.folder)
-        staging.publish(now => if (publisher.hasLanded(now.commit.get, start.get.commitId)) None else prepared(now))
-    }
+    val repo = new RepoApi(client.persistent, api.repo.id)
+    val publisher = new RepoPublisher(
+      new HubCommitApi(repo, branch),
+      options.maxOperationsPerCommit,
+      canStage = !branch.startsWith("refs/")
+    )(base => draft(repo, if (base == start.get.commitId) start.get else new RepoSnapshot(repo, base), plan))
+    if (options.createPullRequest) {
+      if (isNewBranch) draft(repo, start.get, plan)
+      publisher.propose()
+    } else publisher.publish(start.get.commitId)
   }
+
+  /** Plans on the snapshot, and readies the Hub for the result. */
+  private def draft(repo: RepoApi, base: RepoSnapshot, plan: Snapshot => Option[Change]): Option[RepoPublisher.Draft] =
+    plan(base).map { change =>
+      val writer = new RepoWriteApi(repo)
+      // Nothing else makes the Hub ignore a file, and asking takes a request for every 256.
+      if (base.find(Seq(".gitignore")).nonEmpty) uploadRules(writer, change.files.map(file => file._1 -> file._2.size))
+      if (isNewBranch) writer.createBranch(branch, base.commitId)
+      isNewBranch = false
+
+      val adds = change.files.map { case (path, content) => AddStored(path, content) }
+      val texts = (change.cards ++ change.receipt).map { case (path, text) => AddText(path, text) }
+      val operations = change.deletes.toVector.map(Delete(_)) ++ adds ++ texts
+      RepoPublisher.Draft(options.commitMessage.getOrElse(change.title), options.commitDescription, operations)
+    }
 
   private def lfs(): Uploader = {
     if (!options.createPullRequest && !branch.startsWith("refs/pr/")) api.checkPermission()
     LfsUploader(client.access, api.repo.id, Some(existingBranch).filterNot(_ => options.createPullRequest))
   }
 
-  private def uploadRules(files: Seq[(String, Long)]): Seq[UploadRule] = {
-    val found = api.preupload(existingBranch, options.createPullRequest, files)
+  private def uploadRules(writer: RepoWriteApi, files: Seq[(String, Long)]): Seq[UploadRule] = {
+    val found = writer.preupload(existingBranch, options.createPullRequest, files)
     for (ignored <- found.find(_.isIgnored))
       throw CommitErrors.ignored(id, ignored.path)
     found

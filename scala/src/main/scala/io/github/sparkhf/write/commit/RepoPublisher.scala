@@ -1,202 +1,162 @@
 package io.github.sparkhf.write.commit
 
-import java.nio.charset.StandardCharsets.UTF_8
 import java.util.UUID
 
 import scala.annotation.tailrec
-import scala.util.Try
 
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.errors.CommitErrors
-import io.github.sparkhf.errors.HubAnswer
-import io.github.sparkhf.errors.HubErrors
+import io.github.sparkhf.errors.ConflictException
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.OutcomeUnknown
-import io.github.sparkhf.hub.RepoApi
-import io.github.sparkhf.hub.RepoWriteApi
-import io.github.sparkhf.hub.RepoWriteApi._
-import io.github.sparkhf.hub.http.HubError
-import io.github.sparkhf.hub.upload.StoredObject
-import io.github.sparkhf.options.WriteOptions
-import io.github.sparkhf.store.RepoSnapshot
-import io.github.sparkhf.store.Snapshot
-import io.github.sparkhf.write.plan.Change
+import io.github.sparkhf.errors.UnavailableException
+import io.github.sparkhf.hub.CommitApi
+import io.github.sparkhf.hub.CommitApi._
 import io.github.sparkhf.write.plan.Receipt
-
-/** The Hub will not take a change as one commit, and none of it has landed so far. */
-private final class TooLarge(cause: HuggingFaceException) extends HuggingFaceException(cause.getMessage, cause)
 
 /**
  * Moves a branch from one whole state to the next. Every try names the commit that it was planned on, so at most one
  * can land, and carries an id by which it is found if its answer is lost.
  *
- * @param stages
- *   whether a change that is too large for one commit may go through a pull request
+ * {{{
+ * Planning -> Committing ---------> Done
+ *    ^     -> Staging -> Merging -> Done     (too large for one commit)
+ *    `------- Recovering ---------> Done     (after any failure; done if a try has landed after all)
+ * }}}
+ *
+ * @param plan
+ *   what to change on top of a given commit, if anything
+ * @param canStage
+ *   whether the branch can be the target of a pull request
  */
-private final class RepoPublisher(api: RepoWriteApi, branch: String, options: WriteOptions, stages: Boolean) {
+private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: Boolean)(
+    plan: String => Option[RepoPublisher.Draft]
+) {
   import RepoPublisher._
 
-  private val repo = api.repo
-  private val id = UUID.randomUUID().toString
-  private var maxOperations = options.maxOperationsPerCommit
-  private var mayStage = stages && !branch.startsWith("refs/")
-  private var oversized = 0
-  private var inVain = 0
-  private var unclear = Vector.empty[OutcomeUnknown]
-  private var merging: Option[Int] = None
-  private var mergeStalled = false
-  private var sent = Vector.empty[(CommitHeader, Change)]
+  private val mark = s"Spark-Write: ${UUID.randomUUID()}"
+  private val size = new CommitSize(maxOperations)
+  private var mayStage = canStage
+  private var mayHaveLanded = false
 
-  /** Whether the Hub left open what became of a try. */
-  def mayHaveLanded: Boolean = unclear.nonEmpty
+  /** Gives the repo's page that shows the change, such as `commit/<id>`, or nothing if there was nothing to do. */
+  def publish(start: String): Option[String] =
+    try run(Planning(start))
+    catch { case failure: UnavailableException if mayHaveLanded => throw CommitErrors.mayHaveLanded(failure) }
 
-  /** Whether such a try has landed after all, between the two commits. */
-  def hasLanded(head: String, since: String): Boolean = mayHaveLanded && ownCommit(head, since).isDefined
-
-  def publish(start: RepoSnapshot, plan: Snapshot => Option[Change]): Unit = {
-    @tailrec def attempt(base: RepoSnapshot, failures: Int): Unit = {
-      val failure = plan(base).flatMap { change =>
-        try { send(change, base.commitId, plan); None }
-        catch { case error @ (_: HubError | _: OutcomeUnknown) => Some(error.asInstanceOf[HuggingFaceException]) }
-      }
-      if (failure.isDefined) {
-        val error = failure.get
-        unclear ++= Some(error).collect { case lost: OutcomeUnknown => lost }
-        if (options.createPullRequest) throw error
-        repo.client.backOff(failures)
-        val head = headNow()
-        val hasMoved = head != base.commitId
-        inVain = if (hasMoved) 0 else inVain + 1
-        val landed = if (hasMoved) ownCommit(head, base.commitId) else None
-        if (landed.isDefined) report(landed.get)
-        else if (oversized >= (if (error.isInstanceOf[HubError]) 1 else 2)) throw new TooLarge(error)
-        else if (failures >= MaxConflicts || isHopeless || !mayPass(error, hasMoved)) throw error
-        else attempt(if (hasMoved) new RepoSnapshot(repo, head) else base, failures + 1)
-      }
+  /** Leaves the branch alone, and opens a pull request on its head. */
+  def propose(): Option[String] = {
+    val base = api.head()
+    plan(base).map { draft =>
+      try s"discussions/${new PullRequest(api, header(draft, base), draft.operations, size).open()}"
+      catch { case lost: OutcomeUnknown => throw CommitErrors.notStaged(lost) }
     }
-    try attempt(if (options.createPullRequest) current(start) else start, 0)
+  }
+
+  @tailrec private def run(state: State): Option[String] = state match {
+    case Planning(base) => run(choose(base))
+    case Committing(base, draft) => run(commit(base, draft))
+    case Staging(base, draft) => run(stage(base, draft))
+    case Merging(base, draft, number) => run(merge(base, draft, number))
+    case Recovering(base, failure, isMendable) => run(recover(base, failure, isMendable))
+    case Done(page) => page
+  }
+
+  private def choose(base: String): State = plan(base) match {
+    case None => Done(None)
+    case Some(draft) if mayStage && draft.operations.size > size.operations => Staging(base, draft)
+    case Some(draft) => Committing(base, draft)
+  }
+
+  private def commit(base: String, draft: Draft): State =
+    try Done(Some(s"commit/${api.commit(header(draft, base), draft.operations)}"))
     catch {
-      case error: HuggingFaceException if mayHaveLanded && !error.isInstanceOf[TooLarge] =>
-        throw CommitErrors.mayHaveLanded(error)
+      case failure: HuggingFaceException =>
+        val isTooLarge = size.shrinksAfter(failure, draft.operations.size)
+        failure match {
+          case _: OutcomeUnknown =>
+            mayHaveLanded = true
+            Recovering(base, failure, isMendable = true)
+          case _ if isTooLarge && !mayStage =>
+            Recovering(base, CommitErrors.tooLarge(api.repoId, draft.operations.size, failure), isMendable = false)
+          case _: UnavailableException => throw failure
+          case _ => Recovering(base, failure, isTooLarge || failure.isInstanceOf[ConflictException])
+        }
     }
-  }
 
-  private def send(change: Change, parent: String, plan: Snapshot => Option[Change]): Unit = {
-    val adds = change.files.map { case (path, content) => AddStored(path, content) }
-    val texts = (change.cards ++ change.receipt).map { case (path, text) => AddText(path, text) }
-    val operations = change.deletes.toVector.map(Delete(_)) ++ adds ++ texts
-    val (summary, rest) = options.commitMessage.getOrElse(change.title).span(char => char != '\n' && char != '\r')
-    val paragraphs = (rest +: options.commitDescription.toSeq).map(_.trim).filter(_.nonEmpty) :+ s"Spark-Write: $id"
-    val header = CommitHeader(summary, paragraphs.mkString("\n\n"), parent)
-    sent = sent.filter(_._1.parent == parent) :+ (header -> change)
-    def proposal(more: Operation*) = new PullRequest(api, branch, header, operations ++ more, maxOperations)
-
-    def commit(): Unit =
-      try report(api.commit(branch, asPullRequest = false, header, operations).commit)
-      catch {
-        case error: HuggingFaceException if PullRequest.isTooLarge(error, operations.size) =>
-          // One 5xx says little about size.
-          if (!mayStage) oversized += 1
-          else if (error.isInstanceOf[HubError] || mayHaveLanded) maxOperations = operations.size / 2
-          throw error
-      }
-
-    if (options.createPullRequest) log.info(s"Opened ${address(s"discussions/${proposal().open()}")}")
-    else if (operations.size <= maxOperations || !mayStage) commit()
-    else {
-      // A branch that moved during staging can still take the merge if the same change is right for it now.
-      def isStillRight = {
-        val head = headNow()
-        head == parent || ownCommit(head, parent).isEmpty && plan(new RepoSnapshot(repo, head)).contains(change)
-      }
-      // A 409 may mean a busy branch, but a second one that the pull request cannot be merged as it is.
-      val refusals = NotOffered ++ merging.map(_ => 409)
-      val staged =
-        try { stage(proposal(AddText(StagedNote, id + "\n")), header, isStillRight); true }
-        catch { case error: HubError if refusals(error.status) && headNow() == parent => false }
-      if (!staged) {
-        log.warn(
-          s"The Hub would not stage this write in a pull request. Sending all ${operations.size} changes at once."
-        )
-        mayStage = false
-        commit()
-      }
-    }
-  }
-
-  /** Too many changes for one request go into a pull request, whose merge is one commit. */
-  private def stage(proposal: PullRequest, header: CommitHeader, isStillRight: => Boolean): Unit = {
-    if (headNow() != header.parent) throw moved
-    val number =
-      try proposal.open()
-      catch {
+  private def stage(base: String, draft: Draft): State =
+    if (api.head() != base) overtaken(base)
+    else
+      try {
+        val operations = draft.operations :+ AddText(StagedNote, mark + "\n")
+        Merging(base, draft, new PullRequest(api, header(draft, base), operations, size).open())
+      } catch {
         case lost: OutcomeUnknown => throw CommitErrors.notStaged(lost)
+        case refusal: HubError if isAboutStaging(refusal) => withoutStaging(base, refusal)
       }
-    try {
-      if (!isStillRight) throw moved
-      merging = Some(number)
-      def hasMerged =
-        Some(headNow()).filter(_ != header.parent).exists(ownCommit(_, header.parent).nonEmpty)
-      api.merge(number, header.description)(hasMerged, mayRepeat = isStillRight)
-    } catch {
-      case error: HuggingFaceException =>
-        mergeStalled = PullRequest.isStall(error)
-        // Once closed, it cannot be merged late by a request that timed out.
-        Try(api.close(number))
-        throw error
-    }
-    Try(report(headNow()))
+
+  /** Unless the pull request is merged or tried again, it is closed, so that no late request can merge it. */
+  private def merge(base: String, draft: Draft, number: Int): State = {
+    val next =
+      try tryMerge(base, draft, number)
+      catch { case failure: HuggingFaceException => api.close(number); throw failure }
+    if (next.isInstanceOf[Recovering]) api.close(number)
+    next
   }
 
-  private def headNow(): String = repo.head(Some(branch)).commit
-
-  private def current(start: RepoSnapshot): RepoSnapshot =
-    Some(headNow()).filter(_ != start.commitId).fold(start)(new RepoSnapshot(repo, _))
-
-  private def ownCommit(head: String, since: String): Option[String] = {
-    var oldest = Option.empty[RepoApi.Commit]
-    repo
-      .commits(head)
-      .takeWhile(_.id != since)
-      .find { commit => oldest = Some(commit); (commit.title + commit.message).contains(id) }
-      .orElse(oldest.filter(looksOwn(_, since)))
-      .map(_.id)
-      .orElse(Some(head).filter(_ => merging.exists(number => hasStagedNote(head) || api.isMerged(number))))
-  }
-
-  /** For a Hub whose history leaves descriptions out: the parent, the title and the files tell. */
-  private def looksOwn(commit: RepoApi.Commit, parent: String): Boolean =
-    mayHaveLanded && commit.message.trim.isEmpty && sent.exists { case (header, change) =>
-      lazy val stored = repo.find(commit.id, change.files.map(_._1)).map(file => file.path -> file).toMap
-      def isStored(path: String, content: StoredObject) = stored.get(path).exists { file =>
-        content.sha256.fold(file.xetHash == content.xetHash)(file.sha256.contains)
+  private def tryMerge(base: String, draft: Draft, number: Int): State = {
+    val merged = Done(Some(s"discussions/$number"))
+    val head = api.head()
+    // A branch that moved during staging can still take the merge if the same change is right for it now.
+    if (head != base && mayHaveLanded && api.isMerged(number)) merged
+    else if (head != base && (api.findCommit(mark, base, head).nonEmpty || !plan(head).contains(draft))) overtaken(base)
+    else
+      try { api.merge(number, header(draft, base).description); merged }
+      catch {
+        case failure @ (_: OutcomeUnknown | _: HubError) =>
+          mayHaveLanded ||= failure.isInstanceOf[OutcomeUnknown]
+          def again(cause: HuggingFaceException) = { api.waitAfter(cause); Merging(base, draft, number) }
+          failure match {
+            case _ if mayHaveLanded && api.isMerged(number) => merged
+            case lost: OutcomeUnknown => again(lost)
+            case busy: ConflictException => if (api.head() == base) again(busy) else overtaken(base)
+            case refusal: HubError if isAboutStaging(refusal) => withoutStaging(base, refusal)
+            case other => throw other
+          }
       }
-      header.parent == parent && header.summary == commit.title && change.files.nonEmpty &&
-      change.files.forall { case (path, content) => isStored(path, content) }
+  }
+
+  private def isAboutStaging(refusal: HubError): Boolean = !refusal.isLimit && Set(400, 403, 404)(refusal.status)
+
+  /** A repo's owner can turn pull requests off. One commit may still do: the Hub states 25,000 files as its most. */
+  private def withoutStaging(base: String, refusal: HubError): State =
+    if (api.head() != base) overtaken(base)
+    else {
+      log.warn(s"${refusal.getMessage} Sending the write as one commit, without a pull request.")
+      mayStage = false
+      Recovering(base, refusal, isMendable = true)
     }
 
-  private def hasStagedNote(head: String): Boolean = {
-    val snapshot = new RepoSnapshot(repo, head)
-    snapshot.find(Seq(StagedNote)).exists(note => new String(snapshot.readAll(note), UTF_8).contains(id))
+  private def overtaken(base: String): State = Recovering(base, CommitErrors.overtaken(api.repoId), isMendable = true)
+
+  private def recover(base: String, failure: HuggingFaceException, isMendable: Boolean): State = {
+    if (isMendable) api.waitAfter(failure)
+    val head = api.head()
+    api.findCommit(mark, base, head) match {
+      case Some(own) => Done(Some(s"commit/$own"))
+      // A plan that is out of date may be refused for a file that it deletes, and not for its parent.
+      case None if isMendable || head != base => Planning(head)
+      case None => throw failure
+    }
   }
 
-  private def isHopeless: Boolean =
-    mergeStalled || inVain >= MaxInVain || unclear.size >= MaxUnclear || unclear.count(PullRequest.isStall) >= MaxStalls
-
-  private def mayPass(error: HuggingFaceException, hasMoved: Boolean): Boolean = error match {
-    case refusal: HubError if PullRequest.isRefusedForSize(refusal) => mayStage
-    // A plan that is out of date may be refused for a file that it deletes, and not for its parent.
-    case refusal: HubError => Set(409, 412)(refusal.status) || hasMoved && Set(400, 404, 422)(refusal.status)
-    case _ => true
+  private def header(draft: Draft, parent: String): Header = {
+    val (summary, rest) = draft.message.span(char => char != '\n' && char != '\r')
+    val paragraphs = (rest +: draft.description.toSeq).map(_.trim).filter(_.nonEmpty) :+ mark
+    Header(summary, paragraphs.mkString("\n\n"), parent, mark)
   }
-
-  private def moved =
-    HubErrors.refused(s"commit to '${repo.id}'", HubAnswer(412, None, "the branch has moved"), hasToken = true)
-
-  private def report(commit: String): Unit = log.info(s"Committed ${address(s"commit/$commit")}")
-
-  private def address(page: String): String = s"${repo.client.access.endpoint}/datasets/${repo.id}/$page"
 }
 
 private object RepoPublisher {
@@ -205,11 +165,17 @@ private object RepoPublisher {
   // A merge has no parent to name. Two writes that both change this file conflict, even if their rows are the same.
   private val StagedNote = s"${Receipt.Folder}/staged"
 
-  private val MaxConflicts = 50
-  private val MaxUnclear = 6
-  private val MaxStalls = 4
+  /** What a write would commit. */
+  final case class Draft(message: String, description: Option[String], operations: Seq[Operation])
 
-  /** Refusals in a row while nobody else commits: the pauses between them take about 40 seconds. */
-  private val MaxInVain = 12
-  private val NotOffered = Set(400, 403, 404, 405, 501)
+  /** `base` is the commit that the draft was planned on. */
+  private sealed trait State
+  private final case class Planning(base: String) extends State
+  private final case class Committing(base: String, draft: Draft) extends State
+  private final case class Staging(base: String, draft: Draft) extends State
+  private final case class Merging(base: String, draft: Draft, pullRequest: Int) extends State
+  private final case class Done(page: Option[String]) extends State
+
+  /** @param isMendable whether another try may pass even if the branch has not moved */
+  private final case class Recovering(base: String, failure: HuggingFaceException, isMendable: Boolean) extends State
 }

@@ -35,6 +35,19 @@ class HubClientSuite extends munit.FunSuite {
     assertEquals(status, 401)
   }
 
+  test("an interrupt ends a wait for a silent server") {
+    val server = new ServerSocket(0, 10, InetAddress.getByName("127.0.0.1"))
+    val client = new HubClient(HubAccess(s"http://127.0.0.1:${server.getLocalPort}", None))
+    val caller = Thread.currentThread()
+    val accepted = new Background("test", 1).submit { val socket = server.accept(); caller.interrupt(); socket }
+    val wasInterrupted =
+      try { client.json(client.request("POST", "/", "commit").asChange); false }
+      catch { case _: InterruptedException => true }
+    accepted.get().close()
+    server.close()
+    assert(wasInterrupted)
+  }
+
   test("an answer that is not JSON is not quoted") {
     val error = answeredWith("200 OK", """{"accessToken": xet_secret""") { client =>
       intercept[HuggingFaceException](client.json(client.request("GET", "/", "get a token").copy(idempotent = false)))

@@ -1,24 +1,35 @@
 package io.github.sparkhf.hub.http
 
 class TriesSuite extends munit.FunSuite {
+  private def pauses(tries: Tries, most: Int): List[Long] =
+    Iterator.continually(tries.pauseAfterFailure(most)).takeWhile(_.nonEmpty).map(_.get).toList
 
-  /** How many tries are made if each fails after these seconds. */
-  private def triesMade(seconds: Int, isStall: Boolean): Int = {
-    var now = 0L
-    val tries = new Tries(() => now)
-    Iterator.from(1).dropWhile { _ => now += seconds * 1000L; tries.allowAnother(Int.MaxValue, isStall) }.next()
+  test("a failure is tried for longer than huggingface_hub does, and for less than a minute") {
+    val total = pauses(new Tries(Patience()), Tries.Most).sum
+    assert(total > 23000 && total < 45000, total)
   }
 
-  test("a quick failure is tried ten times") {
-    assertEquals(triesMade(1, isStall = false), 10)
+  test("a busy Hub is waited for as long as the user allows") {
+    assertEquals(pauses(new Tries(Patience()), Tries.Unlimited).sum, 600000L)
+    assertEquals(pauses(new Tries(Patience(maxWaitSeconds = Some(7))), Tries.Unlimited).sum, 7000L)
   }
 
-  test("a long upload that fails is tried again") {
-    assertEquals(triesMade(100, isStall = false), 5)
+  test("each stall makes the next try more patient") {
+    val tries = new Tries(Patience())
+    var waits = Vector(tries.patienceMillis(5000))
+    while (tries.allowsAfterStall(waits.last)) waits :+= tries.patienceMillis(5000)
+    assertEquals(waits.map(_ / 1000), Vector(5L, 20L, 80L, 320L, 175L))
   }
 
-  test("a stall is tried again however long it took, but not for long") {
-    assertEquals(Seq(10, 60).map(triesMade(_, isStall = true)), Seq(4, 2))
+  test("a wait that the Hub names may outlast the usual total, but not the user's") {
+    val hour = RateLimits.Wait(3600, isQuota = false)
+    assert(new Tries(Patience()).pauseAfterNamedWait(hour).nonEmpty)
+    assert(new Tries(Patience(maxWaitSeconds = Some(600))).pauseAfterNamedWait(hour).isEmpty)
+  }
+
+  test("the timeouts of huggingface_hub are read, and raise the total") {
+    val patience = Patience.from(Map("HF_HUB_ETAG_TIMEOUT" -> "900", "HF_HUB_DOWNLOAD_TIMEOUT" -> "30").get, None)
+    assertEquals((patience.metadataSeconds, patience.downloadSeconds, patience.totalSeconds), (900, 30, 900))
   }
 
   test("the wait that a message states is told from the limit that it names") {
