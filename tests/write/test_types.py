@@ -168,6 +168,6 @@ def test_an_append_cannot_change_what_a_label_means(spark, hub, repo_id):
     with pytest.raises(Exception, match=r"column 'label' is .*yes.*no"):
         save(spark.sql("select 1 as label"), repo_id, "append", features=labels("yes", "no"))
     assert uploads(hub) == 0
-    with pytest.raises(Exception, match=r"'label' does not fit .* 2 is not between -1 and 1"):
+    with pytest.raises(Exception, match=r"'label' does not fit .* the label 2 is past the last one"):
         save(spark.sql("select 2 as label"), repo_id, "append")
     assert hub.head(repo_id) == head

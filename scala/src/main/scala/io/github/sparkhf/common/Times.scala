@@ -13,9 +13,6 @@ import java.time.temporal.TemporalQueries
 object Times {
   val MicrosPerDay: Long = 86400L * 1000000
 
-  /** Arrow's time units, in the order of their codes, and how many of each make a second. */
-  val Units: Vector[(String, Long)] = Vector("s" -> 1L, "ms" -> 1000L, "us" -> 1000000L, "ns" -> 1000000000L)
-
   private val Iso = new DateTimeFormatterBuilder()
     .append(DateTimeFormatter.ISO_LOCAL_DATE)
     .appendPattern("[['T'][' ']")
@@ -31,9 +28,11 @@ object Times {
     Math.addExact(Math.multiplyExact(time.getEpochSecond, 1000000L), time.getNano / 1000L)
 
   /** An ISO date with an optional time and offset; without an offset it is UTC. Throws on other text. */
-  def parseMicros(text: String): Long = {
+  def parseInstant(text: String): Instant = {
     val parsed = Iso.parse(text)
     val offset = Option(parsed.query(TemporalQueries.offset)).getOrElse(ZoneOffset.UTC)
-    micros(LocalDateTime.from(parsed).toInstant(offset))
+    LocalDateTime.from(parsed).toInstant(offset)
   }
+
+  def parseMicros(text: String): Long = micros(parseInstant(text))
 }

@@ -1,63 +1,88 @@
 package io.github.sparkhf.types
 
-import java.math.BigInteger
-import java.math.{BigDecimal => JavaDecimal}
-import java.time.LocalDate
-import java.util.Locale
-
-import scala.util.control.NonFatal
-
+import com.fasterxml.jackson.core.JsonFactory
+import com.fasterxml.jackson.core.json.JsonReadFeature
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Times
 import io.github.sparkhf.compat.SparkTypes
-import io.github.sparkhf.types.Conversion._
-import io.github.sparkhf.types.Values._
+import io.github.sparkhf.types.Cast.Keep
+import io.github.sparkhf.types.DType._
 
-/** Brings a file's values to the dataset's type, as `datasets` does. A value that would change is an error. */
+/**
+ * The table of conversions for every read, write and export. It gives what `datasets` gives, except that a value which
+ * would change is a [[Misfit]].
+ *
+ * `isDeclared` says that the user or the dataset's author chose the target. Only then may a fraction be rounded to the
+ * nearest float, the text `007` be a number, or a number be a count of time units.
+ */
 object Casts {
+  private val jsonParsers = new JsonFactory().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS.mappedFeature)
 
-  /** `value` has no exact counterpart in the type that it was cast to. */
-  final class LossyCast(val value: String) extends RuntimeException(value)
+  /** Nothing if no value of the one type fits the other. */
+  def between(from: DType, to: DType, isDeclared: Boolean): Option[Cast] =
+    PartialFunction.condOpt[(DType, DType), Cast]((from, to)) {
+      case _ if from == to => Keep
+      case (_, Null) => Cast.Boxed(_ => throw new Misfit("a value is not null"))
+      case (_: Text, _: Text) | (_: Text | _: Bytes | _: FixedBytes, _: Bytes) => Keep
+      case (_: Bytes | _: FixedBytes, _: Text) => Cast.fromBytes(Utf8.checked)
+      case (_: Text | _: Bytes | _: FixedBytes, FixedBytes(width)) =>
+        Cast.fromBytes { bytes =>
+          if (bytes.numBytes == width) bytes else throw new Misfit(s"a value has ${bytes.numBytes} bytes, not $width")
+        }
 
-  /**
-   * Nothing if values of the one type never fit the other.
-   *
-   * @param labels
-   *   the names of the classes, if the target is a class label
-   * @param declared
-   *   whether the dataset's author or the user chose the target, which permits rounding a double to a float
-   */
-  def between(from: DataType, to: DataType, labels: Seq[String], declared: Boolean): Option[Conversion] =
-    (from, to) match {
-      case _ if keepsValues(from, to) => Some(Unchanged)
-      case (FloatType, DoubleType) => Some(numbers(bits => doubleBits(toFloat(bits).toDouble)))
-      case (DoubleType, FloatType) =>
-        Some(numbers { bits =>
-          val (wide, narrow) = (toDouble(bits), toDouble(bits).toFloat)
-          if (declared || narrow == wide || wide.isNaN) floatBits(narrow) else throw new LossyCast(wide.toString)
-        })
-      case (DateType, _) if isTimestamp(to) => Some(numbers(Math.multiplyExact(_, Times.MicrosPerDay)))
-      case (StringType, LongType) if labels.nonEmpty =>
-        val indices = labels.zipWithIndex.toMap
-        def number(text: String): Int = Some(text.toInt).filter(index => index >= -1 && index < labels.size).get
-        Some(toNumbers(parsing(name => indices.getOrElse(name, number(name)).toLong)(_, _)))
-      case (StringType, _: NumericType) if !declared => Some(refuseLeadingZeros.andThen(exactly(from, to)))
-      case (StringType, FloatType) => Some(toNumbers(parsing(text => floatBits(plain(text).toFloat))(_, _)))
-      case (StringType, DoubleType) => Some(toNumbers(parsing(text => doubleBits(plain(text).toDouble))(_, _)))
-      case (StringType, DateType) => Some(toNumbers(parsing(LocalDate.parse(_).toEpochDay)(_, _)))
-      case (StringType, _) if isTimestamp(to) => Some(toNumbers(parsing(Times.parseMicros)(_, _)))
-      case (_: NumericType | BooleanType | DateType, _: StringType) => Some(toText(text(from)))
-      case (_: NumericType | BooleanType | StringType, _: NumericType | BooleanType) => Some(exactly(from, to))
-      case _ => None
+      case (Bool | _: Numeric, Bool | _: Numeric) => NumberCasts.between(from, to, isDeclared)
+      case (_: Text, Bool | _: Numeric) => NumberCasts.fromText(to, isDeclared)
+      case (Bool | _: Numeric, _: Text) => Cast.toText(NumberCasts.text(from))
+
+      case (a: Temporal, b: Temporal) if TimeCasts.areAlike(a, b) => TimeCasts.between(a, b)
+      case (_: Whole, time: Temporal) if isDeclared =>
+        NumberCasts.between(from, Whole(time.bits), isDeclared).andThen(TimeCasts.fromCount(time))
+      case (time: Temporal, _: Whole) if isDeclared => NumberCasts.between(Whole(time.bits), to, isDeclared)
+      case (_: Text, _: Duration) if isDeclared => NumberCasts.fromText(Whole(64), isDeclared)
+      case (_: Text, time: Temporal) if !time.isInstanceOf[Duration] => TimeCasts.fromText(time)
+      case (time: Temporal, _: Text) if isDeclared || !time.isInstanceOf[Duration] => TimeCasts.toText(time)
     }
 
-  /** Whether the values need no change at all, which also keeps their order. */
+  /** To a feature that is stored as a scalar. */
+  def toFeature(from: DType, feature: Feature, isDeclared: Boolean): Option[Cast] = (from, feature) match {
+    case (_, Feature.Value(dtype)) => between(from, dtype, isDeclared)
+    case (_: Text, Feature.ClassLabel(names)) => Some(Cast.fromText(new Labels(names).ofText))
+    case (Bool | _: Numeric, Feature.ClassLabel(names)) =>
+      between(from, Whole(64), isDeclared).map(_.andThen(Cast.Numbers(new Labels(names).checked)))
+    case (Bool | _: Numeric | _: Text, named: Feature.Named) if named.isJson =>
+      between(from, Text(), isDeclared).map(_.andThen(checkJson))
+    case _ => None
+  }
+
+  /** For reads: through the column's feature, if it has one, to the values of its Spark type. */
+  def toSpark(from: DType, wanted: DataType, feature: Option[Feature], isDeclared: Boolean): Option[Cast] =
+    from match {
+      // Spark's timestamps end at microseconds, whatever the feature's unit.
+      case _: Text if isTimestamp(wanted) =>
+        Some(Cast.fromText(text => Misfit.unlessDone(Misfit(text, of(wanted).get))(Times.parseMicros(text))))
+      case _ =>
+        for {
+          target <- feature.orElse(of(wanted).map(Feature.Value(_)))
+          dtype <- FeatureTypes.dtypeOf(target)
+          cast <- toFeature(from, target, isDeclared)
+        } yield cast.andThen(present(dtype))
+    }
+
+  /** From a dtype to its `inSpark`. This alone may change a value: nanoseconds are rounded down. */
+  def present(dtype: DType): Cast = (dtype, dtype.inSpark) match {
+    case (own: Temporal, shown: Temporal) if own.unit.nanos < shown.unit.nanos =>
+      val step = shown.unit.nanos / own.unit.nanos
+      Cast.Numbers(Math.floorDiv(_, step))
+    case (_, shown) => between(dtype, shown, isDeclared = false).getOrElse(Keep)
+  }
+
+  /** Whether Spark's values of the one type are those of the other as they stand, which also keeps their order. */
   def keepsValues(from: DataType, to: DataType): Boolean = (from, to) match {
     case (StringType | BinaryType, _: StringType | BinaryType) => true
     case (a: DecimalType, b: DecimalType) =>
-      a.scale == b.scale && a.precision <= b.precision && areBytes(a) == areBytes(b)
-    case (_: DayTimeIntervalType, _: DayTimeIntervalType) | (LongType, _: DayTimeIntervalType) => true
+      a.scale == b.scale && a.precision <= b.precision && Values.areBytes(a) == Values.areBytes(b)
+    case (_: DayTimeIntervalType, _: DayTimeIntervalType) => true
     case _ if isTimestamp(from) => isTimestamp(to)
     case _ => from == to || Integers.contains(from) && Integers.indexOf(from) < Integers.indexOf(to)
   }
@@ -67,73 +92,12 @@ object Casts {
 
   def isTimestamp(dataType: DataType): Boolean = dataType == TimestampType || dataType == SparkTypes.timestampNtz
 
-  /** Java would take `3d`, `1f` and `0x1p3` for numbers. */
-  private def plain(text: String): String = {
-    require("dDfF".indexOf(text.trim.last.toInt) < 0 && text.indexOf('x') < 0 && text.indexOf('X') < 0)
+  private val checkJson: Cast = Cast.fromBytes { text =>
+    Misfit.unlessDone(new Misfit(s"${Misfit.quoted(text)} is not JSON")) {
+      val parser = jsonParsers.createParser(text.getBytes)
+      try require(parser.nextToken() != null && parser.skipChildren().nextToken() == null)
+      finally parser.close()
+    }
     text
-  }
-
-  /** `007` is a code, not the number 7. */
-  private val refuseLeadingZeros: Conversion = values =>
-    for (code <- Iterator.range(0, values.size).map(values.text).find(_.matches("0\\d+"))) throw new LossyCast(code)
-
-  private def exactly(from: DataType, to: DataType): Conversion = {
-    def checked[A](store: JavaDecimal => A)(values: Values, index: Int): A =
-      try store(number(from)(values, index))
-      catch { case NonFatal(_) => throw new LossyCast(text(from)(values, index)) }
-    def unscaled(number: JavaDecimal, target: DecimalType): BigInteger = {
-      require(number.precision - number.scale <= target.precision - target.scale || number.signum == 0)
-      number.setScale(target.scale).unscaledValue
-    }
-    def same(number: JavaDecimal, rounded: Double): Double = {
-      require(new JavaDecimal(rounded).compareTo(number) == 0 || JavaDecimal.valueOf(rounded).compareTo(number) == 0)
-      rounded
-    }
-    def store(number: JavaDecimal): Long = to match {
-      case BooleanType => Seq(0, 1).find(_ == number.intValueExact).get.toLong
-      case ByteType => number.byteValueExact.toLong
-      case ShortType => number.shortValueExact.toLong
-      case IntegerType => number.intValueExact.toLong
-      case FloatType => floatBits(same(number, number.floatValue.toDouble).toFloat)
-      case DoubleType => doubleBits(same(number, number.doubleValue))
-      case decimal: DecimalType => unscaled(number, decimal).longValue
-      case _ => number.longValueExact
-    }
-    to match {
-      case decimal: DecimalType if areBytes(decimal) => toBytes(checked(unscaled(_, decimal).toByteArray))
-      case _ => toNumbers(checked(store)(_, _))
-    }
-  }
-
-  private def number(from: DataType)(values: Values, index: Int): JavaDecimal = from match {
-    case decimal: DecimalType if areBytes(decimal) =>
-      new JavaDecimal(new BigInteger(values.bytes(index)), decimal.scale)
-    case decimal: DecimalType => JavaDecimal.valueOf(values.numbers(index), decimal.scale)
-    case FloatType | DoubleType =>
-      val bits = values.numbers(index)
-      val number = if (from == FloatType) toFloat(bits).toDouble else toDouble(bits)
-      if (number.isWhole) new JavaDecimal(number) else new JavaDecimal(text(from)(values, index))
-    case StringType =>
-      values.text(index).trim.toLowerCase(Locale.ROOT) match {
-        case "true" => JavaDecimal.ONE
-        case "false" => JavaDecimal.ZERO
-        case digits => new JavaDecimal(digits)
-      }
-    case _ => JavaDecimal.valueOf(values.numbers(index))
-  }
-
-  private def text(from: DataType)(values: Values, index: Int): String = from match {
-    case StringType => values.text(index)
-    case BooleanType => (values.numbers(index) != 0).toString
-    case DateType => LocalDate.ofEpochDay(values.numbers(index)).toString
-    case FloatType => toFloat(values.numbers(index)).toString.stripSuffix(".0")
-    case DoubleType => toDouble(values.numbers(index)).toString.stripSuffix(".0")
-    case _ => number(from)(values, index).toPlainString
-  }
-
-  private def parsing(parse: String => Long)(values: Values, index: Int): Long = {
-    val written = values.text(index)
-    try parse(written)
-    catch { case NonFatal(_) => throw new LossyCast(written) }
   }
 }

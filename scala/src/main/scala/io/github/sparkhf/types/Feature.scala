@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ValueErrors
 
 /** A column's type as `datasets` describes it. */
 sealed trait Feature extends Product with Serializable
@@ -23,8 +23,11 @@ final case class Features(fields: Seq[(String, Feature)]) extends Feature {
 
 object Feature {
 
-  /** An Arrow scalar type under the name `datasets` gives it: `int64`, `timestamp[us, tz=UTC]`. */
-  final case class Value(dtype: String) extends Feature
+  final case class Value(dtype: DType) extends Feature
+
+  object Value {
+    def apply(name: String): Value = Value(DType.parse(name))
+  }
 
   final case class ListOf(element: Feature, length: Option[Int] = None, large: Boolean = false) extends Feature
 
@@ -36,14 +39,26 @@ object Feature {
 
     /** Whether it is stored as `struct<bytes, path>`. */
     def isMedia: Boolean = MediaKinds(kind)
+
+    def isJson: Boolean = kind == "Json"
+
+    def isTranslation: Boolean = kind == "Translation" || kind == "TranslationVariableLanguages"
+  }
+
+  /** Matches `Array2D` to `Array5D`: the size of each dimension, unless it may vary, and the element. */
+  object Tensor {
+    def unapply(feature: Feature): Option[(Seq[Option[Int]], Value)] = feature match {
+      case Named(kind, parameters) if TensorKinds.contains(kind) =>
+        val sizes = (0 until TensorKinds(kind)).map(parameters.path("shape").path(_))
+        Some((sizes.map(size => if (size.isNumber) Some(size.asInt) else None), Value(parameters.path("dtype").asText)))
+      case _ => None
+    }
   }
 
   private val MediaKinds = Set("Image", "Audio", "Video", "Pdf", "Nifti", "Mesh", "BioSequence", "BioStructure")
-  private val Aliases = Map("float" -> "float32", "double" -> "float64", "utf8" -> "string", "bool_" -> "bool")
+  private val TensorKinds = (2 to 5).map(dimensions => s"Array${dimensions}D" -> dimensions).toMap
   private val MaxNesting = 100
   private val MaxUnnamedClasses = 1000000
-
-  private[types] def value(dtype: String): Value = Value(Aliases.getOrElse(dtype, dtype))
 
   /** Leaves out the parameters that say nothing, so that equal features compare equal. */
   private[types] def named(kind: String, parameters: JsonNode): Feature =
@@ -71,9 +86,8 @@ object Feature {
   private[types] def length(list: JsonNode): Option[Int] = list.field("length").map(_.asInt).filter(_ >= 0)
 
   private[types] def checkNesting(depth: Int): Unit =
-    if (depth > MaxNesting)
-      throw new HuggingFaceException(s"The features are nested more than $MaxNesting levels deep. Flatten them.")
+    if (depth > MaxNesting) throw ValueErrors.featuresTooDeep(MaxNesting)
 
   private[types] def malformed(node: JsonNode, reason: String): Nothing =
-    throw new HuggingFaceException(s"Cannot read the feature ${node.toString.take(200)}: $reason.")
+    throw ValueErrors.malformedFeature(node.toString, reason)
 }

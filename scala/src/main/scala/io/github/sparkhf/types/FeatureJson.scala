@@ -28,7 +28,7 @@ object FeatureJson {
 
   /** `List` is unknown before `datasets` 4, and `Sequence` turns a struct inside out; this form suits all versions. */
   def write(feature: Feature): JsonNode = feature match {
-    case Value(dtype) => Json.obj("dtype" -> dtype, "_type" -> "Value")
+    case Value(dtype) => Json.obj("dtype" -> dtype.name, "_type" -> "Value")
     case ClassLabel(names) => Json.obj("names" -> names, "_type" -> "ClassLabel")
     case Named(kind, parameters) => Json.obj(parameters.entries :+ ("_type" -> kind): _*)
     case Features(fields) => Json.obj(fields.map { case (name, field) => name -> write(field) }: _*)
@@ -46,7 +46,7 @@ object FeatureJson {
     else if (!node.path("_type").isTextual) struct(node, depth)
     else
       node.get("_type").asText match {
-        case "Value" => value(node.text("dtype").getOrElse(malformed(node, "a Value needs a 'dtype'")))
+        case "Value" => Value(node.text("dtype").getOrElse(malformed(node, "a Value needs a 'dtype'")))
         case "List" => ListOf(element, length(node))
         case "LargeList" => ListOf(element, large = true)
         case "Sequence" =>

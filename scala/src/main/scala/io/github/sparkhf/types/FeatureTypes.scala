@@ -6,8 +6,8 @@ import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.compat.SparkTypes
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.compat.Variants
+import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Feature._
 import io.github.sparkhf.types.FeatureJson.MetadataKey
 
@@ -15,100 +15,131 @@ import io.github.sparkhf.types.FeatureJson.MetadataKey
 object FeatureTypes {
   val MediaType: StructType = new StructType().add("bytes", BinaryType).add("path", StringType)
 
-  /** The dtype that a Spark type is written as. */
-  private val Natural: Seq[(String, DataType)] = Seq(
-    "null" -> NullType,
-    "bool" -> BooleanType,
-    "int8" -> ByteType,
-    "int16" -> ShortType,
-    "int32" -> IntegerType,
-    "int64" -> LongType,
-    "float32" -> FloatType,
-    "float64" -> DoubleType,
-    "string" -> StringType,
-    "binary" -> BinaryType,
-    "date32" -> DateType,
-    "timestamp[us, tz=UTC]" -> TimestampType,
-    "timestamp[us]" -> SparkTypes.timestampNtz
-  )
+  /** Marks a feature that the user set. A write casts the column to it, and fails where a value does not fit. */
+  private val DeclaredKey = "huggingface.declared"
 
-  private val Scalars: Map[String, DataType] = Natural.toMap ++ Map(
-    "uint8" -> ShortType,
-    "uint16" -> IntegerType,
-    "uint32" -> LongType,
-    "uint64" -> DecimalType(20, 0),
-    "float16" -> FloatType,
-    "large_string" -> StringType,
-    "string_view" -> StringType,
-    "large_binary" -> BinaryType,
-    "binary_view" -> BinaryType,
-    "date64" -> DateType
-  )
+  /** The feature as a value, list or struct. One that `datasets` lacks is the null type, which files then complete. */
+  def plain(feature: Feature): Feature = feature match {
+    case _: ClassLabel => Value(DType.Whole(64))
+    case Tensor(sizes, element) => sizes.foldRight[Feature](element)((size, inner) => ListOf(inner, size))
+    case media: Named if media.isMedia => featuresOf(MediaType)
+    case json: Named if json.isJson => Value(DType.Text())
+    case Named("Translation", parameters) =>
+      Features(parameters.path("languages").items.map(_.asText).sorted.map(_ -> Value(DType.Text())))
+    case translation: Named if translation.isTranslation =>
+      Features(Seq("language", "translation").map(_ -> ListOf(Value(DType.Text()))))
+    case _: Named => Value(DType.Null)
+    case _ => feature
+  }
 
-  private val Timestamp = """timestamp\[(?:s|ms|us|ns)(,\s*tz=.+)?\]""".r
-  private val Time = """time(?:32|64)\[\w+\]""".r
-  private val Duration = """duration\[\w+\]""".r
-  private val Decimal = """decimal(?:32|64|128|256)\((\d{1,2}),\s*(-?\d{1,2})\)""".r
-  private val FixedBinary = """fixed_size_binary\[\d+\]""".r
-  private val Tensor = "Array([2-5])D".r
+  /** How the feature is stored, if as a scalar. */
+  def dtypeOf(feature: Feature): Option[DType] = PartialFunction.condOpt(plain(feature)) { case Value(dtype) => dtype }
+
+  def isJson(feature: Feature): Boolean = PartialFunction.cond(feature) { case named: Named => named.isJson }
 
   /** The type that the reader presents the feature as. */
   def sparkType(feature: Feature): DataType = feature match {
-    case Value(dtype) => scalarType(dtype).getOrElse(unknown(dtype))
-    case ClassLabel(_) => LongType
-    case ListOf(element, _, _) => ArrayType(sparkType(element))
+    case Value(dtype) => dtype.sparkType
+    case list: ListOf => ArrayType(sparkType(list.element))
     case Features(fields) => StructType(fields.map { case (name, field) => StructField(name, sparkType(field)) })
-    case media: Named if media.isMedia => MediaType
-    case Named("Json", _) => StringType
-    case Named(Tensor(dimensions), parameters) =>
-      val element = sparkType(value(parameters.path("dtype").asText))
-      (1 to dimensions.toInt).foldLeft(element)((inner, _) => ArrayType(inner))
-    case Named("Translation", parameters) =>
-      StructType(parameters.path("languages").items.map(_.asText).sorted.map(StructField(_, StringType)))
-    case Named("TranslationVariableLanguages", _) =>
-      new StructType().add("language", ArrayType(StringType)).add("translation", ArrayType(StringType))
-    case Named(kind, _) => unknown(kind)
+    case _ => sparkType(plain(feature))
+  }
+
+  /** The name of a type within the feature that `datasets` lacks, such as LeRobot's `VideoFrame`. */
+  def unknownIn(feature: Feature): Option[String] = feature match {
+    case Value(DType.Unknown(name)) => Some(name)
+    case list: ListOf => unknownIn(list.element)
+    case Features(fields) => fields.flatMap(field => unknownIn(field._2)).headOption
+    case Tensor(_, element) => unknownIn(element)
+    case named: Named if !named.isMedia && !named.isJson && !named.isTranslation => Some(named.kind)
+    case _ => None
+  }
+
+  /** For features that the user gives, in which an unknown name is a typo. */
+  def checkKnown(features: Features): Features = unknownIn(features) match {
+    case Some(name) => throw ValueErrors.unknownFeature(name)
+    case None => features
   }
 
   /** The columns that the features describe, with their metadata. */
   def schemaOf(features: Features): StructType = annotate(sparkType(features).asInstanceOf[StructType], features)
 
-  /** Whether a column of this type can hold the feature. Nullability and the order of fields do not matter. */
-  def fits(feature: Feature, dataType: DataType): Boolean = Try(sparkType(feature)).toOption.exists(same(_, dataType))
+  /**
+   * Whether a column of this type holds the feature's values as they are. Nullability and the order of fields do not
+   * matter, and media may have further fields.
+   *
+   * @param allowsNames
+   *   whether a label may also be its name
+   */
+  def fits(feature: Feature, dataType: DataType, allowsNames: Boolean = false): Boolean = (feature, dataType) match {
+    case (_: ClassLabel, _: StringType) => allowsNames
+    case (list: ListOf, ArrayType(element, _)) => fits(list.element, element, allowsNames)
+    case (Features(fields), struct: StructType) =>
+      val types = struct.map(field => field.name -> field.dataType).toMap
+      fields.size == struct.size &&
+      fields.forall { case (name, field) => types.get(name).exists(fits(field, _, allowsNames)) }
+    case (media: Named, struct: StructType) if media.isMedia =>
+      MediaType.forall(part => struct.exists(field => field.name == part.name && field.dataType == part.dataType))
+    case _ if unknownIn(feature).nonEmpty => false
+    case (_: Named | _: ClassLabel, _) => fits(plain(feature), dataType, allowsNames)
+    case _ => sparkType(feature) == dataType
+  }
 
   /** Puts each feature that fits its field, and says more than the field's type, in the field's metadata. */
   def annotate(schema: StructType, features: Features): StructType = StructType(schema.map { field =>
-    features.get(field.name).fold(field) { feature =>
-      val metadata = new MetadataBuilder().withMetadata(field.metadata).remove(MetadataKey)
-      if (saysMore(feature) && fits(feature, field.dataType))
-        metadata.putString(MetadataKey, FeatureJson.write(feature).toString)
-      field.copy(dataType = annotateWithin(field.dataType, feature), metadata = metadata.build())
+    features.get(field.name) match {
+      case None => field
+      case Some(feature) =>
+        val metadata = new MetadataBuilder().withMetadata(field.metadata).remove(MetadataKey).remove(DeclaredKey)
+        if (saysMore(feature) && fits(feature, field.dataType))
+          metadata.putString(MetadataKey, FeatureJson.write(feature).toString)
+        field.copy(dataType = annotateWithin(field.dataType, feature), metadata = metadata.build())
     }
   })
 
-  /** The feature in the field's metadata, if it still fits. */
+  /** The columns that the features name, each with its feature as one that the user set. Fails if it cannot fit. */
+  def declare(schema: StructType, features: Features): StructType = {
+    for (name <- features.names if !schema.names.contains(name))
+      throw ValueErrors.featureOfNoColumn(name, schema.names.toSeq)
+    val named = StructType(schema.filter(field => features.get(field.name).nonEmpty))
+    ValuePlanner.declaredColumns(named, features)
+    StructType(named.map { field =>
+      val json = FeatureJson.write(features.get(field.name).get).toString
+      val metadata = new MetadataBuilder().withMetadata(field.metadata).putString(MetadataKey, json)
+      field.copy(metadata = metadata.putBoolean(DeclaredKey, true).build())
+    })
+  }
+
+  def isDeclared(field: StructField): Boolean = field.metadata.contains(DeclaredKey)
+
+  /** The feature in the field's metadata, if the user set it or it still fits. */
   def featureOf(field: StructField): Option[Feature] =
-    Try(FeatureJson.read(Json.parse(field.metadata.getString(MetadataKey)))).toOption.filter(fits(_, field.dataType))
-
-  /**
-   * The features of a DataFrame that is to be written with Spark's own types: from the metadata where it still fits,
-   * else from the type. A map counts as a list of `{key, value}`, and an interval as microseconds.
-   */
-  def featuresOf(schema: StructType): Features = Features(schema.map { field =>
-    field.name -> featureOf(field).fold(fromType(field.dataType, field.name))(writable)
-  })
-
-  private[types] def scalarType(dtype: String): Option[DataType] = Scalars.get(dtype).orElse {
-    Some(dtype).collect {
-      case Timestamp(zone) => if (zone == null) SparkTypes.timestampNtz else TimestampType
-      case Time() => StringType
-      case Duration() => DayTimeIntervalType()
-      case FixedBinary() => BinaryType
-      case Decimal(digits, decimals) =>
-        val (precision, scale) = (digits.toInt, decimals.toInt)
-        if (precision > DecimalType.MAX_PRECISION || scale < 0 || scale > precision) StringType
-        else DecimalType(precision, scale)
+    if (!field.metadata.contains(MetadataKey)) None
+    else {
+      val noted = Try(FeatureJson.read(Json.parse(field.metadata.getString(MetadataKey)))).toOption
+      noted.filter(isDeclared(field) || fits(_, field.dataType, allowsNames = true))
     }
+
+  /** The features of a DataFrame: from the metadata where it still fits, else from the type. */
+  def featuresOf(schema: StructType): Features =
+    Features(schema.map(field => field.name -> featureOf(field).getOrElse(ofType(field.dataType, field.name))))
+
+  /** The feature that says no more than the type. A map is a list of `{key, value}`, and a variant is `Json`. */
+  def ofType(dataType: DataType, column: String = ""): Feature = dataType match {
+    case struct: StructType => featuresOf(struct)
+    case ArrayType(element, _) => ListOf(ofType(element, column))
+    case MapType(key, item, _) => ListOf(Features(Seq("key" -> ofType(key, column), "value" -> ofType(item, column))))
+    case custom: UserDefinedType[_] => ofType(custom.sqlType, column)
+    case _ if Variants.isVariant(dataType) => Named("Json")
+    case _ => Value(DType.of(dataType).getOrElse(throw ValueErrors.unsupportedType(column, dataType.simpleString)))
+  }
+
+  /** Whether the feature has to be noted on its field. The fields of a struct have notes of their own. */
+  def saysMore(feature: Feature): Boolean = feature match {
+    case Value(dtype) => !DType.of(dtype.sparkType).contains(dtype)
+    case ListOf(element, length, large) => length.isDefined || large || saysMore(element)
+    case _: Features => false
+    case _ => true
   }
 
   private def annotateWithin(dataType: DataType, feature: Feature): DataType = (dataType, feature) match {
@@ -116,52 +147,4 @@ object FeatureTypes {
     case (array: ArrayType, list: ListOf) => array.copy(elementType = annotateWithin(array.elementType, list.element))
     case _ => dataType
   }
-
-  /** The fields of a struct speak for themselves. */
-  private def saysMore(feature: Feature): Boolean = feature match {
-    case Value(dtype) => scalarType(dtype).exists(fromType(_, dtype) != feature)
-    case ListOf(element, length, large) => length.isDefined || large || saysMore(element)
-    case _: Features => false
-    case _ => true
-  }
-
-  /** `datasets` casts a file to the features, so only those can stay that it reaches, unchanged, from Spark's type. */
-  private def writable(feature: Feature): Feature = feature match {
-    case Value(dtype @ (Time() | Duration() | "string_view" | "binary_view")) => fromType(sparkType(feature), dtype)
-    case list: ListOf => list.copy(element = writable(list.element))
-    case fields: Features => fields.map(writable)
-    case other => other
-  }
-
-  private def fromType(dataType: DataType, column: String): Feature = dataType match {
-    case struct: StructType => featuresOf(struct)
-    case ArrayType(element, _) => ListOf(fromType(element, column))
-    case MapType(key, item, _) =>
-      ListOf(Features(Seq("key" -> fromType(key, column), "value" -> fromType(item, column))))
-    case decimal: DecimalType => Value(s"decimal128(${decimal.precision}, ${decimal.scale})")
-    case _: DayTimeIntervalType => Value("duration[us]")
-    case _: StringType | _: CharType | _: VarcharType => Value("string")
-    case custom: UserDefinedType[_] => fromType(custom.sqlType, column)
-    case _ =>
-      Natural.collectFirst { case (dtype, `dataType`) => Value(dtype) }.getOrElse {
-        throw new HuggingFaceException(
-          s"Column '$column' has the type ${dataType.simpleString}, which `datasets` cannot load. Cast it, to string " +
-            "for example."
-        )
-      }
-  }
-
-  private def same(expected: DataType, actual: DataType): Boolean = (expected, actual) match {
-    case (a: StructType, b: StructType) =>
-      a.length == b.length && a.forall(field =>
-        b.find(_.name == field.name).exists(f => same(field.dataType, f.dataType))
-      )
-    case (a: ArrayType, b: ArrayType) => same(a.elementType, b.elementType)
-    case _ => expected == actual
-  }
-
-  private def unknown(name: String): Nothing =
-    throw new HuggingFaceException(
-      s"The feature type '$name' is unknown. Use one of `datasets`, such as string, int64, float32, Image or ClassLabel."
-    )
 }

@@ -20,8 +20,10 @@ object FeatureYaml {
   })
 
   /** A type given by its name alone: `int64`, `image`, `Image`. */
-  private[types] def fromName(name: String): Feature =
-    if (FeatureTypes.scalarType(value(name).dtype).isDefined) value(name) else named(className(name), Json.obj())
+  private[types] def fromName(name: String): Feature = DType.parse(name) match {
+    case _: DType.Unknown => named(className(name), Json.obj())
+    case dtype => Value(dtype)
+  }
 
   private def struct(list: JsonNode, depth: Int): Features =
     if (!list.isArray) malformed(list, "features in a card are a list")
@@ -49,7 +51,7 @@ object FeatureYaml {
   }
 
   private def typeOf(feature: Feature): ObjectNode = feature match {
-    case Value(dtype) => Json.obj("dtype" -> dtype)
+    case Value(dtype) => Json.obj("dtype" -> dtype.name)
     case ClassLabel(names) =>
       val byId = Json.obj(names.zipWithIndex.map { case (name, id) => id.toString -> name }: _*)
       Json.obj("dtype" -> Json.obj("class_label" -> Json.obj("names" -> byId)))

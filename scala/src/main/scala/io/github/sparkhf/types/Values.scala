@@ -5,6 +5,8 @@ import java.util.Arrays
 
 import org.apache.spark.sql.types._
 
+import io.github.sparkhf.compat.Variants
+
 /**
  * A reusable run of scalars. Numbers of every width are longs (a float or double by its bits), and byte strings point
  * into the buffers they were decoded from, so that text is never copied.
@@ -61,7 +63,7 @@ object Values {
   /** Whether values of the type are byte strings. A wide decimal is its unscaled value, big-endian. */
   def areBytes(dataType: DataType): Boolean = dataType match {
     case decimal: DecimalType => decimal.precision > Decimal.MAX_LONG_DIGITS
-    case _ => dataType == BinaryType || dataType.isInstanceOf[StringType]
+    case _ => dataType == BinaryType || dataType.isInstanceOf[StringType] || Variants.isVariant(dataType)
   }
 
   def floatBits(value: Float): Long = java.lang.Float.floatToRawIntBits(value).toLong

@@ -15,7 +15,7 @@ class FeaturesSuite extends munit.FunSuite {
   private def one(feature: Feature) = Features(Seq("a" -> feature))
 
   private val leaves = Vector("null", "bool", "uint8", "uint64", "float16", "large_string", "timestamp[ns]", "date64")
-    .map(Value(_)) ++ Vector(
+    .map(name => Value(name)) ++ Vector(
     Value("timestamp[s, tz=Europe/Paris]"),
     Value("decimal256(50, 2)"),
     ClassLabel(Seq("no", "1")),
@@ -66,12 +66,7 @@ class FeaturesSuite extends munit.FunSuite {
 
   test("a feature that no longer fits its column is dropped") {
     val label = FeatureTypes.schemaOf(one(ClassLabel(Seq("x")))).head
-    assertEquals(FeatureTypes.featuresOf(StructType(Seq(label.copy(dataType = StringType)))), one(Value("string")))
-  }
-
-  test("times and durations are described as Spark writes them") {
-    val read = FeatureTypes.schemaOf(json("{'t': 'time32[s]', 'd': ['duration[s]']}"))
-    assertEquals(FeatureTypes.featuresOf(read), json("{'t': 'string', 'd': ['duration[us]']}"))
+    assertEquals(FeatureTypes.featuresOf(StructType(Seq(label.copy(dataType = BinaryType)))), one(Value("binary")))
   }
 
   test("a map is a list of entries, and a type that `datasets` lacks is refused by name") {

@@ -6,15 +6,12 @@ import java.util.BitSet
 
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.catalyst.util.ArrayData
-import org.apache.spark.unsafe.types.UTF8String
 
-/** Takes one value, which is not null, from a row or an array. */
-private abstract class Reader[@specialized(Long, Double) +A] {
-  def apply(from: SpecializedGetters, ordinal: Int): A
-}
-
-/** Why a value does not fit its feature. */
-private final class Misfit(val reason: String) extends RuntimeException(reason, null, false, false)
+import io.github.sparkhf.types.BytesReader
+import io.github.sparkhf.types.Misfit
+import io.github.sparkhf.types.NumberReader
+import io.github.sparkhf.types.Reader
+import io.github.sparkhf.types.ValuePlan.ListShape
 
 /** One of an Arrow array's buffers. It grows as needed, and is reused for the next batch. */
 private final class Buffer {
@@ -113,7 +110,7 @@ private final class NullColumn extends ArrayBuilder(Nil) {
   override protected def skip(): Unit = ()
 }
 
-private final class BooleanColumn(read: Reader[Long]) extends ArrayBuilder(Nil) {
+private final class BooleanColumn(read: NumberReader) extends ArrayBuilder(Nil) {
   private val falses = new BitSet
 
   override def buffers: Seq[Buffer] = Nil
@@ -132,7 +129,7 @@ private final class BooleanColumn(read: Reader[Long]) extends ArrayBuilder(Nil) 
 }
 
 /** Values of 1, 2, 4 or 8 bytes, given by their bits. */
-private final class NumberColumn(width: Int, read: Reader[Long]) extends ArrayBuilder(Nil) {
+private final class NumberColumn(width: Int, read: NumberReader) extends ArrayBuilder(Nil) {
   private val values = new Buffer
 
   override def buffers: Seq[Buffer] = Seq(values)
@@ -173,7 +170,7 @@ private abstract class OffsetColumn(isLarge: Boolean, children: Seq[ArrayBuilder
 }
 
 /** Strings, and binary values dressed as strings. */
-private final class BytesColumn(isLarge: Boolean, read: Reader[UTF8String]) extends OffsetColumn(isLarge, Nil) {
+private final class BytesColumn(isLarge: Boolean, read: BytesReader) extends OffsetColumn(isLarge, Nil) {
   private val values = new Buffer
 
   override def buffers: Seq[Buffer] = Seq(offsets, values)
@@ -187,29 +184,66 @@ private final class BytesColumn(isLarge: Boolean, read: Reader[UTF8String]) exte
   }
 }
 
-/** Takes the elements of one list. */
-private final class Elements(val column: ArrayBuilder, read: Reader[ArrayData], expected: Option[Int]) {
-  def withoutNulls: Elements = new Elements(
-    column,
-    (from, at) => {
-      val items = read(from, at)
-      if ((0 until items.numElements()).exists(items.isNullAt)) throw new Misfit("an inner list is null")
-      items
-    },
-    expected
-  )
+/** Strings as views: 16 bytes each, which hold a short one itself, and else its start and where the whole lies. */
+private final class ViewColumn(read: BytesReader) extends ArrayBuilder(Nil) {
+  private val InlineBytes = 12
+  private val views = new Buffer
+  private val values = new Buffer
 
-  def addAll(from: SpecializedGetters, ordinal: Int): Unit = {
-    val items = read(from, ordinal)
+  override def buffers: Seq[Buffer] = Seq(views, values)
+
+  override protected def put(from: SpecializedGetters, ordinal: Int): Unit = {
+    val bytes = read(from, ordinal).getBytes
+    val view = views.room(16).putInt(bytes.length)
+    if (bytes.length <= InlineBytes) view.put(java.util.Arrays.copyOf(bytes, InlineBytes))
+    else {
+      view.put(bytes, 0, 4).putInt(0).putInt(values.size)
+      values.room(bytes.length).put(bytes)
+    }
+  }
+
+  override protected def skip(): Unit = views.room(16).putLong(0).putLong(0)
+}
+
+/** Adds the elements of one list to their column. */
+private abstract class Elements(val column: ArrayBuilder) {
+  def addAll(from: SpecializedGetters, ordinal: Int): Unit
+
+  protected final def addEach(items: ArrayData, shape: ListShape): Unit = {
+    shape.check(items)
     val count = items.numElements()
-    if (expected.isDefined && expected.get != count)
-      throw new Misfit(s"a list has $count elements, not ${expected.get}")
     var index = 0
     while (index < count) {
       column.add(items, index)
       index += 1
     }
   }
+}
+
+private final class ArrayElements(shape: ListShape, elements: ArrayBuilder) extends Elements(elements) {
+  override def addAll(from: SpecializedGetters, ordinal: Int): Unit = addEach(from.getArray(ordinal), shape)
+}
+
+private final class MapElements(shape: ListShape, entries: EntryColumn) extends Elements(entries) {
+  override def addAll(from: SpecializedGetters, ordinal: Int): Unit = {
+    val map = from.getMap(ordinal)
+    entries.values = map.valueArray()
+    addEach(map.keyArray(), shape)
+  }
+}
+
+/** Structs of a key, which it is given, and of the value at the same place of `values`. */
+private final class EntryColumn(key: ArrayBuilder, value: ArrayBuilder) extends ArrayBuilder(Seq(key, value)) {
+  var values: ArrayData = _
+
+  override def buffers: Seq[Buffer] = Nil
+
+  override protected def put(keys: SpecializedGetters, ordinal: Int): Unit = {
+    key.add(keys, ordinal)
+    value.add(values, ordinal)
+  }
+
+  override protected def skip(): Unit = children.foreach(_.addNull())
 }
 
 private final class ListColumn(isLarge: Boolean, elements: Elements)

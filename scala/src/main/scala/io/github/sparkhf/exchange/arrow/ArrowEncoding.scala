@@ -7,8 +7,10 @@ import org.apache.arrow.flatbuf
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.Misfit
+import io.github.sparkhf.types.ValuePlanner
 import io.github.sparkhf.write.task.Encoded
 import io.github.sparkhf.write.task.FileEncoder
 import io.github.sparkhf.write.task.FileEncoding
@@ -23,13 +25,13 @@ import io.github.sparkhf.write.task.FileEncoding
  */
 final class ArrowEncoding(schema: StructType, features: Features, header: Array[Byte]) extends FileEncoding {
   // Finds on the driver the columns that cannot fit.
-  columns()
+  ValuePlanner.declaredColumns(schema, features)
 
-  override def open(out: OutputStream): FileEncoder =
-    new ArrowEncoder(out, header, columns(), features.names.map(schema.fieldIndex).toArray, features.names)
-
-  private def columns(): Array[ArrayBuilder] =
-    features.fields.map { case (name, feature) => ArrayBuilders.of(feature, schema(name).dataType, name) }.toArray
+  override def open(out: OutputStream): FileEncoder = {
+    val plans = ValuePlanner.declaredColumns(schema, features)
+    val columns = plans.map(column => ArrayBuilders.of(column.plan))
+    new ArrowEncoder(out, header, columns.toArray, plans.map(_.ordinal).toArray, features.names)
+  }
 }
 
 /** Cuts batches by bytes, so that memory is bounded and no array nears the 2 GB that its offsets can span. */
@@ -58,11 +60,7 @@ private final class ArrowEncoder(
         columns(index).add(row, ordinals(index))
         index += 1
       }
-    catch {
-      case misfit: Misfit =>
-        // Python finds these words in the failed job's message.
-        throw new HuggingFaceException(s"Column '${names(index)}' does not fit its feature: ${misfit.reason}.")
-    }
+    catch { case misfit: Misfit => throw ValueErrors.valueDoesNotFit(names(index), misfit.reason) }
     rows += 1
     pending = 0
     index = 0
@@ -101,7 +99,12 @@ private final class ArrowEncoder(
     flatbuf.RecordBatch.startBuffersVector(builder, lengths.size)
     for ((start, length) <- starts.zip(lengths).reverse) flatbuf.Buffer.createBuffer(builder, start, length.toLong)
     val spans = builder.endVector()
-    flatbuf.RecordBatch.startRecordBatch(builder)
+    val views = arrays.count(_.isInstanceOf[ViewColumn])
+    builder.startVector(8, views, 8)
+    for (_ <- 0 until views) builder.addLong(1)
+    val buffersOfViews = builder.endVector()
+    builder.startTable(ViewBuffersSlot + 1)
+    if (views > 0) builder.addOffset(ViewBuffersSlot, buffersOfViews, 0)
     flatbuf.RecordBatch.addLength(builder, rows.toLong)
     flatbuf.RecordBatch.addNodes(builder, nodes)
     flatbuf.RecordBatch.addBuffers(builder, spans)
@@ -129,6 +132,9 @@ private object ArrowEncoder {
   private val BatchBytes = 2L << 20
   private val BatchRows = 1 << 16
   private val Continuation = -1
+
+  /** A record batch's `variadicBufferCounts`, which the Arrow library of Spark 3 does not know. */
+  private val ViewBuffersSlot = 4
   private val Padding = new Array[Byte](8)
 
   private def padded(length: Int): Long = (length + 7L) & ~7L

@@ -2,22 +2,19 @@ package io.github.sparkhf.formats.arrow
 
 import java.io.IOException
 import java.math.BigInteger
-import java.math.{BigDecimal => JavaDecimal}
 
 import com.google.flatbuffers.Table
 import org.apache.arrow.flatbuf
 import org.apache.arrow.flatbuf.Type
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.common.Json
-import io.github.sparkhf.common.Times.Units
 import io.github.sparkhf.types.Conversion
-import io.github.sparkhf.types.Conversion._
+import io.github.sparkhf.types.Conversion.Unchanged
+import io.github.sparkhf.types.DType
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
-import io.github.sparkhf.types.Values
 
 /** How a field's values lie in a batch, and in how many buffers. The first buffer marks the nulls. */
 private sealed abstract class Storage(val buffers: Int)
@@ -44,10 +41,13 @@ private final class ArrowField(
     val storage: Storage,
     val feature: Feature,
     val sparkType: DataType,
-    val conversion: Conversion,
+    val decode: Conversion,
     val children: Vector[ArrowField],
     val dictionary: Option[DictionaryUse]
 ) {
+  /** Of a scalar. */
+  def dtype: DType = FeatureTypes.dtypeOf(feature).get
+
   def withDescendants: Vector[ArrowField] = this +: children.flatMap(_.withDescendants)
 }
 
@@ -65,7 +65,9 @@ private final class ArrowSchema(schema: flatbuf.Schema) {
     .get(FeatureJson.MetadataKey)
     .flatMap(FeatureJson.fromFileMetadata)
 
-  def sparkType: StructType = FeatureTypes.annotate(structOf(fields), featuresOf(fields))
+  def features: Features = featuresOf(fields)
+
+  def sparkType: StructType = FeatureTypes.annotate(structOf(fields), features)
 
   private def field(stored: flatbuf.Field, depth: Int): ArrowField = {
     fieldsSeen += 1
@@ -79,53 +81,47 @@ private final class ArrowSchema(schema: flatbuf.Schema) {
     }
 
     def details[T <: Table](table: T): T = { stored.`type`(table); table }
-    def scalar(storage: Storage, dtype: String, conversion: Conversion = Unchanged) = {
-      val feature = if (extension.contains("arrow.json")) Feature.Named("Json", Json.obj()) else Feature.Value(dtype)
-      new ArrowField(name, storage, feature, FeatureTypes.sparkType(feature), conversion, Vector.empty, dictionary)
+    def scalar(storage: Storage, dtype: DType, decode: Conversion = Unchanged) = {
+      val feature = if (extension.contains("arrow.json")) Feature.Named("Json") else Feature.Value(dtype)
+      new ArrowField(name, storage, feature, FeatureTypes.sparkType(feature), decode, Vector.empty, dictionary)
     }
+    def temporal(dtype: DType.Temporal) = scalar(Storage.Numbers(dtype.bits / 8), dtype)
     def nested(storage: Storage, feature: Feature, sparkType: DataType) =
       new ArrowField(name, storage, feature, sparkType, Unchanged, children, dictionary)
     def list(storage: Storage, length: Option[Int] = None, large: Boolean = false) =
       nested(storage, Feature.ListOf(children.head.feature, length, large), ArrayType(children.head.sparkType))
 
     stored.typeType match {
-      case Type.Null => scalar(Storage.Nulls, "null")
-      case Type.Bool => scalar(Storage.Bits, "bool")
+      case Type.Null => scalar(Storage.Nulls, DType.Null)
+      case Type.Bool => scalar(Storage.Bits, DType.Bool)
       case Type.Int =>
         val storage = numbersOf(details(new flatbuf.Int))
-        val dtype = s"${if (storage.signed) "" else "u"}int${8 * storage.width}"
-        scalar(storage, dtype, if (dtype == "uint64") UnsignedToDecimal else Unchanged)
+        scalar(storage, DType.Whole(8 * storage.width, storage.signed))
       case Type.FloatingPoint =>
         val width = 2 << details(new flatbuf.FloatingPoint).precision.toInt
-        val conversion = if (width == 2) numbers(half => halfToFloatBits(half.toInt)) else Unchanged
-        scalar(Storage.Numbers(width), s"float${8 * width}", conversion)
+        scalar(Storage.Numbers(width), DType.Floating(8 * width))
       case Type.Decimal =>
         val decimal = details(new flatbuf.Decimal)
-        val dtype = s"decimal${math.max(128, decimal.bitWidth)}(${decimal.precision}, ${decimal.scale})"
-        scalar(Storage.FixedBytes(decimal.bitWidth / 8), dtype, fromDecimal(dtype, decimal.scale))
-      case Type.Date if details(new flatbuf.Date).unit == flatbuf.DateUnit.DAY => scalar(Int32, "date32")
-      case Type.Date => scalar(Int64, "date64", numbers(Math.floorDiv(_, MillisPerDay)))
-      case Type.Time =>
-        val time = details(new flatbuf.Time)
-        val (unit, perSecond) = Units(time.unit.toInt)
-        scalar(Storage.Numbers(time.bitWidth / 8), s"time${time.bitWidth}[$unit]", toTimeText(perSecond))
+        val dtype = DType.Exact(decimal.precision, decimal.scale, math.max(128, decimal.bitWidth))
+        val decode = Conversion.toDecimal(dtype)((values, index) => new BigInteger(values.bytes(index).reverse))
+        scalar(Storage.FixedBytes(decimal.bitWidth / 8), dtype, decode)
+      case Type.Date => temporal(DType.Date(if (details(new flatbuf.Date).unit == flatbuf.DateUnit.DAY) 32 else 64))
+      case Type.Time => temporal(DType.Time(DType.TimeUnits(details(new flatbuf.Time).unit.toInt)))
       case Type.Timestamp =>
         val timestamp = details(new flatbuf.Timestamp)
-        val (unit, perSecond) = Units(timestamp.unit.toInt)
-        val zone = Option(timestamp.timezone).filter(_.nonEmpty).fold("")(", tz=" + _)
-        scalar(Int64, s"timestamp[$unit$zone]", toMicros(perSecond))
-      case Type.Duration =>
-        val (unit, perSecond) = Units(details(new flatbuf.Duration).unit.toInt)
-        scalar(Int64, s"duration[$unit]", toMicros(perSecond))
-      case Type.Utf8 => scalar(Storage.Bytes(Int32), "string")
-      case Type.LargeUtf8 => scalar(Storage.Bytes(Int64), "large_string")
-      case Utf8View => scalar(Storage.Views, "string")
-      case Type.Binary => scalar(Storage.Bytes(Int32), "binary")
-      case Type.LargeBinary => scalar(Storage.Bytes(Int64), "large_binary")
-      case BinaryView => scalar(Storage.Views, "binary")
+        temporal(DType.Timestamp(DType.TimeUnits(timestamp.unit.toInt), Option(timestamp.timezone).filter(_.nonEmpty)))
+      case Type.Duration => temporal(DType.Duration(DType.TimeUnits(details(new flatbuf.Duration).unit.toInt)))
+      case Type.Utf8 => scalar(Storage.Bytes(Int32), DType.Text())
+      case Type.LargeUtf8 => scalar(Storage.Bytes(Int64), DType.Text(DType.Large))
+      case Utf8View => scalar(Storage.Views, DType.Text(DType.View))
+      case Type.Binary => scalar(Storage.Bytes(Int32), DType.Bytes())
+      case Type.LargeBinary => scalar(Storage.Bytes(Int64), DType.Bytes(DType.Large))
+      case BinaryView => scalar(Storage.Views, DType.Bytes(DType.View))
       case Type.FixedSizeBinary if extension.contains("arrow.uuid") =>
-        scalar(Storage.FixedBytes(16), "string", UuidToText)
-      case Type.FixedSizeBinary => scalar(Storage.FixedBytes(details(new flatbuf.FixedSizeBinary).byteWidth), "binary")
+        scalar(Storage.FixedBytes(16), DType.Text(), Conversion.UuidToText)
+      case Type.FixedSizeBinary =>
+        val width = details(new flatbuf.FixedSizeBinary).byteWidth
+        scalar(Storage.FixedBytes(width), DType.FixedBytes(width))
       case Type.List => list(Storage.Lists(Int32))
       case Type.LargeList => list(Storage.Lists(Int64), large = true)
       case Type.FixedSizeList =>
@@ -144,10 +140,11 @@ private final class ArrowSchema(schema: flatbuf.Schema) {
   }
 }
 
-private object ArrowSchema {
+private[formats] object ArrowSchema {
+  def featuresOf(schema: flatbuf.Schema): Features = new ArrowSchema(schema).features
+
   private val MaxDepth = 100
   private val MaxFields = 1000000
-  private val MillisPerDay = 86400000L
   private val Int32 = Storage.Numbers(4)
   private val Int64 = Storage.Numbers(8)
 
@@ -159,17 +156,8 @@ private object ArrowSchema {
 
   private def structOf(fields: Seq[ArrowField]) = StructType(fields.map(f => StructField(f.name, f.sparkType)))
 
-  private def featuresOf(fields: Seq[ArrowField]) = Features(fields.map(field => field.name -> field.feature))
+  private def featuresOf(fields: Seq[ArrowField]): Features = Features(fields.map(field => field.name -> field.feature))
 
   private def metadata(count: Int, entry: Int => flatbuf.KeyValue): Map[String, String] =
     Iterator.range(0, count).map(entry).map(pair => pair.key -> pair.value).toMap
-
-  private def fromDecimal(dtype: String, scale: Int): Conversion = {
-    def unscaled(values: Values, index: Int) = new BigInteger(values.bytes(index).reverse)
-    FeatureTypes.sparkType(Feature.Value(dtype)) match {
-      case StringType => toText((values, index) => new JavaDecimal(unscaled(values, index), scale).toPlainString)
-      case wide if Values.areBytes(wide) => toBytes(unscaled(_, _).toByteArray)
-      case _ => toNumbers(unscaled(_, _).longValueExact)
-    }
-  }
 }

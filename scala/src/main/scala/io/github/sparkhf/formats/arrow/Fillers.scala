@@ -33,7 +33,7 @@ private final class Fillers(schema: ArrowSchema, columns: StructType, target: Ta
   override protected def shapeOf(field: ArrowField): FieldShape[ArrowField] = field.storage match {
     case Storage.Structs => FieldShape.Struct(named(field.children))
     case _: Storage.Lists | _: Storage.FixedLists => FieldShape.Repeated(field.children.head)
-    case _ => FieldShape.Scalar(field.conversion)
+    case _ => FieldShape.Scalar(field.dtype, field.decode)
   }
 
   override protected def typeOf(field: ArrowField): DataType = field.sparkType

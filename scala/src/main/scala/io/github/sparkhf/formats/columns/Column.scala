@@ -3,6 +3,7 @@ package io.github.sparkhf.formats.columns
 import java.math.BigInteger
 import java.math.{BigDecimal => JavaDecimal}
 
+import org.apache.spark.sql.types.BinaryType
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.types.Decimal
 import org.apache.spark.sql.types.StructType
@@ -20,6 +21,15 @@ import io.github.sparkhf.types.Values
  *   the fields of a struct, the element of an array, or the key and value of a map
  */
 final class Column(dataType: DataType, val values: Values, val children: Array[Column]) extends ColumnVector(dataType) {
+  private lazy val variantParts = Array.tabulate(2) { part =>
+    val view = new Column(BinaryType, values, Array.empty)
+    view.variantPart = part
+    view
+  }
+
+  /** If this is one of the two binary children that Spark asks a variant column for, which. */
+  private var variantPart = -1
+
   var nulls: Array[Boolean] = Array.emptyBooleanArray
   var nullCount: Int = 0
 
@@ -60,7 +70,10 @@ final class Column(dataType: DataType, val values: Values, val children: Array[C
   override def getUTF8String(row: Int): UTF8String =
     if (isNullAt(row)) null else UTF8String.fromBytes(values.buffers(row), values.offsets(row), values.lengths(row))
 
-  override def getBinary(row: Int): Array[Byte] = if (isNullAt(row)) null else values.bytes(row)
+  override def getBinary(row: Int): Array[Byte] = 
+    if (isNullAt(row)) null
+    else if (variantPart < 0) values.bytes(row)
+    else PackedVariants.part(values, row, variantPart)
 
   override def getArray(row: Int): ColumnarArray =
     if (isNullAt(row)) null else new ColumnarArray(children(0), starts(row), starts(row + 1) - starts(row))
@@ -68,7 +81,7 @@ final class Column(dataType: DataType, val values: Values, val children: Array[C
   override def getMap(row: Int): ColumnarMap =
     if (isNullAt(row)) null else new ColumnarMap(children(0), children(1), starts(row), starts(row + 1) - starts(row))
 
-  override def getChild(ordinal: Int): ColumnVector = children(ordinal)
+  override def getChild(ordinal: Int): ColumnVector = if (children.length > 0) children(ordinal) else variantParts(ordinal)
 }
 
 object Column {

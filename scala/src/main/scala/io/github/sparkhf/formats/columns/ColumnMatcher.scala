@@ -2,12 +2,9 @@ package io.github.sparkhf.formats.columns
 
 import org.apache.spark.sql.types._
 
-import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.types.Casts
-import io.github.sparkhf.types.Casts.LossyCast
-import io.github.sparkhf.types.Conversion
-import io.github.sparkhf.types.Feature
-import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.compat.Variants
+import io.github.sparkhf.errors.ValueErrors
+import io.github.sparkhf.types._
 
 /**
  * The dataset's schema, and how files are held to it. Travels to executors.
@@ -23,7 +20,9 @@ final case class TargetSchema(schema: StructType, isDeclared: Boolean, isUsers: 
 sealed trait FieldShape[+N]
 
 object FieldShape {
-  final case class Scalar(conversion: Conversion) extends FieldShape[Nothing]
+
+  /** @param decode from what the file stores to the form that the dtype has in memory */
+  final case class Scalar(dtype: DType, decode: Conversion) extends FieldShape[Nothing]
   final case class Struct[N](fields: Seq[(String, N)]) extends FieldShape[N]
   final case class Repeated[N](element: N) extends FieldShape[N]
 }
@@ -37,7 +36,6 @@ object FieldShape {
  *   what fills a column
  */
 abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
-  import ColumnMatcher._
 
   protected def shapeOf(node: N): FieldShape[N]
 
@@ -60,8 +58,7 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
 
   protected final def finder(stored: Seq[(String, N)]): String => Option[N] = {
     val exact = stored.toMap
-    if (exact.size < stored.size)
-      throw new HuggingFaceException(s"File '$fileName' has two columns of the same name. Rewrite it with one renamed.")
+    if (exact.size < stored.size) throw ValueErrors.repeatedColumnInFile(fileName)
     name => exact.get(name).orElse(stored.find(field => target.isUsers && field._1.equalsIgnoreCase(name)).map(_._2))
   }
 
@@ -70,71 +67,85 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
     val find = finder(stored)
     wanted.map { field =>
       val original = whole(field.name)
-      def labels = FeatureTypes.featureOf(original).toList.flatMap(labelsOf)
-      find(field.name).fold(missing(field.dataType)) {
-        matched(_, field.dataType, original.dataType, path :+ field.name, () => labels)
+      def feature = FeatureTypes.featureOf(original)
+      find(field.name) match {
+        case Some(node) => matched(node, field.dataType, original.dataType, path :+ field.name, () => feature)
+        case None => missing(field.dataType)
       }
     }
   }
 
-  private def matched(node: N, wanted: DataType, whole: DataType, path: List[String], labels: () => Seq[String]): A =
+  /** The feature is parsed only if a value has to be cast. */
+  private def matched(node: N, wanted: DataType, whole: DataType, path: List[String], feature: () => Option[Feature]): A =
     (shapeOf(node), wanted, whole) match {
-      case (FieldShape.Scalar(_), _, _) if typeOf(node) == NullType => missing(wanted)
+      case (FieldShape.Scalar(DType.Null, _), _, _) => missing(wanted)
       case (FieldShape.Struct(stored), into: StructType, all: StructType) =>
         struct(node, wanted, fields(stored, into, all, path))
       case (FieldShape.Repeated(element), ArrayType(into, _), ArrayType(wholeElement, _)) =>
-        repeated(node, wanted, Seq(matched(element, into, wholeElement, path, labels)))
+        repeated(node, wanted, Seq(matched(element, into, wholeElement, path, () => feature().map(elementOf))))
       case (FieldShape.Repeated(Entry(key, value)), into: MapType, all: MapType) =>
         val parts = Seq(
-          matched(key, into.keyType, all.keyType, path, labels),
-          matched(value, into.valueType, all.valueType, path, labels)
+          matched(key, into.keyType, all.keyType, path, () => None),
+          matched(value, into.valueType, all.valueType, path, () => None)
         )
         repeated(node, wanted, parts)
       // A media feature may be stored as its bytes or its path alone.
-      case (FieldShape.Scalar(_), into: StructType, media: StructType)
-          if media.fieldNames.toSet == Set("bytes", "path") =>
-        val field = FeatureTypes.MediaType.find(_.dataType == typeOf(node)).getOrElse(throw mismatch(node, whole, path))
-        struct(node, wanted, fields(Seq(field.name -> node), into, media, path))
-      case (FieldShape.Scalar(own), _, _) => scalar(node, wanted, conversion(node, own, wanted, path, labels))
-      case _ => throw mismatch(node, whole, path)
+      case (FieldShape.Scalar(_: DType.Text | _: DType.Bytes, _), into: StructType, all: StructType) if isMedia(all) =>
+        val part = if (typeOf(node) == BinaryType) "bytes" else "path"
+        struct(node, wanted, fields(Seq(part -> node), into, all, path))
+      case (FieldShape.Scalar(dtype, decode), _, _) =>
+        scalar(node, wanted, reported(decode.andThen(conversion(dtype, wanted, feature)), node, whole, path))
+      case _ => throw mismatch(node, whole, path, None)
     }
 
   private object Entry {
-    def unapply(node: N): Option[(N, N)] = Some(shapeOf(node)).collect {
-      case FieldShape.Struct(Seq((_, key), (_, value))) =>
-        (key, value)
+    def unapply(node: N): Option[(N, N)] = shapeOf(node) match {
+      case FieldShape.Struct(Seq((_, key), (_, value))) => Some((key, value))
+      case _ => None
     }
   }
 
-  private def conversion(
-      node: N,
-      own: Conversion,
-      wanted: DataType,
-      path: List[String],
-      labels: () => Seq[String]
-  ): Conversion =
-    if (Casts.keepsValues(typeOf(node), wanted)) own
-    else {
-      val cast = Casts.between(typeOf(node), wanted, labels(), target.isDeclared)
-      val both = own.andThen(cast.getOrElse(throw mismatch(node, wanted, path)))
+  private def elementOf(feature: Feature): Feature = FeatureTypes.plain(feature) match {
+    case list: Feature.ListOf => list.element
+    case _ => feature
+  }
+
+  private def isMedia(struct: StructType): Boolean = FeatureTypes.MediaType.names.forall(struct.names.contains)
+
+  private def conversion(stored: DType, wanted: DataType, feature: () => Option[Feature]): Conversion =
+    if (Casts.keepsValues(stored.sparkType, wanted)) Conversion.presenting(stored)
+    else
+      cast(stored, wanted, feature()) match {
+        case Some(found) => Conversion.of(found, stored.isBytes, Values.areBytes(wanted))
+        // Some writers give a column of nulls an arbitrary type, so only a value is an error.
+        case None => values => if (values.size > 0) throw new Misfit("no value of the one fits the other")
+      }
+
+  private def cast(stored: DType, wanted: DataType, feature: Option[Feature]): Option[Cast] = feature match {
+    case _ if Variants.isVariant(wanted) =>
+      Casts.toFeature(stored, Feature.Named("Json"), isDeclared = true).map(_.andThen(PackedVariants.FromJson))
+    // A schema in Spark's terms does not say which unit a number counts.
+    case None if target.isUsers && stored.isInstanceOf[DType.Whole] && Casts.isTimestamp(wanted) => None
+    // What the first file happens to store does not bind the others.
+    case Some(_: Feature.Value) if !target.isDeclared => Casts.toSpark(stored, wanted, None, isDeclared = false)
+    case _ => Casts.toSpark(stored, wanted, feature.filter(FeatureTypes.fits(_, wanted)), target.isDeclared)
+  }
+
+  private def reported(conversion: Conversion, node: N, wanted: DataType, path: List[String]): Conversion =
+    if (conversion eq Conversion.Unchanged) conversion
+    else
       values =>
-        try both(values)
-        catch {
-          case lossy: LossyCast => throw mismatch(node, wanted, path, s", which cannot hold '${lossy.value.take(80)}'")
-        }
-    }
+        try conversion(values)
+        catch { case misfit: Misfit => throw mismatch(node, wanted, path, Some(misfit.reason)) }
 
   private def refuseExtraFields(shape: FieldShape[N], dataType: DataType, path: List[String]): Unit =
     (shape, dataType) match {
       case (FieldShape.Struct(stored), struct: StructType) =>
-        val known = struct.map(field => field.name -> field.dataType).toMap
+        val known = struct.map(field => field.name -> field).toMap
         for ((name, child) <- stored) known.get(name) match {
-          case Some(inner) => refuseExtraFields(shapeOf(child), inner, path :+ name)
-          case None =>
-            throw new HuggingFaceException(
-              s"File '$fileName' has the column '${(path :+ name).mkString(".")}', which the files that gave the " +
-                s"schema lack. $HowToMerge, or choose the columns with spark.read.schema(...)."
-            )
+          case Some(field) if !holdsMedia(field) => refuseExtraFields(shapeOf(child), field.dataType, path :+ name)
+          case Some(_) =>
+          case None => throw ValueErrors.columnNotInSchema(fileName, (path :+ name).mkString("."))
         }
       case (FieldShape.Repeated(element), ArrayType(inner, _)) => refuseExtraFields(shapeOf(element), inner, path)
       case (FieldShape.Repeated(Entry(_, value)), map: MapType) =>
@@ -142,21 +153,23 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
       case _ =>
     }
 
-  private def mismatch(node: N, wanted: DataType, path: List[String], detail: String = ""): HuggingFaceException =
-    new HuggingFaceException(
-      s"Column '${path.mkString(".")}' of file '$fileName' is ${typeOf(node).simpleString}, but the dataset's schema " +
-        s"has ${wanted.simpleString}$detail. " +
-        (if (target.isUsers) "Change its type in spark.read.schema(...)."
-         else s"$HowToMerge, or choose a type with spark.read.schema(...).")
-    )
-}
-
-private object ColumnMatcher {
-  private val HowToMerge = "Set the option mergeSchema=true to take the schema from all files"
-
-  private def labelsOf(feature: Feature): Seq[String] = feature match {
-    case Feature.ClassLabel(names) => names
-    case list: Feature.ListOf => labelsOf(list.element)
-    case _ => Nil
+  /** As in `datasets`, what only some files store beside the bytes and the path of media is no error. */
+  private def holdsMedia(field: StructField): Boolean = {
+    def within(feature: Feature): Boolean = feature match {
+      case list: Feature.ListOf => within(list.element)
+      case named: Feature.Named => named.isMedia
+      case _ => false
+    }
+    DType.of(field.dataType).isEmpty && FeatureTypes.featureOf(field).exists(within)
   }
+
+  private def mismatch(node: N, wanted: DataType, path: List[String], reason: Option[String]): Exception =
+    ValueErrors.storedTypeDoesNotFit(
+      fileName,
+      path.mkString("."),
+      typeOf(node).simpleString,
+      wanted.simpleString,
+      reason,
+      target.isUsers
+    )
 }

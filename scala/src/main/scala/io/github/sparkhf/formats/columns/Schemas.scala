@@ -3,6 +3,7 @@ package io.github.sparkhf.formats.columns
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.types.Casts
+import io.github.sparkhf.types.DType
 
 /** Combines the schemas of files, matching fields by name. */
 object Schemas {
@@ -57,6 +58,10 @@ object Schemas {
       if (precision <= DecimalType.MAX_PRECISION) DecimalType(precision, scale) else StringType
     case (DateType, _) if Casts.isTimestamp(b) => b
     case (_: NumericType | BooleanType | DateType, StringType) | (BooleanType, _: NumericType) => b
+    case (_, StringType) if Casts.isTimestamp(a) => b
+    // DuckDB gives this type to a column of nulls, and no other value of it fits what is left here.
+    case (IntegerType, _) if b != BooleanType => b
+    case (_, _: StructType | _: ArrayType | _: MapType) if DType.of(a).nonEmpty => b
     case _ => a
   }
 

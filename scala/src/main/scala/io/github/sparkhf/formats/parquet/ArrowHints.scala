@@ -8,27 +8,36 @@ import scala.util.Try
 
 import org.apache.arrow.flatbuf
 
-import io.github.sparkhf.common.Times
+import io.github.sparkhf.formats.arrow.ArrowSchema
+import io.github.sparkhf.types.DType
+import io.github.sparkhf.types.Features
 
 /** What only the Arrow schema that pyarrow adds to a footer can tell. */
 private object ArrowHints {
   private val MaxFields = 1000000
 
-  /** The columns that are durations, which Parquet stores as bare integers, each with its units in a second. */
-  def durations(properties: Map[String, String]): Map[Int, Long] =
-    properties
-      .get("ARROW:schema")
-      .flatMap(text => Try(durations(Base64.getDecoder.decode(text))).toOption)
-      .getOrElse(Map.empty)
+  /** The columns that are durations, which Parquet stores as bare integers, each with its unit. */
+  def durations(properties: Map[String, String]): Map[Int, DType.TimeUnit] =
+    withSchema(properties)(durations).getOrElse(Map.empty)
 
-  private def durations(bytes: Array[Byte]): Map[Int, Long] = {
+  /** The features of the table that was written, with its fixed lengths, large strings and time zones. */
+  def features(properties: Map[String, String]): Option[Features] = withSchema(properties)(ArrowSchema.featuresOf(_))
+
+  /** Nothing if the schema is damaged, since the file can be read without it. */
+  private def withSchema[A](properties: Map[String, String])(use: flatbuf.Schema => A): Option[A] =
+    properties.get("ARROW:schema").flatMap(text => Try(use(parse(Base64.getDecoder.decode(text)))).toOption)
+
+  private def parse(bytes: Array[Byte]): flatbuf.Schema = {
     val buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN)
     val prefix = if (buffer.getInt(0) == -1) 8 else 4
     val message = flatbuf.Message.getRootAsMessage(ByteBuffer.wrap(bytes, prefix, bytes.length - prefix))
     val schema = new flatbuf.Schema
     message.header(schema)
+    schema
+  }
 
-    val found = Map.newBuilder[Int, Long]
+  private def durations(schema: flatbuf.Schema): Map[Int, DType.TimeUnit] = {
+    val found = Map.newBuilder[Int, DType.TimeUnit]
     var (columns, visited) = (0, 0)
     def visit(field: flatbuf.Field, depth: Int): Unit = {
       visited += 1
@@ -36,7 +45,7 @@ private object ArrowHints {
       if (field.typeType == flatbuf.Type.Duration) {
         val duration = new flatbuf.Duration
         field.`type`(duration)
-        found += columns -> Times.Units(duration.unit.toInt)._2
+        found += columns -> DType.TimeUnits(duration.unit.toInt)
       }
       if (field.childrenLength == 0) columns += 1
       for (index <- 0 until field.childrenLength) visit(field.children(index), depth + 1)

@@ -9,6 +9,12 @@ import org.apache.parquet.format.FieldRepetitionType
 import org.apache.parquet.format.SchemaElement
 import org.apache.spark.sql.types._
 
+import io.github.sparkhf.types.DType
+import io.github.sparkhf.types.Feature
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
+
 /**
  * Where a node lies in Parquet's levels.
  *
@@ -52,10 +58,38 @@ object SchemaNode {
   final case class Repeated(element: SchemaNode, isMap: Boolean, levels: Levels) extends SchemaNode
 }
 
-final class FileSchema private (val root: SchemaNode.Struct) {
+final class FileSchema private (val root: SchemaNode.Struct, properties: Map[String, String]) {
   val leaves: Vector[SchemaNode.Leaf] = root.leaves
 
   def sparkType: StructType = root.sparkType.asInstanceOf[StructType]
+
+  /** As `datasets` finds them without a card: those that it noted in the file where they fit, and else the types. */
+  def features: Features = {
+    val noted = properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
+    val hinted = ArrowHints.features(properties)
+    Features(root.fields.map { case (name, node) =>
+      val own = noted.flatMap(_.get(name)).filter(FeatureTypes.fits(_, node.sparkType))
+      name -> own.getOrElse(featureOf(node, hinted.flatMap(_.get(name))))
+    })
+  }
+
+  /** Arrow's hint adds what Parquet cannot say. The unit of a time is always the stored one. */
+  private def featureOf(node: SchemaNode, hint: Option[Feature]): Feature = (node, hint) match {
+    case (SchemaNode.Struct(fields, _), _) =>
+      val hints = hint.collect { case struct: Features => struct }
+      Features(fields.map { case (name, field) => name -> featureOf(field, hints.flatMap(_.get(name))) })
+    case (SchemaNode.Repeated(element, _, _), Some(list: Feature.ListOf)) =>
+      list.copy(element = featureOf(element, Some(list.element)))
+    case (SchemaNode.Repeated(element, _, _), _) => Feature.ListOf(featureOf(element, None))
+    case (leaf: SchemaNode.Leaf, _) =>
+      (leaf.kind.feature, hint) match {
+        case (Feature.Value(DType.Timestamp(unit, Some(_))), Some(Feature.Value(DType.Timestamp(_, Some(zone))))) =>
+          Feature.Value(DType.Timestamp(unit, Some(zone)))
+        case (Feature.Value(_: DType.Text), Some(text @ Feature.Value(_: DType.Text))) => text
+        case (Feature.Value(_: DType.Bytes), Some(bytes @ Feature.Value(_: DType.Bytes))) => bytes
+        case (own, _) => own
+      }
+  }
 }
 
 object FileSchema {
@@ -110,7 +144,7 @@ object FileSchema {
       case _ => struct(tree, levels)
     }
 
-    new FileSchema(struct(parse(elements.iterator, 0), Levels(0, 0, 0)))
+    new FileSchema(struct(parse(elements.iterator, 0), Levels(0, 0, 0)), properties)
   }
 
   private def parse(elements: Iterator[SchemaElement], depth: Int): Tree = {

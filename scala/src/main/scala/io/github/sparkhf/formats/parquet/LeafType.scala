@@ -2,7 +2,6 @@ package io.github.sparkhf.formats.parquet
 
 import java.io.IOException
 import java.math.BigInteger
-import java.math.{BigDecimal => JavaDecimal}
 import java.nio.ByteBuffer
 import java.nio.ByteOrder
 
@@ -11,12 +10,13 @@ import org.apache.parquet.format.LogicalType
 import org.apache.parquet.format.SchemaElement
 import org.apache.parquet.format.TimeUnit
 import org.apache.parquet.format.Type
-import org.apache.spark.sql.types._
+import org.apache.spark.sql.types.DataType
 
 import io.github.sparkhf.common.Times
-import io.github.sparkhf.compat.SparkTypes
 import io.github.sparkhf.types.Conversion
 import io.github.sparkhf.types.Conversion._
+import io.github.sparkhf.types.DType
+import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Values
 
 /**
@@ -24,22 +24,31 @@ import io.github.sparkhf.types.Values
  *
  * @param width
  *   the bytes of each value; 0 for booleans and for byte strings of varying length
+ * @param decode
+ *   from the stored values to the form that the dtype has in memory
  * @param order
  *   which of its statistics bound the presented values
- * @param dtype
- *   what `datasets` calls the type, where `sparkType` stands for others too
  */
 final case class LeafType(
     stored: Type,
     width: Int,
-    sparkType: DataType,
-    conversion: Conversion,
+    dtype: DType,
+    decode: Conversion,
     order: LeafType.Order,
-    dtype: Option[String] = None
+    isJson: Boolean = false
 ) {
   val isBytes: Boolean = LeafType.isBytes(stored)
 
-  private def named(name: String): LeafType = copy(dtype = Some(name))
+  val sparkType: DataType = dtype.sparkType
+
+  /** From the stored values to those of `sparkType`. */
+  lazy val conversion: Conversion = decode.andThen(Conversion.presenting(dtype))
+
+  /** As `datasets` infers it. */
+  def feature: Feature =
+    if (isJson) Feature.Named("Json")
+    else if (stored == Type.INT96) Feature.Value(DType.Timestamp(DType.Nanos, None))
+    else Feature.Value(dtype)
 }
 
 object LeafType {
@@ -53,11 +62,11 @@ object LeafType {
 
   case object Unordered extends Order
 
-  private val UnitNames = Times.Units.map(_.swap).toMap
+  private val Utc = Some("UTC")
   private val UnixEpochAsJulianDay = 2440588L
 
-  /** @param durationUnit the units in a second, if the column is known to be a duration */
-  def apply(element: SchemaElement, durationUnit: Option[Long]): LeafType = {
+  /** @param durationUnit its unit, if the column is known to be a duration */
+  def apply(element: SchemaElement, durationUnit: Option[DType.TimeUnit]): LeafType = {
     val stored = element.getType
     val width = stored match {
       case Type.INT32 | Type.FLOAT => 4
@@ -70,83 +79,73 @@ object LeafType {
     val logical = Option(element.getLogicalType).getOrElse(new LogicalType)
     val converted = Option(element.getConverted_type).fold("")(_.name)
 
-    def as(sparkType: DataType, conversion: Conversion = Unchanged, order: Order = Signed): LeafType =
-      LeafType(stored, width, sparkType, conversion, if (isBytes(stored) && order == Signed) ByType else order)
+    def as(dtype: DType, decode: Conversion = Unchanged, order: Order = Signed): LeafType =
+      LeafType(stored, width, dtype, decode, if (isBytes(stored) && order == Signed) ByType else order)
 
     def integer(bits: Int, signed: Boolean): LeafType = (bits, signed) match {
-      case (8, true) => as(ByteType)
-      case (16, true) => as(ShortType)
-      case (32, true) => as(IntegerType)
-      case (8, false) => as(ShortType).named("uint8")
-      case (16, false) => as(IntegerType).named("uint16")
-      case (32, false) => as(LongType, numbers(_ & 0xffffffffL), ByType).named("uint32")
-      case (_, true) => as(LongType)
-      case _ => as(DecimalType(20, 0), UnsignedToDecimal, ByType).named("uint64")
+      case (32, false) => as(DType.Whole(32, signed), numbers(_ & 0xffffffffL), ByType)
+      case (8 | 16 | 32, _) => as(DType.Whole(bits, signed))
+      case _ => as(DType.Whole(64, signed), order = if (signed) Signed else ByType)
     }
 
     def decimal(precision: Int, scale: Int): LeafType = {
-      def unscaled(v: Values, i: Int) =
-        if (isBytes(stored)) new BigInteger(v.bytes(i)) else BigInteger.valueOf(v.numbers(i))
+      val dtype = DType.Exact(precision, scale, if (precision > 38) 256 else 128)
+      def unscaled(values: Values, index: Int) =
+        if (isBytes(stored)) new BigInteger(values.bytes(index)) else BigInteger.valueOf(values.numbers(index))
+      val decode = if (dtype.isBytes == isBytes(stored)) Unchanged else toDecimal(dtype)(unscaled)
       // Writers have disagreed on how decimals in bytes are ordered.
-      if (precision > DecimalType.MAX_PRECISION || scale < 0 || scale > precision)
-        as(StringType, toText((v, i) => new JavaDecimal(unscaled(v, i), scale).toPlainString), Unordered)
-          .named(s"decimal256($precision, $scale)")
-      else {
-        val target = DecimalType(precision, scale)
-        if (Values.areBytes(target) == isBytes(stored)) as(target, order = if (isBytes(stored)) Unordered else Signed)
-        else if (isBytes(stored)) as(target, toNumbers(unscaled(_, _).longValueExact), Unordered)
-        else as(target, toBytes(unscaled(_, _).toByteArray))
-      }
+      as(dtype, decode, if (isBytes(stored) || dtype.inSpark == DType.Text()) Unordered else Signed)
     }
 
+    def time(unit: DType.TimeUnit): LeafType = as(DType.Time(unit), order = Unordered)
+
     stored match {
-      case _ if logical.isSetUNKNOWN => as(NullType, order = Unordered)
-      case Type.BOOLEAN => as(BooleanType)
-      case Type.FLOAT => as(FloatType)
-      case Type.DOUBLE => as(DoubleType)
-      case Type.INT96 => as(TimestampType, toNumbers(legacyTimestamp(_, _)), Unordered).named("timestamp[ns]")
+      case _ if logical.isSetUNKNOWN => as(DType.Null, order = Unordered)
+      case Type.BOOLEAN => as(DType.Bool)
+      case Type.FLOAT => as(DType.Floating(32))
+      case Type.DOUBLE => as(DType.Floating(64))
+      case Type.INT96 => as(DType.Timestamp(DType.Micros, Utc), toNumbers(legacyTimestamp(_, _)), Unordered)
       case _ if logical.isSetDECIMAL => decimal(logical.getDECIMAL.getPrecision, logical.getDECIMAL.getScale)
       case _ if converted == ConvertedType.DECIMAL.name => decimal(element.getPrecision, element.getScale)
       case Type.INT32 | Type.INT64 =>
         if (logical.isSetTIMESTAMP) {
-          val zoned = logical.getTIMESTAMP.isIsAdjustedToUTC
-          val ticks = perSecond(logical.getTIMESTAMP.getUnit)
-          as(if (zoned) TimestampType else SparkTypes.timestampNtz, toMicros(ticks))
-            .named(s"timestamp[${UnitNames(ticks)}${if (zoned) ", tz=UTC" else ""}]")
-        } else if (logical.isSetTIME) {
-          val ticks = perSecond(logical.getTIME.getUnit)
-          as(StringType, toTimeText(ticks), Unordered).named(s"time${width * 8}[${UnitNames(ticks)}]")
-        } else if (logical.isSetDATE) as(DateType)
-        else if (durationUnit.nonEmpty && stored == Type.INT64)
-          as(DayTimeIntervalType(), toMicros(durationUnit.get)).named(s"duration[${UnitNames(durationUnit.get)}]")
+          val timestamp = logical.getTIMESTAMP
+          as(DType.Timestamp(unitOf(timestamp.getUnit), if (timestamp.isIsAdjustedToUTC) Utc else None))
+        } else if (logical.isSetTIME) time(unitOf(logical.getTIME.getUnit))
+        else if (logical.isSetDATE) as(DType.Date(32))
+        else if (durationUnit.nonEmpty && stored == Type.INT64) as(DType.Duration(durationUnit.get))
         else if (logical.isSetINTEGER) integer(logical.getINTEGER.getBitWidth.toInt, logical.getINTEGER.isIsSigned)
         else
           converted.split('_') match {
-            case Array("DATE") => as(DateType)
-            case Array("TIMESTAMP", unit) => as(TimestampType, toMicros(if (unit == "MILLIS") 1000 else 1000000))
-            case Array("TIME", unit) => as(StringType, toTimeText(if (unit == "MILLIS") 1000 else 1000000), Unordered)
+            case Array("DATE") => as(DType.Date(32))
+            case Array("TIMESTAMP", unit) => as(DType.Timestamp(unitOf(unit), Utc))
+            case Array("TIME", unit) => time(unitOf(unit))
             case Array(kind @ ("INT" | "UINT"), bits) => integer(bits.toInt, signed = kind == "INT")
             case _ => integer(width * 8, signed = true)
           }
-      case _
-          if logical.isSetSTRING || logical.isSetJSON || logical.isSetENUM || Set("UTF8", "JSON", "ENUM")(converted) =>
-        as(StringType)
-      case _ if logical.isSetUUID && width == 16 => as(StringType, UuidToText)
+      case _ if logical.isSetJSON || converted == "JSON" => as(DType.Text()).copy(isJson = true)
+      case _ if logical.isSetSTRING || logical.isSetENUM || converted == "UTF8" || converted == "ENUM" =>
+        as(DType.Text())
+      case _ if logical.isSetUUID && width == 16 => as(DType.Text(), UuidToText)
       // Older Parquet libraries see only that there is an annotation, and FLOAT16 is the one for two bytes.
-      case _ if element.isSetLogicalType && width == 2 => as(FloatType, toNumbers(half(_, _))).named("float16")
-      case _ => as(BinaryType, order = if (element.isSetLogicalType || converted.nonEmpty) Unordered else ByType)
+      case _ if element.isSetLogicalType && width == 2 => as(DType.Floating(16), toNumbers(half(_, _)))
+      case _ =>
+        val dtype = if (stored == Type.FIXED_LEN_BYTE_ARRAY) DType.FixedBytes(width) else DType.Bytes()
+        as(dtype, order = if (element.isSetLogicalType || converted.nonEmpty) Unordered else ByType)
     }
   }
 
   private def isBytes(stored: Type): Boolean =
     stored == Type.BYTE_ARRAY || stored == Type.FIXED_LEN_BYTE_ARRAY || stored == Type.INT96
 
-  private def perSecond(unit: TimeUnit): Long =
-    if (unit.isSetMILLIS) 1000L else if (unit.isSetMICROS) 1000000L else 1000000000L
+  private def unitOf(unit: TimeUnit): DType.TimeUnit =
+    if (unit.isSetMILLIS) DType.Millis else if (unit.isSetMICROS) DType.Micros else DType.Nanos
+
+  private def unitOf(converted: String): DType.TimeUnit = if (converted == "MILLIS") DType.Millis else DType.Micros
 
   private def half(values: Values, index: Int): Long = {
     val (buffer, at) = (values.buffers(index), values.offsets(index))
-    halfToFloatBits(buffer(at) & 0xff | (buffer(at + 1) & 0xff) << 8)
+    (buffer(at) & 0xff | (buffer(at + 1) & 0xff) << 8).toLong
   }
 
   private def legacyTimestamp(values: Values, index: Int): Long = {

@@ -28,7 +28,7 @@ private final class Projection(file: FileSchema, columns: StructType, target: Ta
   }
 
   override protected def shapeOf(node: SchemaNode): FieldShape[SchemaNode] = node match {
-    case leaf: SchemaNode.Leaf => FieldShape.Scalar(leaf.kind.conversion)
+    case leaf: SchemaNode.Leaf => FieldShape.Scalar(leaf.kind.dtype, leaf.kind.decode)
     case SchemaNode.Struct(fields, _) => FieldShape.Struct(fields)
     case SchemaNode.Repeated(element, _, _) => FieldShape.Repeated(element)
   }

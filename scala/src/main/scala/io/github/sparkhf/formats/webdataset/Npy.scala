@@ -14,10 +14,9 @@ import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.options.Literal
-import io.github.sparkhf.types.Conversion
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
-import io.github.sparkhf.types.Values
+import io.github.sparkhf.types.Floats
 
 /** A NumPy array of numbers or booleans, as `numpy.save` writes it. */
 private final class Npy(bytes: Array[Byte]) {
@@ -80,7 +79,7 @@ private final class Npy(bytes: Array[Byte]) {
     case "uint16" => buffer.getChar(at).toInt
     case "uint32" => Integer.toUnsignedLong(buffer.getInt(at))
     case "uint64" => Decimal(new JavaDecimal(java.lang.Long.toUnsignedString(buffer.getLong(at))), 20, 0)
-    case "float16" => Values.toFloat(Conversion.halfToFloatBits(buffer.getChar(at).toInt))
+    case "float16" => Floats.fromHalf(buffer.getChar(at).toInt)
     case "float32" => buffer.getFloat(at)
     case _ => buffer.getDouble(at)
   }

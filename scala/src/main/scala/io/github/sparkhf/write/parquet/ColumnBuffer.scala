@@ -38,6 +38,7 @@ private final class ColumnBuffer(
   private val path = column.getPath.mkString(".")
   private val present = column.getMaxDefinitionLevel
   private val isRepeated = column.getMaxRepetitionLevel > 0
+  private val hugeBytes = math.max(HugeBytes, dictionaryBytes)
   private val keepsStatistics = options.statistics.includes(path)
   private val properties = ParquetProperties
     .builder()
@@ -100,9 +101,17 @@ private final class ColumnBuffer(
 
   /** The buffer is backed by an array, which may be reused afterwards. */
   def addBytes(bytes: ByteBuffer, repetition: Int): Unit = {
-    val value = Binary.fromReusedByteArray(bytes.array, bytes.arrayOffset + bytes.position(), bytes.remaining)
-    values.writeBytes(value)
-    statistics.updateStats(value)
+    val (start, length) = (bytes.arrayOffset + bytes.position(), bytes.remaining)
+    if (length <= hugeBytes) {
+      val value = Binary.fromReusedByteArray(bytes.array, start, length)
+      values.writeBytes(value)
+      statistics.updateStats(value)
+    } else {
+      // The dictionary and the statistics would each copy a reused value. This one overfills the dictionary at once,
+      // which then never looks at it again.
+      values.writeBytes(Binary.fromConstantByteArray(bytes.array, start, length))
+      statistics.updateStats(standIn(bytes.array, start, length))
+    }
     add(repetition, present, 4L + bytes.remaining, sample(bytes))
   }
 
@@ -142,11 +151,13 @@ private final class ColumnBuffer(
   }
 
   private def endPage(): Unit = {
-    val plain = BytesInput.concat(repetitions.getBytes, definitions.getBytes, values.getBytes)
-    val bytes = compressor.compress(plain)
-    pages += new Page(bytes, Math.toIntExact(plain.size), pageValues, pageRows, pageStatistics(), values.getEncoding)
-    compressedBytes += bytes.size
+    val plain = compressor.gather(BytesInput.concat(repetitions.getBytes, definitions.getBytes, values.getBytes))
+    val encoding = values.getEncoding
+    // Before compressing, so that a huge page is not in memory three times.
     Seq(repetitions, definitions, values).foreach(_.reset())
+    val bytes = compressor.compress(plain)
+    pages += new Page(bytes, plain.size, pageValues, pageRows, pageStatistics(), encoding)
+    compressedBytes += bytes.size
     statistics = newStatistics()
     pageValues = 0
     pageNulls = 0
@@ -194,6 +205,9 @@ private final class ColumnBuffer(
 private object ColumnBuffer {
   private val MaxBoundBytes = 256
 
+  /** A value or page past this size is copied as little as can be. */
+  val HugeBytes: Int = 16 << 20
+
   /** Narrow rows count as this many bytes, which keeps pages short enough in rows to be worth skipping. */
   val MinRowWeight = 32L
 
@@ -207,6 +221,14 @@ private object ColumnBuffer {
   )
 
   private def copy(value: Binary): Binary = Binary.fromConstantByteArray(value.getBytes)
+
+  /** The start of a long value, which gives the same cut bounds as the whole. */
+  private def standIn(bytes: Array[Byte], start: Int, length: Int): Binary = {
+    // The cut falls between characters. A start of 0xff cannot be rounded up to a maximum, so then the whole must do.
+    val end = (start + 2 * MaxBoundBytes until start + 3 * MaxBoundBytes).find(at => (bytes(at) & 0xc0) != 0x80)
+    val canRoundUp = (start until start + MaxBoundBytes).exists(bytes(_) != -1)
+    Binary.fromReusedByteArray(bytes, start, if (canRoundUp) end.fold(3 * MaxBoundBytes)(_ - start) else length)
+  }
 
   /** Enough of a value to tell most apart, at a cost that does not grow with its length. */
   private def sample(bytes: ByteBuffer): Long = {

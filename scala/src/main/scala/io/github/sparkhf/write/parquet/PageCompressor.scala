@@ -11,32 +11,38 @@ import org.apache.parquet.bytes.BytesInput
 import org.apache.parquet.hadoop.metadata.CompressionCodecName
 import org.xerial.snappy.Snappy
 
-import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.options.ParquetOptions
+
+private final class Gathered(capacity: Int) extends ByteArrayOutputStream(capacity) {
+  def array: Array[Byte] = buf
+}
 
 /** Compresses whole pages from array to array. Parquet's own codecs go through Hadoop's streams, with more copies. */
 private final class PageCompressor(options: ParquetOptions) {
   val codec: CompressionCodecName = options.compression match {
     case "none" => CompressionCodecName.UNCOMPRESSED
     case "lz4" =>
-      CompressionCodecName.values.find(_.name == "LZ4_RAW").getOrElse {
-        throw new HuggingFaceException("Compression 'lz4' needs Spark 3.5 or later. Use snappy or zstd.")
-      }
+      CompressionCodecName.values.find(_.name == "LZ4_RAW").getOrElse(throw ValueErrors.lz4NeedsNewerSpark)
     case name => CompressionCodecName.fromConf(name)
   }
 
-  private object plain extends ByteArrayOutputStream {
-    def array: Array[Byte] = buf
-  }
+  private val reused = new Gathered(256)
   private var packed = Array.emptyByteArray
 
-  def compress(page: BytesInput): BytesInput = {
+  def compress(page: BytesInput): BytesInput = compress(gather(page))
+
+  /** Copies the page into one array, valid until the next call. That of a huge page is neither doubled nor kept. */
+  def gather(page: BytesInput): Gathered = {
+    val plain = if (page.size > ColumnBuffer.HugeBytes) new Gathered(Math.toIntExact(page.size)) else reused
     plain.reset()
     page.writeAllTo(plain)
-    BytesInput.from(compress(plain.array, plain.size))
+    plain
   }
 
-  private def compress(bytes: Array[Byte], length: Int): Array[Byte] = options.compression match {
+  def compress(page: Gathered): BytesInput = compress(page.array, page.size)
+
+  private def compress(bytes: Array[Byte], length: Int): BytesInput = options.compression match {
     case "snappy" => packInto(Snappy.maxCompressedLength(length))(Snappy.compress(bytes, 0, length, _, 0))
     case "zstd" =>
       val level = options.compressionLevel.getOrElse(1)
@@ -53,12 +59,17 @@ private final class PageCompressor(options: ParquetOptions) {
       }
       gzip.write(bytes, 0, length)
       gzip.close()
-      target.toByteArray
-    case _ => Arrays.copyOf(bytes, length)
+      BytesInput.from(target)
+    case _ => BytesInput.from(if (length > ColumnBuffer.HugeBytes) bytes else Arrays.copyOf(bytes, length))
   }
 
-  private def packInto(capacity: Int)(pack: Array[Byte] => Int): Array[Byte] = {
-    if (packed.length < capacity) packed = new Array[Byte](capacity)
-    Arrays.copyOf(packed, pack(packed))
-  }
+  private def packInto(capacity: Int)(pack: Array[Byte] => Int): BytesInput =
+    if (capacity > ColumnBuffer.HugeBytes) {
+      val own = new Array[Byte](capacity)
+      val size = pack(own)
+      if (size > capacity / 2) BytesInput.from(own, 0, size) else BytesInput.from(Arrays.copyOf(own, size))
+    } else {
+      if (packed.length < capacity) packed = new Array[Byte](capacity)
+      BytesInput.from(Arrays.copyOf(packed, pack(packed)))
+    }
 }

@@ -8,16 +8,18 @@ import org.apache.parquet.hadoop.ParquetFileWriter
 import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
+import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.ParquetOptions
+import io.github.sparkhf.types.DType
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
-import io.github.sparkhf.types.StoredTypes
+import io.github.sparkhf.types.ValuePlan
+import io.github.sparkhf.types.ValuePlanner
 import io.github.sparkhf.write.task.Encoded
 import io.github.sparkhf.write.task.FileEncoder
 import io.github.sparkhf.write.task.FileEncoding
@@ -27,19 +29,47 @@ import io.github.sparkhf.write.task.FileEncoding
  *
  * @param binding
  *   the columns whose feature must hold: a value that it does not allow fails the task. Other columns lose the feature.
+ * @param declared
+ *   those of them whose feature the user asked for, and which may therefore be cast from any type
  */
-final case class ParquetEncoding(schema: StructType, features: Features, binding: Set[String], options: ParquetOptions)
-    extends FileEncoding {
+final case class ParquetEncoding(
+    schema: StructType,
+    features: Features,
+    binding: Set[String],
+    declared: Set[String],
+    options: ParquetOptions
+) extends FileEncoding {
 
   override def open(out: OutputStream): FileEncoder = new ParquetEncoder(this, out)
 
   /** Fails on the driver as a task would on opening a file. */
   def verify(): Unit = open(new OutputStream { override def write(byte: Int): Unit = () })
 
-  /** The features that are true of files with these misfits. */
-  def featuresDespite(misfits: Set[String]): Features = Features(features.fields.map { case (name, feature) =>
-    name -> (if (misfits(name)) StoredTypes.ofType(FeatureTypes.sparkType(feature)) else feature)
-  })
+  /** The features that are true of files with these misfits, with a warning for each one that is lost. */
+  def featuresDespite(misfits: Set[String]): Features = {
+    for (column <- misfits)
+      LoggerFactory
+        .getLogger(getClass)
+        .warn(s"Column '$column' is written without its feature, since some of its values do not fit it.")
+    loosened(misfits)
+  }
+
+  /** @param misfits the paths of fields, with dots between the names */
+  private[parquet] def loosened(misfits: Set[String]): Features = {
+    def fields(struct: Features, prefix: String): Features =
+      Features(struct.fields.map { case (name, field) => name -> loosen(field, prefix + name) })
+    def loosen(feature: Feature, path: String): Feature = feature match {
+      case struct: Features => fields(struct, path + ".")
+      case list: Feature.ListOf if !misfits(path) => list.copy(element = loosen(list.element, path))
+      case list: Feature.ListOf => Feature.ListOf(loosen(list.element, path))
+      // It is stored as a time whatever else is lost.
+      case Feature.Value(_: DType.Time) => feature
+      case Feature.Value(dtype) if misfits(path) => Feature.Value(dtype.inSpark)
+      case _ if misfits(path) => loosen(FeatureTypes.plain(feature), path)
+      case _ => feature
+    }
+    fields(features, "")
+  }
 }
 
 /** Holds one row group, compressed, and writes it out when it ends. */
@@ -47,7 +77,8 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
   import ParquetEncoder._
 
   private val options = encoding.options
-  private val schema = StoredTypes.schema(encoding.features)
+  private val plans: Seq[ValuePlan.Field] = ValuePlanner.columns(encoding.schema, encoding.features, encoding.declared)
+  private val schema = FileTypes.schema(plans)
   private val compressor = new PageCompressor(options)
   private val columns = {
     val leaves = Collections.fromJava(schema.getColumns)
@@ -55,7 +86,7 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
     leaves.map(new ColumnBuffer(_, options, math.min(options.dictionaryBytes, share), compressor)).toArray
   }
   private val misfits = mutable.Set.empty[String]
-  private val shredder = new RowShredder(encoding.schema, encoding.features, columns, noteMisfit)
+  private val shredder = new RowShredder(plans, columns, encoding.binding, path => misfits += path.mkString("."))
   private val boundaries = PageBoundaries.ofRowGroups(options)
   private val maxGroupRows = options.rowGroupRows.getOrElse(Long.MaxValue)
 
@@ -97,7 +128,7 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
   override def finish(): Encoded = {
     if (groupRows > 0) endRowGroup()
     val metadata = new java.util.HashMap[String, String]()
-    metadata.put(FeatureJson.MetadataKey, FeatureJson.toFileMetadata(encoding.featuresDespite(misfits.toSet)))
+    metadata.put(FeatureJson.MetadataKey, FeatureJson.toFileMetadata(encoding.loosened(misfits.toSet)))
     // Without it Spark 3 refuses dates before 1582, not knowing their calendar.
     metadata.put("org.apache.spark.version", SPARK_VERSION)
     for (sizes <- options.chunking) {
@@ -109,7 +140,9 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
         )
       metadata.put("content_defined_chunking", described.toString)
     }
-    output.withNullColumns(StoredTypes.leaves(encoding.features).map(_ == Feature.Value("null")))(file.end(metadata))
+    val leaves = plans.flatMap(column => FileTypes.leaves(column.plan))
+    if (leaves.exists(_.isInstanceOf[DType.Duration])) metadata.put(ArrowNote.Key, ArrowNote(plans, metadata))
+    output.withNullColumns(leaves.map(_ == DType.Null))(file.end(metadata))
     Encoded(memoryBytes, misfits.toSet)
   }
 
@@ -121,13 +154,6 @@ private final class ParquetEncoder(encoding: ParquetEncoding, out: OutputStream)
     bufferedBytes = 0
     boundaries.restart()
   }
-
-  private def noteMisfit(column: String, reason: String): Unit =
-    if (!encoding.binding(column)) misfits += column
-    else
-      throw new HuggingFaceException(
-        s"Column '$column' does not fit the feature it is written as: $reason. Correct the values or the feature."
-      )
 }
 
 private object ParquetEncoder {

@@ -41,7 +41,10 @@ private final class PlainBytesWriter extends ValuesWriter {
 
   override def getBytes: BytesInput = BytesInput.from(bytes, 0, size)
 
-  override def reset(): Unit = size = 0
+  override def reset(): Unit = {
+    size = 0
+    if (bytes.length > ColumnBuffer.HugeBytes) bytes = new Array[Byte](256)
+  }
 
   override def getEncoding: Encoding = Encoding.PLAIN
 

@@ -1,0 +1,15 @@
+package io.github.sparkhf.compat
+
+import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
+import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow
+import org.apache.spark.unsafe.types.UTF8String
+
+object Binaries {
+
+  /** The bytes of a binary value. Spark's packed rows lay it out as they do a string, which they give without a copy. */
+  def view(from: SpecializedGetters, ordinal: Int): UTF8String = from match {
+    case _: UnsafeRow | _: UnsafeArrayData => from.getUTF8String(ordinal)
+    case _ => UTF8String.fromBytes(from.getBinary(ordinal))
+  }
+}
