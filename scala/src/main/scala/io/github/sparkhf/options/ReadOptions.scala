@@ -24,7 +24,7 @@ final class ReadOptions(val all: Options) {
 
 object ReadOptions {
   val Known: Seq[String] =
-    "config subset name split data_dir data_files revision token endpoint columns filters features list_splits"
+    "config subset name split data_dir data_files revision token endpoint columns filters features labels list_splits"
       .split(' ')
       .toSeq ++ StreamOptions.Names
 

@@ -9,12 +9,17 @@ import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.FiltersOption
 import io.github.sparkhf.formats.Formats
 import io.github.sparkhf.formats.api.FormatContext
+import io.github.sparkhf.formats.arrow.ArrowFormat
+import io.github.sparkhf.formats.labels.LabelNames
+import io.github.sparkhf.formats.parquet.ParquetFormat
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Segment
 import io.github.sparkhf.read.scan.Source
+import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
 
 /** Does all that `load` does: checks the options, pins the commit, finds the files and learns the schema. */
 object DatasetLoader {
@@ -54,10 +59,12 @@ object DatasetLoader {
       ReadOptions.Ignored
     )
     val merged = options.all.withDefaults(kind.defaults).withDefaults(config.options)
-    val features = options.features.orElse(config.features)
+    val storesTypes = format == ParquetFormat || format == ArrowFormat
+    val features = options.features.map(FeatureTypes.checkKnown).orElse(config.features.map(usable(_, storesTypes)))
     val isInherited = userSchema.isEmpty && inherited.nonEmpty
-    val reader =
-      format.open(FormatContext(snapshot, config, splits, merged, inherited.orElse(userSchema), features, isInherited))
+    val context = FormatContext(snapshot, config, splits, merged, inherited.orElse(userSchema), features, isInherited)
+    val namesLabels = options.all.oneOf("labels", Seq("ids", "names")).contains("names")
+    val reader = if (namesLabels) LabelNames.open(format, context, storesTypes) else format.open(context)
 
     val files = splits.map(split => split.name -> reader.files(split).toVector).toMap
     val filter = merged.value("filters").map(FiltersOption.toCondition(_, reader.schema))
@@ -79,6 +86,10 @@ object DatasetLoader {
       () => Some(fingerprint)
     )
   }
+
+  /** A column whose feature `datasets` lacks gets its type from the files: as stored, or else as inferred. */
+  private def usable(features: Features, storesTypes: Boolean): Features =
+    if (storesTypes) features else Features(features.fields.filter(field => FeatureTypes.unknownIn(field._2).isEmpty))
 
   /** In the schema's order, as `datasets` gives them. */
   private def chosenColumns(schema: StructType, options: Options): StructType = {

@@ -33,7 +33,9 @@ object FeatureJson {
     case Named(kind, parameters) => Json.obj(parameters.entries :+ ("_type" -> kind): _*)
     case Features(fields) => Json.obj(fields.map { case (name, field) => name -> write(field) }: _*)
     case ListOf(element, _, true) => Json.obj("feature" -> write(element), "_type" -> "LargeList")
-    case ListOf(element: Features, _, _) => Json.array(Seq(write(element)))
+    case ListOf(element: Features, None, _) => Json.array(Seq(write(element)))
+    case ListOf(element: Features, length, _) =>
+      Json.obj("feature" -> write(element), "length" -> length, "_type" -> "List")
     case ListOf(element, length, _) => Json.obj("feature" -> write(element), "length" -> length, "_type" -> "Sequence")
   }
 

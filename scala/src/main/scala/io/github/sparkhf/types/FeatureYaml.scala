@@ -59,9 +59,9 @@ object FeatureYaml {
       Json.obj("dtype" -> (if (parameters.size == 0) yamlName(kind) else Json.obj(yamlName(kind) -> parameters)))
     case fields: Features => Json.obj("struct" -> write(fields))
     case ListOf(element, length, large) =>
-      // Before `datasets` 4, only a `sequence` has a length.
-      val fixed = length.filterNot(_ => large || element.isInstanceOf[Features])
-      val key = if (large) "large_list" else if (fixed.isDefined) "sequence" else "list"
+      // Before `datasets` 4, only a `sequence` has a length, but it turns a struct inside out.
+      val fixed = length.filterNot(_ => large)
+      val key = if (large) "large_list" else if (fixed.isEmpty || element.isInstanceOf[Features]) "list" else "sequence"
       val inner = typeOf(element)
       Json.obj(key -> inner.field("dtype").orElse(inner.field("struct")).getOrElse(inner), "length" -> fixed)
   }

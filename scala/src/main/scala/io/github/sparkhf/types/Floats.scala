@@ -31,7 +31,8 @@ object Floats {
       val digits = shortest(number, width)
       val exponent = digits.precision - digits.scale - 1
       if (exponent >= -6 && exponent < 10) digits.toPlainString
-      else digits.movePointLeft(exponent).stripTrailingZeros.toPlainString + (if (exponent > 0) "e+" else "e") + exponent
+      else
+        digits.movePointLeft(exponent).stripTrailingZeros.toPlainString + (if (exponent > 0) "e+" else "e") + exponent
     }
 
   def fromHalf(half: Int): Float = {

@@ -70,7 +70,9 @@ private object NumberCasts {
       val highest = if (magnitude >= 63) Long.MaxValue else (1L << magnitude) - 1
       // A negative long that is unsigned stands for a number past all the signed ones.
       val lowest = if (to.signed && from.signed) -highest - 1 else 0L
-      Cast.Numbers(number => if (number >= lowest && number <= highest) number else throw Misfit(text(from)(number), to))
+      Cast.Numbers(number =>
+        if (number >= lowest && number <= highest) number else throw Misfit(text(from)(number), to)
+      )
     }
 
   private def betweenFloats(from: Floating, to: Floating, mayRound: Boolean): Cast = Cast.Numbers { bits =>

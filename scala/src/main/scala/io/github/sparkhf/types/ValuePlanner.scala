@@ -133,7 +133,11 @@ object ValuePlanner {
   def columns(schema: StructType, features: Features, isDeclared: String => Boolean): Seq[Field] = {
     checkNames(schema, features, "the DataFrame", "columns", mayLack = false)
     features.fields.map { case (name, feature) =>
-      Field(name, schema.fieldIndex(name), new ValuePlanner(isDeclared(name)).plan(schema(name).dataType, feature, name))
+      Field(
+        name,
+        schema.fieldIndex(name),
+        new ValuePlanner(isDeclared(name)).plan(schema(name).dataType, feature, name)
+      )
     }
   }
 

@@ -31,7 +31,7 @@ class FeaturesSuite extends munit.FunSuite {
     case 0 | 1 => leaves(random.nextInt(leaves.size))
     case 2 => Features(Seq("_type", "name").map(_ -> randomFeature(random, depth - 1)))
     case 3 => ListOf(randomFeature(random, depth - 1), large = random.nextBoolean())
-    case _ => ListOf(leaves(random.nextInt(leaves.size)), length = Some(3))
+    case _ => ListOf(randomFeature(random, depth - 1), length = Some(3))
   }
 
   test("features survive YAML, JSON and column metadata") {

@@ -45,6 +45,7 @@ private final class ArrowField(
     val children: Vector[ArrowField],
     val dictionary: Option[DictionaryUse]
 ) {
+
   /** Of a scalar. */
   def dtype: DType = FeatureTypes.dtypeOf(feature).get
 

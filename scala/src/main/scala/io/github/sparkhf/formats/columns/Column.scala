@@ -70,7 +70,7 @@ final class Column(dataType: DataType, val values: Values, val children: Array[C
   override def getUTF8String(row: Int): UTF8String =
     if (isNullAt(row)) null else UTF8String.fromBytes(values.buffers(row), values.offsets(row), values.lengths(row))
 
-  override def getBinary(row: Int): Array[Byte] = 
+  override def getBinary(row: Int): Array[Byte] =
     if (isNullAt(row)) null
     else if (variantPart < 0) values.bytes(row)
     else PackedVariants.part(values, row, variantPart)
@@ -81,7 +81,8 @@ final class Column(dataType: DataType, val values: Values, val children: Array[C
   override def getMap(row: Int): ColumnarMap =
     if (isNullAt(row)) null else new ColumnarMap(children(0), children(1), starts(row), starts(row + 1) - starts(row))
 
-  override def getChild(ordinal: Int): ColumnVector = if (children.length > 0) children(ordinal) else variantParts(ordinal)
+  override def getChild(ordinal: Int): ColumnVector =
+    if (children.length > 0) children(ordinal) else variantParts(ordinal)
 }
 
 object Column {

@@ -76,7 +76,13 @@ abstract class ColumnMatcher[N, A](target: TargetSchema, fileName: String) {
   }
 
   /** The feature is parsed only if a value has to be cast. */
-  private def matched(node: N, wanted: DataType, whole: DataType, path: List[String], feature: () => Option[Feature]): A =
+  private def matched(
+      node: N,
+      wanted: DataType,
+      whole: DataType,
+      path: List[String],
+      feature: () => Option[Feature]
+  ): A =
     (shapeOf(node), wanted, whole) match {
       case (FieldShape.Scalar(DType.Null, _), _, _) => missing(wanted)
       case (FieldShape.Struct(stored), into: StructType, all: StructType) =>

@@ -13,9 +13,10 @@ import io.github.sparkhf.types.Values
 /** A variant as one byte string of a [[Column]]: the length of its value, the value, and its metadata. */
 private object PackedVariants {
   val FromJson: Cast = Cast.fromText { json =>
-    val (value, metadata) = Misfit.unlessDone(new Misfit(s"${Misfit.quoted(json)} is not JSON that a variant can hold")) {
-      Variants.encode(json)
-    }
+    val (value, metadata) =
+      Misfit.unlessDone(new Misfit(s"${Misfit.quoted(json)} is not JSON that a variant can hold")) {
+        Variants.encode(json)
+      }
     val packed = ByteBuffer.allocate(4 + value.length + metadata.length).putInt(value.length).put(value).put(metadata)
     UTF8String.fromBytes(packed.array)
   }

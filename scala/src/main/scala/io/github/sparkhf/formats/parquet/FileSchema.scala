@@ -126,7 +126,7 @@ object FileSchema {
     def value(tree: Tree, levels: Levels): SchemaNode = tree.children match {
       case _ if tree.isLeaf =>
         columns += 1
-        val durationUnit = if (marks.isDuration(tree.element)) Some(1000000L) else durations.get(columns - 1)
+        val durationUnit = if (marks.isDuration(tree.element)) Some(DType.Micros) else durations.get(columns - 1)
         SchemaNode.Leaf(columns - 1, marks.inGregorianCalendar(LeafType(tree.element, durationUnit)), levels)
       case Seq(entry) if entry.is(FieldRepetitionType.REPEATED) && (tree.isList || tree.isMap) =>
         val inner = levels.ofElements

@@ -14,7 +14,6 @@ import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.columns.TargetSchema
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.store.DataFile
-import io.github.sparkhf.types.FeatureJson
 
 object ParquetFormat extends Format {
   override val options: Seq[String] =
@@ -31,8 +30,7 @@ object ParquetFormat extends Format {
       val sample = footers.first(files).getOrElse {
         throw DatasetErrors.noReadableFile(context.snapshot.name)
       }
-      val embedded = sample.properties.get(FeatureJson.MetadataKey).flatMap(FeatureJson.fromFileMetadata)
-      schemas.target(sample.schema.sparkType, embedded)
+      schemas.target(sample.schema.sparkType, Some(sample.schema.features))
     }
     new ParquetReader(context, footers, target, files)
   }

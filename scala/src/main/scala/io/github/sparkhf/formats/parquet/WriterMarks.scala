@@ -35,12 +35,12 @@ private final class WriterMarks(properties: Map[String, String]) {
     }
     kind.sparkType match {
       case DateType if isLegacy =>
-        kind.copy(conversion = kind.conversion.andThen(Conversion.numbers(LegacyCalendar.days)))
+        kind.copy(dtype = kind.dtype.inSpark, decode = kind.conversion.andThen(Conversion.numbers(LegacyCalendar.days)))
       case TimestampType if isLegacy =>
         val zone = properties.getOrElse("org.apache.spark.timeZone", TimeZone.getDefault.getID)
         // The two calendars disagree on old offsets of zones, so moving times may change their order.
         val moved = kind.conversion.andThen(Conversion.numbers(LegacyCalendar.micros(zone, _)))
-        kind.copy(conversion = moved, order = LeafType.Unordered)
+        kind.copy(dtype = kind.dtype.inSpark, decode = moved, order = LeafType.Unordered)
       case _ => kind
     }
   }

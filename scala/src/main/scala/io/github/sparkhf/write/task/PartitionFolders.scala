@@ -10,13 +10,13 @@ import org.apache.spark.sql.types._
 import io.github.sparkhf.compat.SparkTypes
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.PathErrors
-import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
+import io.github.sparkhf.types.Misfit
+import io.github.sparkhf.types.ValuePlanner
 
 /** Finds the partition of each row. Travels to executors. */
-final class PartitionFolders private (columns: Vector[(StructField, Int)], storedAs: Map[String, Any => Any])
-    extends Serializable {
+final class PartitionFolders private (columns: Vector[(StructField, Int)], features: Features) extends Serializable {
 
   def tracker(): Tracker = new Tracker
 
@@ -42,28 +42,31 @@ final class PartitionFolders private (columns: Vector[(StructField, Int)], store
       changed
     }
 
-    def folders: String = Partitions.folders(columns.zip(values).map { case ((field, _), value) =>
-      field.name -> Option(value)
-        .map(storedAs.getOrElse(field.name, identity[Any] _))
-        .map(PartitionFolders.text(field.dataType, _))
+    private val namers = columns.map { case (field, _) => namer(field) }
+
+    def folders: String = Partitions.folders(columns.indices.map { index =>
+      columns(index)._1.name -> Option(values(index)).map(namers(index))
     })
+  }
+
+  /** Folders name the values that the files hold, whatever type they came in, so that each value has one folder. */
+  private def namer(field: StructField): Any => String = {
+    val feature = features.get(field.name).getOrElse(FeatureTypes.ofType(field.dataType))
+    val readBack = ValuePlanner.readBack(field.dataType, feature)
+    value =>
+      try PartitionFolders.text(FeatureTypes.sparkType(feature), readBack(value))
+      catch {
+        // The writer either stores such a value as it is, or fails with the column's name.
+        case _: Misfit => PartitionFolders.text(field.dataType, value)
+      }
   }
 }
 
 object PartitionFolders {
-  val Unpartitioned: PartitionFolders = new PartitionFolders(Vector.empty, Map.empty)
+  val Unpartitioned: PartitionFolders = new PartitionFolders(Vector.empty, Features(Nil))
 
-  /** Folders name the values that the files hold, whatever type they came in, so that each value has one folder. */
-  def apply(schema: StructType, names: Seq[String], features: Features): PartitionFolders = {
-    val storedAs = names.flatMap(name => features.get(name).map(name -> _)).collect {
-      case (name, Feature.ClassLabel(labels)) if schema(name).dataType == StringType =>
-        val indices = labels.zipWithIndex.toMap
-        name -> ((label: Any) => indices.getOrElse(label.toString, -1): Any)
-      case (name, feature) if FeatureTypes.sparkType(feature) == DoubleType =>
-        name -> ((number: Any) => number.asInstanceOf[Number].doubleValue: Any)
-    }
-    new PartitionFolders(columns(schema, names), storedAs.toMap)
-  }
+  def apply(schema: StructType, names: Seq[String], features: Features): PartitionFolders =
+    new PartitionFolders(columns(schema, names), features)
 
   private def columns(schema: StructType, names: Seq[String]): Vector[(StructField, Int)] = names.toVector.map { name =>
     val field = schema(name)
