@@ -56,3 +56,9 @@ def card(hub, repo_id):
 def uploads(hub):
     """How many requests have carried or announced content."""
     return hub.traffic.requests("cas", "s3", "lfs_batch")
+
+
+def table_name(spark, path, config=None, split=None):
+    """The name in the catalog `hf`, which it gives the session."""
+    spark.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
+    return f"hf.`{path}`" + (f".`{config}`.`{split}`" if split else "")

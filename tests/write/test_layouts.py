@@ -94,13 +94,13 @@ def test_each_write_changes_only_the_rows_of_its_split(spark, hub, repo_id, layo
     assert everything(repo_id, [None, "new"]) == expected | {(None, "train"): [40], ("new", "train"): [30]}
 
 
-def test_a_config_that_spans_others_keeps_its_rows(spark, hub, repo_id):
+def test_a_config_that_spans_others_follows_them(spark, hub, repo_id):
     configs = "- {config_name: en, data_files: en/train-*}\n- {config_name: every, data_files: '*/train-*'}"
     hub.put_files(repo_id, {"README.md": with_configs(configs), "en/train-00000-of-00001.parquet": rows(1)})
 
     save(numbers(spark, 5, 6), repo_id, "overwrite", config="en")
 
-    assert everything(repo_id, ["en", "every"]) == {("en", "train"): [5], ("every", "train"): [1]}
+    assert everything(repo_id, ["en", "every"]) == {("en", "train"): [5], ("every", "train"): [5]}
     assert card(hub, repo_id)["configs"][1]["data_files"] == "*/train-*"
 
 

@@ -1,6 +1,9 @@
 package io.github.sparkhf.options
 
+import com.fasterxml.jackson.databind.JsonNode
+
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.SplitExpression
 import io.github.sparkhf.errors.WriteErrors
@@ -64,6 +67,9 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
   val commitDescription: Option[String] = options.text("commit_description")
   val writeId: Option[String] = options.text("write_id").filter(_.nonEmpty)
 
+  /** Keys of the card to set, or to remove for `None`. */
+  val card: Seq[(String, Option[JsonNode])] = options.value("card").toSeq.flatMap(Card.metadata)
+
   val maxOperationsPerCommit: Int =
     options.positiveLong("max_operations_per_commit").fold(1000)(math.min(_, Int.MaxValue).toInt)
   val maxBytesPerFile: Long = options.positiveLong("max_bytes_per_file").getOrElse(500000000L)
@@ -121,6 +127,7 @@ object WriteOptions {
     "commit_description",
     "write_id",
     "features",
+    "card",
     "partition_by",
     "partitionOverwriteMode",
     "max_bytes_per_file",

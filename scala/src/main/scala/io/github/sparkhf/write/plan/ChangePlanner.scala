@@ -16,6 +16,7 @@ import io.github.sparkhf.write.task.WrittenFile
 private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules, partitionBy: Seq[String]) {
   private val request = state.request
   private val options = request.options
+  private val bystanders = state.others.diff(state.overlaps.followers)
 
   // Only a sealed file is known to hold no rows of the partitions that are replaced.
   if (request.replacesPartitions && partitionBy.nonEmpty)
@@ -28,22 +29,20 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   def plan(files: Seq[WrittenFile], features: Features): Change = change(files, features, countsRows = rules.isAtomic)
 
   private def change(files: Seq[WrittenFile], features: Features, countsRows: Boolean): Change = {
+    state.checkFollowers(features)
     val (kept, deleted) = keptAndDeleted(files)
-    val arrangement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
+    val placement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
     for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption if files.head.stored.size > 0)
       ChangePlanner.log.warn(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
     val rows = files.map(_.rows).sum
     val cards =
-      if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, arrangement.paths, files, features)) Nil
-      else {
-        val sizes = if (countsRows) new SplitSizes(state).after(kept, files) else None
-        new CardUpdate(state, arrangement, kept.isEmpty && rows == 0, features, sizes).texts
-      }
+      if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, placement.paths, files, features)) Nil
+      else new CardUpdate(state, PlannedConfig.all(state, placement, kept, files, rules), features, countsRows).texts
     val verb = if (request.mode == WriteMode.Append) "Append" else "Write"
     Change(
       s"$verb $rows rows to ${DatasetState.label(state.configName, options.split)}",
-      arrangement.paths.zip(files.map(_.stored)),
-      deleted.diff(arrangement.paths),
+      placement.paths.zip(files.map(_.stored)),
+      deleted.diff(placement.paths),
       cards,
       request.receipt.map(done => done.path -> done.text)
     )
@@ -53,17 +52,25 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   private def keptAndDeleted(files: Seq[WrittenFile]): (Seq[DataFile], Seq[String]) = {
     val replacesAll = !request.keepsRows || request.mode == WriteMode.OverwritePartitions && partitionBy.isEmpty
     val written = files.map(_.partition).toSet
+    val outside = state.outsideDataDir.toSet
     val (dropped, kept) = state.ownFiles.partition { file =>
-      replacesAll || isPlaceholder(file) || request.clears(file) ||
+      replacesAll && !outside(file) || isOwnPlaceholder(file) || request.clears(file) ||
       request.mode == WriteMode.OverwritePartitions && Partitions.sealedFolders(file).exists(written)
     }
+    val parts = state.overlaps.partsOf(dropped).map(_.config.name).distinct
+    if (parts.nonEmpty) throw WriteErrors.overwritesSpanningSplit(state.label, parts)
     // An earlier write with this data_dir may have left files that the card no longer names.
     val leftovers = state.allFiles.filter { file =>
       request.mode == WriteMode.Overwrite && folderOf(file.path) == state.folder &&
-      parse(file.name).exists(_._1 == options.split)
+      parse(file.name).exists(_._1 == options.split) && !state.others.exists(_.takes(file.path))
     }
     (kept, (dropped ++ leftovers).distinct.filter(isOurs).map(_.path))
   }
+
+  /** One that also stands for the empty split of a narrower config has to stay. */
+  private def isOwnPlaceholder(file: DataFile): Boolean = isPlaceholder(file) && !isUsedElsewhere(file)
+
+  private def isUsedElsewhere(file: DataFile): Boolean = bystanders.exists(_.takes(file.path))
 
   /** Whether a file that leaves the split can go. A split that was only inferred may have swept up other things. */
   private def isOurs(file: DataFile): Boolean = {
@@ -71,7 +78,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     val isAtHome =
       isInside(file.path, state.folder) || folderOf(file.path).isEmpty || isInside(file.path, options.split)
     val isMeant = !state.config.exists(_.isInferred) || isAtHome && (isParquet(file) || isNamedForSplit)
-    isMeant && options.dataDir.forall(isInside(file.path, _)) && !state.others.exists(_.takes(file.path))
+    isMeant && options.dataDir.forall(isInside(file.path, _)) && !isUsedElsewhere(file)
   }
 
   /**
@@ -84,7 +91,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       files: Seq[WrittenFile],
       features: Features
   ): Boolean =
-    state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
+    options.card.isEmpty && state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
       state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features) &&
       files.forall(file => file.encoded.misfits.isEmpty && file.partition.isEmpty) &&
       (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {

@@ -1,7 +1,5 @@
 package io.github.sparkhf.write.plan
 
-import scala.util.Try
-
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
@@ -9,21 +7,12 @@ import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
+import io.github.sparkhf.errors.DataException
+import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.Features
-
-/** A split that a dataset has. */
-private[write] final class ExistingSplit(val config: ResolvedConfig, val name: String, val patterns: Seq[Glob]) {
-  lazy val files: Seq[DataFile] = config.files(name)
-
-  def hasRows: Boolean = !files.forall(FileNames.isPlaceholder)
-
-  def takes(path: String): Boolean = patterns.exists(_.selects(path))
-
-  def label: String = DatasetState.label(config.name, name)
-}
 
 /** A dataset at one moment, seen from the split that is being written. Lives on the driver. */
 private[write] final class DatasetState(val snapshot: Snapshot, val request: WriteRequest) {
@@ -33,14 +22,15 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   val card: Card = Card.load(snapshot)
   val layout = new DatasetLayout(snapshot, card)
 
-  /** A write that names no config goes to the one that a read takes. */
-  val configName: String = options.config.orElse(layout.defaultConfig).getOrElse(Card.DefaultConfig)
+  /** A write that names no config goes to the one whose files a read of the same path takes. */
+  val configName: String =
+    options.config.orElse(configInDataDir).orElse(layout.defaultConfig).getOrElse(Card.DefaultConfig)
 
   val config: Option[ResolvedConfig] = layout.config(configName)
 
   /** Of all configs. Another config whose patterns cannot be read has none. */
   val splits: Seq[ExistingSplit] = layout.configNames.flatMap(layout.config).flatMap { config =>
-    val patterns = if (config.name == configName) config.patterns else Try(config.patterns).getOrElse(Nil)
+    val patterns = if (config.name == configName) config.patterns else patternsIfSound(config)
     patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isCardAsset)
   }
 
@@ -51,22 +41,49 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   val label: String = s"${DatasetState.label(configName, options.split)} of ${snapshot.name}"
 
-  /** The splits whose schema the new rows must share. */
-  val binding: Seq[ExistingSplit] = splits.filter { split =>
-    siblings.contains(split) || own.contains(split) && request.keepsRows && ownFiles.nonEmpty
+  /** The written split, if the card names its files. */
+  val declaredOwn: Option[ExistingSplit] = own.filterNot(_.config.isInferred)
+
+  /** The folder that the options or the card give the config, or else the usual one. */
+  val folder: String = options.dataDir.getOrElse {
+    if (dataDirOf(configName).nonEmpty) dataDirOf(configName) else FileNames.usualFolder(configName)
   }
 
-  /** As `datasets` finds them: in the card, or else in the first file. */
-  lazy val boundFeatures: Option[Features] = binding.headOption.map { first =>
-    first.config.features.getOrElse(Footers.features(snapshot, first.files.head))
+  /** The first choice for new files: beside the split's old ones, or else beside those of its config. */
+  val firstFolder: String = {
+    val neighbour = if (request.keepsRows) ownFiles.lastOption else ownFiles.headOption
+    if (options.dataDir.isDefined || config.forall(_.isInferred)) folder
+    else neighbour.map(ShardPaths.folderAbove(_, options.split)).orElse(siblingsFolder).getOrElse(folder)
   }
-
-  /** The folder for new files. */
-  val folder: String =
-    options.dataDir.orElse(Some(dataDirOf(configName)).filter(_.nonEmpty)).getOrElse(FileNames.usualFolder(configName))
 
   /** Where a first file would go if nothing stood in its way. */
-  def usualPath: String = FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil))
+  def usualPath: String = firstShardIn(firstFolder)
+
+  /** The files that an overwrite keeps, because its `data_dir` is only one of the folders that make up the split. */
+  val outsideDataDir: Seq[DataFile] = {
+    val (inside, outside) = ownFiles.partition(file => options.dataDir.forall(FileNames.isInside(file.path, _)))
+    val isPartOfSplit = inside.nonEmpty || declaredOwn.exists(_.takes(usualPath))
+    if (request.mode == WriteMode.Overwrite && isPartOfSplit) outside.filterNot(FileNames.isPlaceholder) else Nil
+  }
+
+  private[plan] val overlaps = new Overlaps(this)
+
+  /** The splits whose schema the new rows must share. */
+  val binding: Seq[ExistingSplit] = {
+    val keepsOwnFiles = request.keepsRows && ownFiles.nonEmpty || outsideDataDir.nonEmpty
+    val inConfig = splits.filter(split => siblings.contains(split) || own.contains(split) && keepsOwnFiles)
+    inConfig ++ overlaps.followers.filter(_.files.nonEmpty)
+  }
+
+  /** A config that spans the written split can hold that split's present schema, whatever its own is. */
+  lazy val boundFeatures: Option[Features] = binding.headOption.map { first =>
+    featuresOf(if (overlaps.followers.contains(first) && ownFiles.nonEmpty) own.get else first)
+  }
+
+  /** Fails if files with these features would be the first that another config's pattern takes and cannot load. */
+  private[plan] def checkFollowers(features: Features): Unit =
+    for (split <- overlaps.followers if split.files.nonEmpty && !ownFiles.exists(file => split.takes(file.path)))
+      if (!SchemaPlan.agree(featuresOf(split), features)) throw WriteErrors.breaksSpanningSplit(label, split.label)
 
   /** The `data_dir` that the card gives a config, or the root. */
   def dataDirOf(config: String): String =
@@ -87,11 +104,50 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
         throw WriteErrors.splitExists(label, ownFiles.head.path)
+      checkFolder()
       checkSingleDefault()
       checkFormats()
       checkReadOptions()
       false
     }
+
+  /** As `datasets` finds them: in the card, or else in the first file. */
+  private def featuresOf(split: ExistingSplit): Features =
+    split.config.features.getOrElse(Footers.features(snapshot, split.files.head))
+
+  private def patternsIfSound(config: ResolvedConfig): Seq[(String, Seq[Glob])] =
+    try config.patterns
+    catch { case _: DataException | _: UsageException => Nil }
+
+  /** The config whose files all lie in the `data_dir`, if there is just one. */
+  private def configInDataDir: Option[String] = options.dataDir.filter(_.nonEmpty).flatMap { dataDir =>
+    val matching = card.configs.map(_._1).flatMap(layout.config).filter { config =>
+      val folders = patternsIfSound(config).flatMap { case (split, globs) => globs.map(split -> _.folder) }
+      folders.nonEmpty && folders.forall { case (split, at) => at == dataDir || at == FileNames.join(dataDir, split) }
+    }
+    if (matching.size == 1) Some(matching.head.name) else None
+  }
+
+  /** Not if a split of another name would take the new files there. */
+  private def siblingsFolder: Option[String] =
+    siblings.map(split => ShardPaths.folderAbove(split.files.head, split.name)).distinct match {
+      case Seq(shared) if !others.exists(split => split.name != options.split && split.takes(firstShardIn(shared))) =>
+        Some(shared)
+      case _ => None
+    }
+
+  private def firstShardIn(folder: String): String = FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil))
+
+  /** A folder that already holds files may have any name. */
+  private def checkFolder(): Unit = {
+    val dataDir = options.dataDir.mkString
+    val path = FileNames.join(snapshot.name, dataDir)
+    val isInner = path.length > KnownFile.storeOf(snapshot).length || dataDir.nonEmpty
+    val looksLikeFile = isInner && DataFormat.isData(path.split('/').last, anyCase = true) &&
+      !allFiles.exists(file => FileNames.isInside(file.path, dataDir))
+    if (looksLikeFile || allFiles.exists(file => FileNames.isInside(dataDir + "/", file.path)))
+      throw WriteErrors.pathNamesFile(path)
+  }
 
   /** In a repo without data, `datasets` takes even the card's pictures for a split. */
   private def isCardAsset(split: ExistingSplit): Boolean =
@@ -123,6 +179,8 @@ private[write] object DatasetState {
 
   /** The keys of a config that make `datasets` leave out columns or rows. */
   val RowOptions: Seq[String] = Seq("columns", "filters")
+
+  def hidesRows(config: ResolvedConfig): Boolean = RowOptions.exists(config.options.contains)
 
   def label(config: String, split: String): String =
     s"split '$split'${if (config == Card.DefaultConfig) "" else s" in config '$config'"}"

@@ -2,6 +2,7 @@ package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
@@ -11,18 +12,18 @@ import io.github.sparkhf.write.task.WrittenFile
  *
  * @param patterns
  *   the written split's
- * @param pinned
- *   exact patterns for the other splits whose own would now take other files
+ * @param otherPatterns
+ *   for the other splits that follow the write, or whose own patterns would take the wrong files
  */
 private[plan] final case class FilePlacement(
     paths: Seq[String],
     patterns: Seq[Glob],
-    pinned: Map[ExistingSplit, Seq[Glob]]
+    otherPatterns: Map[ExistingSplit, Seq[Glob]]
 )
 
 private[plan] object FilePlacement {
 
-  /** Prefers a place where no pattern of the card's author has to change. */
+  /** Prefers a place where no pattern of the card's author changes, and then one where patterns are only added. */
   def find(
       state: DatasetState,
       kept: Seq[DataFile],
@@ -30,67 +31,52 @@ private[plan] object FilePlacement {
       files: Seq[WrittenFile],
       rules: StoreRules
   ): FilePlacement = {
-    val options = state.request.options
-    // Beside a hidden folder the deletes come after the card, whose patterns must not take those files meanwhile.
-    val staying = state.allFiles.filterNot(file => deleted(file.path) && rules.hiddenFolder.isEmpty)
+    val staying = state.allFiles.filterNot(file => deleted(file.path))
     val keptPaths = kept.map(_.path)
-    def shelves(folder: String) = new ShardPaths(folder, options.split, staying.map(_.path), keptPaths.toSet, rules)
-
-    val home = shelves(FileNames.join(state.folder +: rules.hiddenFolder.toSeq: _*))
-    def places: Iterator[Placed] = {
-      val alternatives = Iterator(
-        () => home.place(files, home.current),
-        () => home.place(files, home.unused),
-        () => { val apart = shelves(s"${state.configName}-${options.split}"); apart.place(files, apart.current) }
-      )
-      alternatives.take(if (options.dataDir.isDefined || rules.hiddenFolder.isDefined) 1 else 3).flatMap(_().iterator)
-    }
-
     val stayingData = staying.filter(state.isData).map(_.path)
-    val attempts = places.map(new Attempt(state, keptPaths, stayingData, _, files.forall(_.partition.isEmpty)))
-    val (first, all) = attempts.duplicate
-    all.find(_.isClean).orElse(if (first.hasNext) Some(first.next()) else None).map(_.result).getOrElse {
-      throw WriteErrors.folderFull(state.folder, state.snapshot.name, rules.maxPerFolder)
+    val isOrdered = files.forall(_.partition.isEmpty)
+
+    def attempts = places(state, kept, isOrdered, rules).iterator.flatMap { place =>
+      val shards = new ShardPaths(place.folder, place.stem, staying.map(_.path), keptPaths.toSet, rules)
+      val placed = shards.place(files, if (place.opensShelf) shards.unused else shards.current)
+      placed.map(new PlacementAttempt(state, keptPaths, stayingData, _, isOrdered)).iterator
     }
+    val best = attempts.find(_.keepsPatterns).orElse(attempts.find(_.onlyAddsPatterns)).orElse(attempts.find(_ => true))
+    best.getOrElse(throw WriteErrors.folderFull(state.folder, state.snapshot.name, rules.maxPerFolder)).result
   }
 
-  /** Partitions lie in their folders' order, so only unpartitioned files can keep the order of their rows. */
-  private final class Attempt(
-      state: DatasetState,
-      kept: Seq[String],
-      staying: Seq[String],
-      placed: Placed,
-      isOrdered: Boolean
-  ) {
-    private val after = new GlobBuilder(staying ++ placed.paths)
-    private val expected = kept ++ placed.paths
+  /** @param stem what the names of the files start with */
+  private final case class Place(folder: String, stem: String, opensShelf: Boolean = false)
 
-    private val declared = state.others.filterNot(_.config.isInferred)
-    private val disturbed = declared.filter(split => placed.paths.exists(split.takes))
+  /** The places to try, best first. */
+  private def places(state: DatasetState, kept: Seq[DataFile], isOrdered: Boolean, rules: StoreRules): Seq[Place] = {
+    val split = state.request.options.split
+    val dataDir = state.request.options.dataDir
+    val wildcards = (state.declaredOwn.toSeq ++ state.overlaps.spanning).flatMap(_.wildcards)
+    val neighbour = state.declaredOwn.flatMap(_ => kept.lastOption.orElse(state.ownFiles.headOption))
 
-    private lazy val usual: Option[Seq[Glob]] = {
-      val before = state.own.filter(_ => kept.nonEmpty).fold(Seq.empty[Glob]) { own =>
-        if (own.config.isInferred) new GlobBuilder(staying).describe(kept)
-        else own.patterns.filter(glob => expected.exists(glob.selects))
-      }
-      Seq(before, (before ++ placed.patterns).distinct).find { patterns =>
-        val found = after.resolve(patterns)
-        if (isOrdered) found == expected else found.sorted == expected.sorted
-      }
-    }
+    // A pattern may ask for a start such as `shard-`, and appended files must sort after the old ones.
+    val stems =
+      if (!rules.isAtomic) Seq(split)
+      else split +: (wildcards.map(nameStart(_) + split) ++ kept.lastOption.map(stemAfter(_, split)))
+    val besideNeighbour = for {
+      file <- neighbour.toSeq if isOrdered && Partitions.sealedFolders(file).isEmpty
+      stem <- stems
+    } yield Place(dataDir.getOrElse(FileNames.folderOf(file.path)), stem)
 
-    def isClean: Boolean = disturbed.isEmpty && usual.isDefined
+    val first = Place(state.firstFolder, split)
+    val apart = first.copy(opensShelf = true) +:
+      wildcards.map(glob => Place(glob.folder, split, opensShelf = true)).filter(_ => neighbour.isDefined) :+
+      Place(state.folder, split) :+
+      Place(state.folder, split, opensShelf = true) :+
+      Place(s"${state.configName}-$split", split)
+    ((first +: besideNeighbour) ++ (if (dataDir.isDefined) Nil else apart)).distinct
+  }
 
-    def result: FilePlacement = {
-      val added = if (isOrdered) placed.paths else placed.paths.sorted(Glob.codePointOrder)
-      // Inferred splits can all change with one new file, and must be spelt out once the card names configs.
-      val inferred = state.others.filter { split =>
-        lazy val base = state.dataDirOf(split.config.name)
-        split.config.isInferred &&
-        (split.config.name == state.configName || placed.paths.exists(FileNames.isInside(_, base)))
-      }
-      val pinned = (disturbed ++ inferred).map(split => split -> after.describe(split.files.map(_.path)))
-      FilePlacement(placed.paths, usual.getOrElse(after.describe(kept) ++ after.describe(added)), pinned.toMap)
-    }
+  private def nameStart(glob: Glob): String = glob.pattern.split('/').last.takeWhile(!"*?[".contains(_))
+
+  private def stemAfter(file: DataFile, split: String): String = FileNames.parse(file.name) match {
+    case Some((stem, _)) => stem
+    case None => s"${file.name.takeWhile(_ != '.')}_$split"
   }
 }

@@ -1,5 +1,7 @@
 package io.github.sparkhf.write.plan
 
+import scala.collection.immutable.TreeSet
+
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.WriteErrors
@@ -7,17 +9,22 @@ import io.github.sparkhf.errors.WriteErrors
 /** Tries and finds patterns against the data files that a dataset will hold. */
 private[plan] final class GlobBuilder(paths: Seq[String]) {
   private val sorted = paths.toVector.sorted(Glob.codePointOrder)
-  private val all = sorted.toSet
+  private lazy val all = TreeSet(paths: _*)
 
   /** The files that `datasets` reads, in its order. One that two patterns match is read twice. */
   def resolve(patterns: Seq[Glob]): Seq[String] =
     patterns.flatMap(glob => glob.literal.fold(sorted.filter(glob.selects))(Vector(_).filter(all)))
 
+  def hasMatch(glob: Glob): Boolean = glob.literal match {
+    case Some(path) => all(path)
+    case None =>
+      all.iteratorFrom(glob.folder).takeWhile(_.startsWith(glob.folder)).exists(glob.selects)
+  }
+
   /** Patterns for exactly these files in this order, as few as can easily be found. */
   def describe(files: Seq[String]): Seq[Glob] = {
-    val patterns = Some(files).filter(_.nonEmpty).flatMap(single).map(Seq(_)).getOrElse {
-      runs(files).flatMap(run => single(run).fold(run.map(path => Glob(Glob.escape(path))))(Seq(_)))
-    }
+    def ofRun(run: Seq[String]) = single(run).map(Seq(_)).getOrElse(run.map(path => Glob(Glob.escape(path))))
+    val patterns = if (files.isEmpty) Nil else single(files).map(Seq(_)).getOrElse(runs(files).flatMap(ofRun))
     if (patterns.size > GlobBuilder.MaxPatterns)
       throw WriteErrors.tooManyPatterns(patterns.size, files.head)
     patterns

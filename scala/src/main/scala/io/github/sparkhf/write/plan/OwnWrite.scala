@@ -36,7 +36,8 @@ private[write] final class OwnWrite(val target: String) {
     for ((path, content) <- change.files; hash <- content.sha256 ++ content.xetHash)
       added += KnownFile(KnownFile.addressOf(state.snapshot, path), hash)(None)
     val deleted = change.deletes.toSet
-    for (file <- state.ownFiles if deleted(file.path) || !state.request.keepsRows)
+    val outside = state.outsideDataDir.toSet
+    for (file <- state.ownFiles if deleted(file.path) || !state.request.keepsRows && !outside(file))
       removed += KnownFile.of(state.snapshot, file)
   }
 

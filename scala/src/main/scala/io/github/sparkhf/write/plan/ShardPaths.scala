@@ -1,10 +1,13 @@
 package io.github.sparkhf.write.plan
 
+import java.util.regex.Pattern.quote
+
 import scala.collection.mutable
 
 import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 
 /** The paths of a write's files, in its order, and patterns that take them. */
@@ -27,9 +30,12 @@ private[plan] final class ShardPaths(
     kept: Set[String],
     rules: StoreRules
 ) {
-  private val Nested = s"(?s)${java.util.regex.Pattern.quote(join(folder, split))}(?:-([1-9]\\d{0,5}))?/.*".r
+  private val Nested = s"(?s)${quote(join(folder, split))}(?:-([1-9]\\d{0,5}))?/.*".r
 
-  private def shelfOf(path: String): Option[Int] = Some(path).collect { case Nested(n) => Option(n).fold(1)(_.toInt) }
+  private def shelfOf(path: String): Option[Int] = path match {
+    case Nested(number) => Some(if (number == null) 1 else number.toInt)
+    case _ => None
+  }
 
   private val heldByOthers: Set[Int] = staying.filterNot(kept).flatMap(shelfOf).toSet
 
@@ -50,8 +56,9 @@ private[plan] final class ShardPaths(
     }
     val tag = rules.tag(files.size)
     val paths = files.zip(slots).map { case (file, (_, target, index)) =>
-      val seal = Some(file.partition).filter(_.nonEmpty).map(Partitions.partitionChecksum(_, file.stored.size))
-      val marks = Some(EmptyMark).filter(_ => file.rows == 0).toSeq ++ tag ++ seal
+      val seal =
+        if (file.partition.isEmpty) None else Some(Partitions.partitionChecksum(file.partition, file.stored.size))
+      val marks = (if (file.rows == 0) Seq(EmptyMark) else Nil) ++ tag ++ seal
       join(target, shard(split, index, room.nextIndex(target), marks))
     }
     if (shelf > ShardPaths.MaxShelf) None else Some(Placed(paths, slots.map(_._1).distinct.map(pattern)))
@@ -97,4 +104,16 @@ private[plan] final class ShardPaths(
 private object ShardPaths {
   private val MaxShelf = 10000
   private val Reserve = 100
+
+  /** Whether the pattern has a form that writes give to the split. */
+  def isMade(glob: Glob, split: String): Boolean =
+    glob.pattern.matches(s"""(?s)([^*]*/)?${quote(split)}(-\\*|(-\\d+)?/\\*\\*/\\*\\.parquet)""")
+
+  /** The folder that holds the file's shelf. Earlier releases put the files of a very large write in a hidden one. */
+  def folderAbove(file: DataFile, split: String): String = {
+    val partitionDepth = Partitions.columns(file).size
+    val folders = file.path.split('/').toSeq.init.dropRight(partitionDepth)
+    val isOnShelf = folders.lastOption.exists(_.matches(s"${quote(split)}(-\\d+)?"))
+    (if (isOnShelf) folders.init else folders).takeWhile(!_.matches("__\\p{XDigit}{8}")).mkString("/")
+  }
 }

@@ -4,7 +4,6 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.store.DataFile
-import io.github.sparkhf.write.task.WrittenFile
 
 /** What `dataset_info` says of a split. `datasets` refuses to load one whose `rows` are wrong. */
 private[plan] final case class Size(rows: Long, memoryBytes: Long, fileBytes: Long) {
@@ -14,17 +13,16 @@ private[plan] final case class Size(rows: Long, memoryBytes: Long, fileBytes: Lo
     Size(rows - other.rows, math.max(memoryBytes - other.memoryBytes, 0), fileBytes - other.fileBytes)
 }
 
-/** Counts the splits of the written config: from the card while that matches the files, else from their footers. */
-private[plan] final class SplitSizes(state: DatasetState) {
+/** Counts the splits of a config: from the card while that matches the files, else from their footers. */
+private[plan] final class SplitSizes(state: DatasetState, config: PlannedConfig) {
   import SplitSizes._
 
   // Other writers add files and leave the card as it was, which shows in its total.
   private val stated: Map[String, Size] = {
-    val present = state.siblings ++ state.own
-    val fileBytes = present.map(split => split.name -> split.files.map(_.size).sum).toMap
-    val withRows = present.filter(_.hasRows).map(split => fileBytes(split.name)).sum
+    val fileBytes = config.splits.map(split => split.name -> split.before.map(_.size).sum).toMap
+    val withRows = config.splits.filterNot(_.before.forall(FileNames.isPlaceholder)).map(_.name).map(fileBytes).sum
     (for {
-      info <- state.card.infos.get(state.configName).toSeq
+      info <- state.card.infos.get(config.name).toSeq
       if Seq(withRows, fileBytes.values.sum).contains(info.path("download_size").asLong(-1))
       split <- info.path("splits").items if split.hasNonNull("num_examples")
       name = split.path("name").asText
@@ -32,27 +30,29 @@ private[plan] final class SplitSizes(state: DatasetState) {
     } yield name -> Size(split.path("num_examples").asLong, split.path("num_bytes").asLong, bytes)).toMap
   }
 
-  /** Each split's size after the write; nothing if too many footers would have to be read. */
-  def after(kept: Seq[DataFile], added: Seq[WrittenFile]): Option[Map[String, Size]] = {
-    val own = state.own.filter(_ => kept.nonEmpty).fold(Option(Zero))(sizeOf(_, kept))
-    val written = added.map(file => Size(file.rows, file.encoded.memoryBytes, file.stored.size))
-    val sizes = state.siblings.map(split => split.name -> sizeOf(split, split.files)) :+
-      (state.request.options.split -> own.map(written.foldLeft(_)(_ + _)))
-    if (sizes.exists(_._2.isEmpty)) None else Some(sizes.map { case (name, size) => name -> size.get }.toMap)
+  /** Each split's size after the write; nothing if footers cannot tell, or too many would have to be read. */
+  def after: Option[Map[String, Size]] = {
+    val sizes = config.splits.flatMap { split =>
+      val added = split.added.map(file => Size(file.rows, file.encoded.memoryBytes, file.stored.size))
+      keptSize(split).map(kept => split.name -> added.foldLeft(kept)(_ + _))
+    }
+    if (sizes.size == config.splits.size) Some(sizes.toMap) else None
   }
 
-  private def sizeOf(split: ExistingSplit, files: Seq[DataFile]): Option[Size] = {
-    val gone = split.files.diff(files)
-    stated.get(split.name).filter(_ => gone.size <= files.size).fold(counted(files))(all => counted(gone).map(all - _))
+  private def keptSize(split: PlannedSplit): Option[Size] = {
+    val gone = split.before.diff(split.kept)
+    stated.get(split.name) match {
+      case Some(all) if split.kept.nonEmpty && gone.size <= split.kept.size => counted(gone).map(all - _)
+      case _ => counted(split.kept)
+    }
   }
 
-  private def counted(files: Seq[DataFile]): Option[Size] = Some(files).filter(_.size <= MaxFooters).map { some =>
-    Background.driver
-      .map(some) { file =>
-        if (FileNames.isPlaceholder(file)) Size(0, 0, file.size) else Footers.size(state.snapshot, file)
-      }
-      .foldLeft(Zero)(_ + _)
-  }
+  private def counted(files: Seq[DataFile]): Option[Size] =
+    if (files.size > MaxFooters || !files.forall(FileNames.isParquet)) None
+    else Some(Background.driver.map(files)(sizeOf).foldLeft(Zero)(_ + _))
+
+  private def sizeOf(file: DataFile): Size =
+    if (FileNames.isPlaceholder(file)) Size(0, 0, file.size) else Footers.size(state.snapshot, file)
 }
 
 private object SplitSizes {

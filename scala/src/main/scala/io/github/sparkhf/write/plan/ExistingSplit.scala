@@ -1,0 +1,25 @@
+package io.github.sparkhf.write.plan
+
+import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.dataset.ResolvedConfig
+import io.github.sparkhf.store.DataFile
+
+/** A split that a dataset has. */
+private[write] final class ExistingSplit(val config: ResolvedConfig, val name: String, val patterns: Seq[Glob]) {
+  lazy val files: Seq[DataFile] = config.files(name)
+
+  /** The patterns that are not just one file's name. */
+  val wildcards: Seq[Glob] = patterns.filter(_.literal.isEmpty)
+
+  def hasRows: Boolean = !files.forall(FileNames.isPlaceholder)
+
+  def takes(path: String): Boolean = patterns.exists(_.selects(path))
+
+  def takesByWildcard(path: String): Boolean = wildcards.exists(_.selects(path))
+
+  /** Whether a pattern has a wildcard for a folder. */
+  def reachesIntoFolders: Boolean = wildcards.exists(glob => FileNames.folderOf(glob.pattern) != glob.folder)
+
+  def label: String = DatasetState.label(config.name, name)
+}
