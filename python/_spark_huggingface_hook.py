@@ -1,4 +1,4 @@
-"""Imports spark_huggingface when PySpark is imported.
+"""Runs actions when other modules are imported. It knows none of them.
 
 spark_huggingface.pth runs this at the start of every interpreter, so it loads nothing that is not loaded already.
 """
@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 _actions: "dict[str, Callable[[], object]]" = {}
 
 
-def install() -> None:
+def autoload(package: str, after: str) -> None:
+    """Imports the package once the other module is imported, unless the user has switched that off."""
     if os.environ.get("SPARK_HF_AUTOLOAD", "").lower() not in ("0", "false", "no", "off"):
-        after_import("pyspark", lambda: __import__("spark_huggingface"))
+        after_import(after, lambda: __import__(package))
 
 
 def after_import(name: str, action: "Callable[[], object]") -> None:

@@ -4,13 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from spark_huggingface import _settings, _stand_ins
+from spark_huggingface import _logging, _login
 from spark_huggingface._jars import jar_for
 
 _PROVIDER_FILE = "io/github/sparkhf/HuggingFaceSource.class"
 
+# The token for each stand-in that this process has put in a setting or statement.
+tokens: dict[str, str] = {}
+
 # A JVM outlives its contexts and keeps the jar, but each new context must send it to its executors again.
 _added_jar_url: str | None = None
+
+
+class Callbacks:
+    """What the JVM's `PythonCaller` calls, while a thread of this process waits for a read, a write or a statement."""
+
+    def is_listening(self) -> bool:
+        return True
+
+    def login(self) -> str:
+        return _login.describe(tokens, is_remote=False)
+
+    def show(self, line: str) -> None:
+        _logging.show(line)
 
 
 def add_to_context(context: Any) -> None:
@@ -27,20 +43,39 @@ def add_to_context(context: Any) -> None:
         _added_jar_url = url.toString()
     if _added_jar_url:  # Otherwise the user supplied a jar, and Spark ships that one.
         context._jsc.addJar(_added_jar_url)
-    context._huggingface_settings = None
+    if takes_callbacks(context):
+        _listen(context)
+    context._has_huggingface = True
 
 
 def has_connector(context: Any) -> bool:
-    return hasattr(context, "_huggingface_settings")
+    return hasattr(context, "_has_huggingface")
 
 
-def share_settings(context: Any) -> None:
-    """Tells the JVM of changes to the environment: it sees only the one that it was started with."""
-    settings = _settings.for_driver(_stand_ins.tokens_of(context))
-    if settings != context._huggingface_settings:
-        with _settings.no_debug_log():
-            getattr(context._jvm, "io.github.sparkhf.auth.ClientSettings").setForDriver(settings)
-        context._huggingface_settings = settings
+def takes_callbacks(context: Any) -> bool:
+    """False with PYSPARK_PIN_THREAD=false, and in hosts such as Livy that bring a plain gateway."""
+    from py4j.clientserver import ClientServer
+
+    return isinstance(context._gateway, ClientServer)
+
+
+def send_login(spark: Any) -> None:
+    """Gives the session this process's login, for use where the JVM cannot ask for it."""
+    login = _login.describe(tokens, is_remote=False)
+    with _logging.no_debug_log():
+        spark.read.format(_login.SOURCE).option("secret_login", login).load()
+
+
+def _listen(context: Any) -> None:
+    gateway = context._gateway
+    gateway.gateway_property.pool.put(Callbacks(), force_id="spark_huggingface")
+    try:
+        getattr(context._jvm, "io.github.sparkhf.compat.Callers").addGateway(gateway.java_gateway_server)
+    except Exception:
+        raise RuntimeError(
+            "The spark-huggingface jar that Spark was started with does not fit this Spark or this Python package. "
+            "Leave it out: the package brings the right one."
+        ) from None
 
 
 def _application_loader(gateway: Any, loader: Any) -> Any:

@@ -1,93 +1,148 @@
-"""Notices when a Spark Connect session turns to the Hub. The login must not go to servers where none does."""
+"""Notices when a Spark Connect session turns to the Hub. The login must not go to servers where none does.
+
+The server records each request that it runs, so tokens are replaced before they leave: in the plan of every read, in
+every command, and in every setting.
+"""
 
 from __future__ import annotations
 
-import functools
-import operator
+import re
 import sys
-from typing import Any
+import uuid
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from _spark_huggingface_hook import after_import
-from spark_huggingface import _stand_ins
-from spark_huggingface._patching import Action, extend, wrap
+from spark_huggingface import _connect, _other_connector, _sql
+from spark_huggingface._patching import failing_open, wrap
+from spark_huggingface._stand_ins import CATALOG_CLASS, FORMAT, StandIns
 
-# Spark Connect's readers and writers, by module, and where each keeps its session, format and options.
-_BUILDERS = {
-    "pyspark.sql.connect.readwriter": {
-        "DataFrameReader": ("_client", "_format", "_options"),
-        "DataFrameWriter": ("_spark", "_write.source", "_write.options"),
-    },
-    "pyspark.sql.connect.streaming.readwriter": {
-        "DataStreamReader": ("_client", "_format", "_options"),
-        "DataStreamWriter": ("_session", "_write_proto.format", "_write_proto.options"),
-    },
-}
-_SESSION_MODULE = "pyspark.sql.connect.session"
+Original = Callable[..., Any]
+
+_WRITING_SQL = re.compile(r"\b(insert|create|replace|truncate|delete)\b", re.IGNORECASE)
 
 
-def follow(register: Action) -> None:
-    """Has `register` called with each session that names the connector's format or catalog."""
-    for module in _BUILDERS:
-        after_import(module, functools.partial(_follow_builders, register, module))
-    after_import(_SESSION_MODULE, functools.partial(_follow_sessions, register))
+class _Use(NamedTuple):
+    """What a request has to do with the connector."""
+
+    is_certain: bool = False
+    # The client cannot tell whether a table is in our catalog without asking the server.
+    names_table: bool = False
+    writes: bool = False
 
 
-def _follow_builders(register: Action, module: str) -> None:
-    def register_on_use(attributes: tuple[str, ...], method: str, builder: Any) -> None:
-        session, source, options = operator.attrgetter(*attributes)(builder)
-        if str(source).lower() == "huggingface" and (
-            _stand_ins.hide_in_options(session, options) or method == "format"
-        ):
-            register(session)
+def install() -> None:
+    def wrap_on_import(module: str, class_name: str, **wrappers: Original) -> None:
+        def wrap_all() -> None:
+            for method, wrapper in wrappers.items():
+                wrap(getattr(sys.modules[module], class_name), method, wrapper)
 
-    for name, attributes in _BUILDERS[module].items():
-        for method in ("format", "option", "options"):
-            action = functools.partial(register_on_use, attributes, method)
-            extend(getattr(sys.modules[module], name), method, after=action)
+        after_import(module, wrap_all)
 
-
-def _follow_sessions(register: Action) -> None:
-    _follow_sql(register)
-    _follow_settings(register)
+    wrap_on_import("pyspark.sql.connect.readwriter", "DataFrameReader", _df=_read)
+    wrap_on_import("pyspark.sql.connect.streaming.readwriter", "DataStreamReader", _df=_read)
+    wrap_on_import("pyspark.sql.connect.client", "SparkConnectClient", execute_command=_run_command, config=_configure)
 
 
-def _follow_sql(register: Action) -> None:
-    def sql(original: Any, session: Any, /, sqlQuery: str, *args: Any, **kwargs: Any) -> Any:
-        hidden = _stand_ins.hide_in_sql(session, sqlQuery)
-        if hidden:
-            register(session)
-        return original(session, hidden or sqlQuery, *args, **kwargs)
+def _read(original: Original, *args: Any, **kwargs: Any) -> Any:
+    """Wraps the step that `load` and `table` share."""
+    df = original(*args, **kwargs)
+    client, use = None, _Use()
+    with failing_open():
+        client = df.sparkSession.client
+        use = _screen_read(client, df._plan)
+    _send_login_for(use, client)
+    if use.is_certain and not use.names_table:
+        _ = df.schema  # As in a classic session, `load` finds the files now, or fails now.
+    return df
 
-    wrap(sys.modules[_SESSION_MODULE].SparkSession, "sql", sql)
+
+def _run_command(original: Original, client: Any, /, command: Any, *args: Any, **kwargs: Any) -> Any:
+    use = _Use()
+    with failing_open():
+        use = _screen_command(client, command)
+    _send_login_for(use, client)
+    result = original(client, command, *args, **kwargs)
+    with failing_open():
+        if use.writes and _connect.state_of(client).sent_login:
+            _connect.show_notices(client)
+    return result
 
 
-def _follow_settings(register: Action) -> None:
-    module = sys.modules[_SESSION_MODULE]
+def _configure(original: Original, client: Any, /, operation: Any, *args: Any, **kwargs: Any) -> Any:
+    use = _Use()
+    with failing_open():
+        settings = {pair.key: pair.value for pair in operation.set.pairs}
+        hidden = _stand_ins(client).hide_in_settings(settings)
+        for pair in operation.set.pairs:
+            if hidden[pair.key] != settings[pair.key]:
+                pair.value = hidden[pair.key]
+        use = _Use(is_certain=hidden != settings or CATALOG_CLASS in settings.values())
+    _send_login_for(use, client)
+    return original(client, operation, *args, **kwargs)
 
-    plain_conf = module.SparkSession.conf.fget
 
-    # By itself it knows only the session's client.
-    def conf_with_session(session: Any) -> Any:
-        conf = plain_conf(session)
-        conf._huggingface_session = session
-        return conf
+def _send_login_for(use: _Use, client: Any) -> None:
+    if use.is_certain:
+        _connect.send_login(client)
+        _other_connector.say_which_runs()
+    elif use.names_table and _connect.state_of(client).sent_login:
+        with failing_open():
+            _connect.send_login(client)
 
-    def screened(conf: Any, settings: dict[str, Any]) -> dict[str, Any]:
-        session = getattr(conf, "_huggingface_session", None)
-        if session is None:
-            return settings
-        hidden = _stand_ins.hide_in_settings(session, conf, settings)
-        if hidden != settings or _stand_ins.CATALOG_CLASS in settings.values():
-            register(session)
-        return hidden
 
-    def set_one(original: Any, conf: Any, key: str, value: Any) -> None:
-        original(conf, key, screened(conf, {key: value})[key])
+def _stand_ins(client: Any) -> StandIns:
+    from pyspark.sql.connect.conf import RuntimeConf
 
-    def set_all(original: Any, conf: Any, configs: dict[str, Any], silent: bool) -> None:
-        original(conf, screened(conf, configs), silent)
+    return StandIns(_connect.state_of(client).tokens, lambda key: RuntimeConf(client).get(key, None))
 
-    module.SparkSession.conf = property(conf_with_session, doc=module.SparkSession.conf.__doc__)
-    wrap(module.RuntimeConf, "set", set_one)
-    if hasattr(module.RuntimeConf, "_set_all"):  # Since Spark 4, for the builder's settings.
-        wrap(module.RuntimeConf, "_set_all", set_all)
+
+def _screen_read(client: Any, plan: Any) -> _Use:
+    """The plan gets its own copy of the options, since the reader may be used again."""
+    if table := getattr(plan, "table_name", None):
+        plan.options = dict(plan.options)
+        return _Use(_stand_ins(client).hide_in_options(plan.options, None, table), names_table=True)
+    if str(plan._format).lower() != FORMAT:
+        return _Use()
+    plan._options = dict(plan._options)
+    _stand_ins(client).hide_in_options(plan._options, FORMAT, None)
+    if not plan._is_streaming:
+        # The server runs the load again for each query. By this id it finds the state that it saw first.
+        plan._options["load_id"] = uuid.uuid4().hex
+    return _Use(is_certain=True)
+
+
+def _screen_command(client: Any, command: Any) -> _Use:
+    kind = command.WhichOneof("command_type")
+    request = getattr(command, kind)
+    if kind == "sql_command":
+        return _screen_sql(client, request)
+    if kind == "write_operation":
+        return _screen_write(client, request.source, request.table.table_name, request.options)
+    if kind == "write_operation_v2":
+        return _screen_write(client, request.provider, request.table_name, request.options, request.table_properties)
+    if kind == "write_stream_operation_start":
+        return _screen_write(client, request.format, request.table_name, request.options)
+    return _Use()
+
+
+def _screen_write(client: Any, source: str, table: str, *option_maps: Any) -> _Use:
+    had_token = [_stand_ins(client).hide_in_options(options, source, table) for options in option_maps]
+    is_certain = source.lower() == FORMAT or any(had_token)
+    names_table = bool(table) and source.lower() in ("", "parquet", FORMAT)
+    return _Use(is_certain, names_table, writes=is_certain or names_table)
+
+
+def _screen_sql(client: Any, request: Any) -> _Use:
+    if request.sql:  # Spark 3.
+        holder, field = request, "sql"
+    elif request.input.HasField("with_relations"):
+        holder, field = request.input.with_relations.root.sql, "query"
+    else:
+        holder, field = request.input.sql, "query"
+    statement = getattr(holder, field)
+    hidden = _sql.hide_tokens(statement, _stand_ins(client), is_recorded=True)
+    if hidden != statement:
+        setattr(holder, field, hidden)
+    is_certain = hidden != statement or _sql.uses_connector(statement)
+    return _Use(is_certain, names_table=True, writes=bool(_WRITING_SQL.search(statement)))

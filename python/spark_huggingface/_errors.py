@@ -6,7 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-_FROM_JVM = re.compile(r"\[(HF_[A-Z_]+)\] (.*)")
+_CODED = re.compile(r"\[(HF_[A-Z_]+)\] (.*)")
 
 
 def coded(code: str, message: str) -> ValueError:
@@ -24,6 +24,10 @@ def unwrapped() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if own := _FROM_JVM.search(str(error)):
+        if own := _CODED.search(str(error)):
             raise coded(own[1], own[2]) from None
         raise
+
+
+def is_coded(error: Exception) -> bool:
+    return _CODED.match(str(error)) is not None

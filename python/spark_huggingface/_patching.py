@@ -1,17 +1,20 @@
-"""Adds to PySpark's methods."""
+"""Adds to PySpark's methods, in such a way that a change in PySpark cannot fail a job."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-Action = Callable[[Any], None]
+from spark_huggingface import _errors
 
 
 def wrap(owner: type, method: str, wrapper: Callable[..., Any]) -> None:
     """The wrapper is called in the method's place, with the original before the arguments."""
-    original = getattr(owner, method)
+    original = getattr(owner, method, None)
+    if original is None:
+        return
 
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
@@ -20,15 +23,14 @@ def wrap(owner: type, method: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, method, wrapped)
 
 
-def extend(owner: type, method: str, *, before: Action | None = None, after: Action | None = None) -> None:
-    """Runs actions on the object whose method is called."""
+@contextlib.contextmanager
+def failing_open() -> Iterator[None]:
+    """Drops any error but our own refusals, so that the call goes on as if there were no hook.
 
-    def extended(original: Any, self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if before:
-            before(self)
-        result = original(self, *args, **kwargs)
-        if after:
-            after(self)
-        return result
-
-    wrap(owner, method, extended)
+    If a token then reaches the JVM on a way that is not safe, the JVM refuses it.
+    """
+    try:
+        yield
+    except Exception as error:
+        if _errors.is_coded(error):
+            raise

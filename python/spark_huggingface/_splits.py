@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,8 +14,15 @@ def list_splits(path: str, spark: SparkSession | None = None, **options: object)
 
     `options` are those for reading, such as `token`, `revision` and `config`.
     """
-    from pyspark.sql import SparkSession
-
-    reader = (spark or SparkSession.builder.getOrCreate()).read.format("huggingface")
+    reader = (spark or _current_session()).read.format("huggingface")
     passed = {name: str(value) for name, value in options.items() if value is not None}
     return reader.options(**passed, list_splits="true").load(path)
+
+
+def _current_session() -> SparkSession:
+    from pyspark.sql import SparkSession
+
+    # On Spark Connect, the builder finds no session unless it is told the address. Spark 3.5 added `active`.
+    with contextlib.suppress(Exception):
+        return SparkSession.active()
+    return SparkSession.builder.getOrCreate()

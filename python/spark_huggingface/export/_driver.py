@@ -7,13 +7,9 @@ import uuid
 from typing import Any
 
 from spark_huggingface import _connect, _errors
-from spark_huggingface._registration import register
+from spark_huggingface._registration import is_connect, register
 
 PACKAGE = "io.github.sparkhf.exchange.python"
-
-
-def is_connect(spark: Any) -> bool:
-    return "_jsparkSession" not in vars(spark)
 
 
 def prepare(spark: Any, *, needs_login: bool = False) -> None:
@@ -30,7 +26,7 @@ def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
         return reader.option("call", json.dumps({"name": name, **arguments})).load().schema
 
     with _errors.unwrapped():
-        schema = _connect.with_jar(spark, ask) if is_connect(spark) else ask()
+        schema = _connect.with_jar(spark.client, ask) if is_connect(spark) else ask()
     answer: dict[str, Any] = json.loads(schema[0].metadata["json"])
     return answer
 

@@ -18,6 +18,7 @@ import datasets
 from datasets.table import ConcatenationTable, MemoryMappedTable
 from pyspark import cloudpickle
 
+from spark_huggingface._registration import is_connect
 from spark_huggingface.export import _driver, _shard_reader
 from spark_huggingface.export._dataset import own_cache
 from spark_huggingface.export._iterable import Partitions
@@ -58,7 +59,7 @@ def from_dataset(spark: SparkSession, dataset: datasets.Dataset | datasets.Itera
         streams = _send(spark, _shard_reader.streams(dataset))
     reader = spark.read.format(f"{_driver.PACKAGE}.DatasetRows").option("features", json.dumps(features))
     # Spark Connect resolves the view anew for each query.
-    return reader.options(view=_driver.as_view(streams), keep_view=_driver.is_connect(spark)).load()
+    return reader.options(view=_driver.as_view(streams), keep_view=is_connect(spark)).load()
 
 
 def _with_features(dataset: Any) -> Any:
@@ -92,7 +93,7 @@ def _send(spark: Any, streams: Iterator[bytes]) -> Any:
     rows = [(Path(path).read_bytes(),) for path in paths]
     shutil.rmtree(folder)
     # A task carries its rows, and Spark limits its size.
-    sliced = rows if _driver.is_connect(spark) else spark.sparkContext.parallelize(rows, len(rows))
+    sliced = rows if is_connect(spark) else spark.sparkContext.parallelize(rows, len(rows))
     return spark.createDataFrame(sliced, _STREAMS)
 
 
@@ -127,7 +128,7 @@ def _spans_shards(step: Any) -> bool:
 
 
 def _executors_see(spark: Any, paths: list[str]) -> bool:
-    if not _driver.is_connect(spark) and spark.sparkContext._jsc.sc().isLocal():
+    if not is_connect(spark) and spark.sparkContext._jsc.sc().isLocal():
         return True
     look = functools.partial(_shard_reader.missing_files, {path: os.path.getsize(path) for path in paths})
     return not _tasks(spark, _PROBES, look).collect()

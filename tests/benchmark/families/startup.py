@@ -33,7 +33,7 @@ FIRST_LOCAL_ROWS = "spark.read.parquet(sys.argv[2]).take(5)"
 HOOK = """
 import time
 start = time.perf_counter()
-import _spark_huggingface_hook; _spark_huggingface_hook.install()
+import _spark_huggingface_hook; _spark_huggingface_hook.autoload('spark_huggingface', after='pyspark')
 print(time.perf_counter() - start)
 """
 

@@ -21,7 +21,7 @@ import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.compat.WritesAnyType
 import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.options.Options
-import io.github.sparkhf.read.DatasetLoader
+import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.write.SaveCommand
 import io.github.sparkhf.write.StreamSink
@@ -50,7 +50,7 @@ final class HuggingFaceSource
 
   override def inferSchema(values: CaseInsensitiveStringMap): StructType = {
     val options = checked(values)
-    inferred = DatasetLoader.load(SparkSession.active, options, None)
+    inferred = PinnedLoads.load(SparkSession.active, options, None)
     inferred.schema
   }
 
@@ -65,8 +65,8 @@ final class HuggingFaceSource
     val path = options.text("path").getOrElse(shortName())
     new HuggingFaceTable(
       path,
-      known.nonEmpty,
-      () => known.getOrElse(DatasetLoader.load(SparkSession.active, options, Some(schema)))
+      isForReading = known.nonEmpty || options.isPassed(ReadOptions.LoadId),
+      () => known.getOrElse(PinnedLoads.load(SparkSession.active, options, Some(schema)))
     )
   }
 

@@ -19,10 +19,13 @@ import io.github.sparkhf.read.scan.LoadedDataset
  * `save`.
  *
  * @param isForReading
- *   whether it is known not to be that
+ *   true if it is certain that Spark did not ask for the table of a `save`
  */
-private[sparkhf] final class HuggingFaceTable(path: String, isForReading: Boolean, load: () => LoadedDataset)
-    extends DatasetTable
+private[sparkhf] final class HuggingFaceTable(
+    path: String,
+    private val isForReading: Boolean,
+    load: () => LoadedDataset
+) extends DatasetTable
     with SupportsWrite {
 
   override lazy val dataset: LoadedDataset = load()
@@ -34,6 +37,14 @@ private[sparkhf] final class HuggingFaceTable(path: String, isForReading: Boolea
   override def capabilities(): JavaSet[TableCapability] =
     if (isForReading) EnumSet.of(BATCH_READ, MICRO_BATCH_READ, BATCH_WRITE, TRUNCATE)
     else EnumSet.of(BATCH_READ, MICRO_BATCH_READ)
+
+  // Spark Connect asks for a DataFrame's table with each query, and finds the DataFrame's cache only if they are equal.
+  override def equals(other: Any): Boolean = other match {
+    case table: HuggingFaceTable => (table eq this) || isForReading && table.isForReading && (table.dataset eq dataset)
+    case _ => false
+  }
+
+  override def hashCode(): Int = name().hashCode
 
   override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = throw OptionErrors.viewIsReadOnly(name())
 }

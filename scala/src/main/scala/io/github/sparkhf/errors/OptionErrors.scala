@@ -45,5 +45,12 @@ object OptionErrors {
   def viewIsReadOnly(path: String): UsageException =
     new UsageException("HF_UNSUPPORTED", s"A view of '$path' stays at one commit and cannot be written. $CatalogAdvice")
 
+  def loadForgotten(dataset: String): ConflictException =
+    new ConflictException(
+      "HF_RELOAD_NEEDED",
+      s"$dataset has changed since this DataFrame was loaded, and Spark Connect dropped the list of its files, as it " +
+        "does when a jar is added. Load it again."
+    )
+
   private def invalid(message: String) = new UsageException("HF_INVALID_OPTION", message)
 }

@@ -7,7 +7,8 @@ import scala.util.Try
 import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.TextNode
 
-import io.github.sparkhf.auth.ClientSettings
+import io.github.sparkhf.auth.Logins
+import io.github.sparkhf.auth.TokenGuard
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.hub.http.HubAccess
@@ -20,6 +21,8 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
 
   /** These options over defaults, such as a config's in the card. */
   def withDefaults(values: Map[String, JsonNode]): Options = new Options(passed, defaults ++ Options.lowerKeys(values))
+
+  def without(name: String): Options = new Options(passed - Options.lower(name), defaults)
 
   /** Whether the user passed it, as opposed to a default. */
   def isPassed(name: String): Boolean = passed.contains(Options.lower(name))
@@ -57,8 +60,10 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   def withoutToken: Seq[String] =
     ((passed.keySet ++ defaults.keySet) - "token").toSeq.sorted.map(name => s"$name=${text(name)}")
 
-  def access: HubAccess =
-    HubAccess.resolve(text("endpoint"), text("token").map(ClientSettings.token), ClientSettings.environment)
+  def access: HubAccess = {
+    text("token").foreach(TokenGuard.checkOption)
+    Logins.current.access(text("endpoint"), text("token"), text("max_wait"))
+  }
 
   /**
    * Fails on the first passed option that is not known.

@@ -23,10 +23,14 @@ final class ReadOptions(val all: Options) {
 }
 
 object ReadOptions {
+
+  /** The option by which a Spark Connect client tells one `load` from another. */
+  val LoadId: String = "load_id"
+
   val Known: Seq[String] =
     "config subset name split data_dir data_files revision token endpoint columns filters features labels list_splits"
       .split(' ')
-      .toSeq ++ StreamOptions.Names
+      .toSeq ++ Seq("max_wait") ++ StreamOptions.Names
 
   /** Parameters of `load_dataset` that cannot change the rows. */
   val Ignored: Seq[String] =

@@ -121,6 +121,7 @@ object WriteOptions {
     "revision",
     "token",
     "endpoint",
+    "max_wait",
     "private",
     "create_pr",
     "commit_message",

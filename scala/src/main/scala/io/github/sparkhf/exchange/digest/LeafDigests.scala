@@ -18,6 +18,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Fingerprinted
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.exchange.digest.PlanDigest.Unprovable
+import io.github.sparkhf.options.ReadOptions
 
 /** What pins the rows of a plan's leaf, for [[PlanDigest]]. */
 private object LeafDigests {
@@ -27,7 +28,7 @@ private object LeafDigests {
     val known: Option[Seq[Any]] = leaf match {
       case scan: DataSourceV2Relation =>
         val fingerprint = Some(scan.table).collect { case table: Fingerprinted => table.fingerprint }.flatten
-        fingerprint.map(Seq(_, withoutToken(Collections.fromJava(scan.options))))
+        fingerprint.map(Seq(_, decidingRows(Collections.fromJava(scan.options))))
       case scan: LogicalRelation =>
         Some(scan.relation).collect {
           case files: HadoopFsRelation if files.fileFormat.getClass.getName.matches(BuiltInFormat) =>
@@ -57,7 +58,7 @@ private object LeafDigests {
     val now = listings.flatten.map(status => status.getPath -> status).toMap
     Seq(
       relation.fileFormat.getClass.getName,
-      withoutToken(relation.options),
+      decidingRows(relation.options),
       (relation.dataSchema, relation.bucketSpec, partitions.toString, index.sizeInBytes),
       paths.map(path => (path.toString, version(now(path))))
     )
@@ -88,8 +89,10 @@ private object LeafDigests {
   def application(spark: SparkSession): (String, Long) =
     (spark.sparkContext.applicationId, spark.sparkContext.startTime)
 
-  private def withoutToken(options: Map[String, String]): Seq[(String, String)] =
-    options.toSeq.filterNot(_._1.equalsIgnoreCase("token")).sortBy(_._1)
+  private def decidingRows(options: Map[String, String]): Seq[(String, String)] =
+    options.toSeq
+      .filterNot { case (name, _) => Seq("token", ReadOptions.LoadId).exists(name.equalsIgnoreCase) }
+      .sortBy(_._1)
 
   private def member(owner: AnyRef, name: String): AnyRef = owner.getClass.getMethod(name).invoke(owner)
 }

@@ -50,7 +50,7 @@ object PlanDigest {
       val spark = data.sparkSession
       val walk = new Walk(data)
       val settings = spark.conf.getAll.filter { case (name, _) =>
-        name.startsWith("spark.sql.") && !name.matches("(?i)spark\\.sql\\.(catalog|warehouse)\\..*|.*token.*")
+        name.startsWith("spark.sql.") && !name.matches("(?i)spark\\.sql\\.(catalog|warehouse|redaction)\\..*|.*token.*")
       }
       walk.add(Seq(extra, spark.version, getClass.getPackage.getImplementationVersion, TimeZone.getDefault.getID))
       walk.add(settings.toSeq.sorted)

@@ -1,0 +1,85 @@
+package io.github.sparkhf
+
+import java.lang.ref.SoftReference
+import java.util.AbstractMap.SimpleImmutableEntry
+import java.util.concurrent.ConcurrentHashMap
+import java.util.{Map => JavaMap}
+
+import org.apache.commons.codec.digest.DigestUtils
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.types.StructType
+
+import io.github.sparkhf.compat.SessionValue
+import io.github.sparkhf.errors.OptionErrors
+import io.github.sparkhf.options.Options
+import io.github.sparkhf.options.ReadOptions
+import io.github.sparkhf.read.DatasetLoader
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.Source
+import io.github.sparkhf.store.RepoSnapshot
+
+/**
+ * Keeps a DataFrame at the state in which it was loaded. Spark Connect runs the `load` again for each query, so the
+ * client gives each `load` an id, and the session remembers what that id found.
+ */
+private object PinnedLoads {
+
+  /**
+   * The dataset's version, and the dataset. A repo can be opened again at its commit, so the garbage collector may take
+   * its listing. That of a bucket or folder stays until the session ends.
+   */
+  private type Pin = JavaMap.Entry[String, AnyRef]
+
+  private val pinsOfSession = new SessionValue[ConcurrentHashMap[String, Pin]]("pinned loads")
+
+  def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): LoadedDataset = {
+    val options = passed.without(ReadOptions.LoadId)
+    passed.text(ReadOptions.LoadId) match {
+      case None => DatasetLoader.load(spark, options, userSchema)
+      case Some(id) =>
+        val pins = pinsOfSession.getOrSet(spark)(new ConcurrentHashMap[String, Pin])
+        val key = (id +: userSchema.map(_.json).toSeq ++: options.withoutToken).mkString("\n")
+        val pin = Option(pins.get(key))
+        pin.flatMap(datasetIn).getOrElse {
+          val dataset = pin match {
+            case None => DatasetLoader.load(spark, options, userSchema)
+            case Some(lost) => loadAgain(spark, options, userSchema, lost.getKey)
+          }
+          val kept = if (dataset.snapshot.commit.nonEmpty) new SoftReference(dataset) else dataset
+          pins.put(key, new SimpleImmutableEntry[String, AnyRef](versionOf(dataset), kept))
+          dataset
+        }
+    }
+  }
+
+  /** Nothing if it was collected, or if Spark Connect has since loaded our classes anew. */
+  private def datasetIn(pin: Pin): Option[LoadedDataset] = {
+    val kept = pin.getValue match {
+      case soft: SoftReference[_] => soft.get
+      case other => other
+    }
+    kept match {
+      case dataset: LoadedDataset => Some(dataset)
+      case _ => None
+    }
+  }
+
+  private def loadAgain(spark: SparkSession, passed: Options, userSchema: Option[StructType], version: String) = {
+    val options = new ReadOptions(passed)
+    val source = Source.open(spark, options)
+    val dataset = source.snapshot match {
+      case head: RepoSnapshot if version.startsWith(CommitPrefix) =>
+        val pinned = new RepoSnapshot(head.api, version.stripPrefix(CommitPrefix))
+        DatasetLoader.load(source.copy(snapshot = pinned), options, userSchema)
+      case _ => DatasetLoader.load(spark, passed, userSchema)
+    }
+    if (versionOf(dataset) == version) dataset else throw OptionErrors.loadForgotten(source.snapshot.name)
+  }
+
+  private val CommitPrefix = "commit "
+
+  private def versionOf(dataset: LoadedDataset): String = dataset.snapshot.commit match {
+    case Some(commit) if dataset.request.nonEmpty => CommitPrefix + commit
+    case commit => DigestUtils.sha256Hex((commit ++ dataset.segments.flatMap(_.files)).mkString("\n"))
+  }
+}
