@@ -111,8 +111,8 @@ def test_load_reads_a_sample_that_includes_the_tail(spark, hub, repo_id):
     ],
 )
 def test_what_the_sample_missed_fails_and_merge_schema_reads_it(spark, tmp_path, suffix, odd, named):
-    path = write_folder(tmp_path, {f"a.{suffix}": large(suffix, 9000, odd)})
+    path = write_folder(tmp_path, {f"a.{suffix}": large(suffix, 11_000, odd)})
     message = failure(lambda: column(read(spark, path)))
     assert all(part in message for part in (f"'a.{suffix}'", named, "mergeSchema=true")), message
     [(name, value)] = odd.items()
-    assert column(read(spark, path, mergeSchema=True), name)[9000] == value
+    assert column(read(spark, path, mergeSchema=True), name)[11_000] == value

@@ -58,6 +58,30 @@ object TextErrors {
         "the value is over 1 MiB long, set multiLine=true."
     )
 
+  def strayQuote(place: String): DataException =
+    needsOption(
+      place,
+      "a quote opens here and takes in what looks like other fields or rows. If quotes are plain text in this file, " +
+        "set the option quoting=3. If they enclose values, set quoting=0."
+    )
+
+  def ambiguousSeparator(place: String, one: String, other: String): DataException =
+    needsOption(place, s"the file is a table with either separator, '$one' or '${shown(other)}'. Set the option sep.")
+
+  def filesDisagree(dataset: String, firstLine: String): DataException =
+    needsOption(
+      s"Dataset '$dataset'",
+      s"several files begin with '${shown(firstLine)}', but their rows disagree on what that line is. Set the option " +
+        "sep, or skiprows if it is a title."
+    )
+
+  def ambiguousNumber(place: String, column: String, value: String): DataException =
+    needsOption(
+      place,
+      s"the column '$column' holds '${shown(value)}', whose mark may set off decimals or thousands. Set the options " +
+        "decimal and thousands."
+    )
+
   def firstRowTooFar(place: String): DataException =
     needsOption(place, "its first row is too far in. Set the option names.")
 
@@ -148,5 +172,6 @@ object TextErrors {
     )
 
   /** Short, and on one line. */
-  private def shown(value: String): String = value.take(ValueShown).replace("\n", "\\n").replace("\r", "\\r")
+  private def shown(value: String): String =
+    value.take(ValueShown).replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
 }

@@ -6,58 +6,53 @@ import java.util.Locale
 import scala.collection.mutable
 
 import io.github.sparkhf.errors.DataException
+import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
 import io.github.sparkhf.formats.parsing.Quota
 
-/** A file's first records under one separator, and what they show of how it was saved. */
+/** What was made of a file that begins with this line. */
+private final case class HeadGuess(firstLine: String, isTitle: Boolean, fields: Int)
+
+/**
+ * A file's first records under one separator, and what they show of how it was saved.
+ *
+ * @param lines
+ *   on which each record starts
+ */
 private final class CsvHead(
     val syntax: CsvSyntax,
     val records: Vector[Vector[String]],
+    lines: Vector[Long],
     val spansLines: Boolean,
+    isUsualSeparator: Boolean,
     options: CsvOptions
 ) {
-  import CsvHead._
+  private val firstLine: String = records.headOption.fold("")(_.mkString(syntax.separator))
 
-  /** How many records stand above the header: each has one cell at most, and a full row of names follows. */
+  /** By Excel's first line `sep=;`. */
+  private val namedSeparator: Option[String] =
+    if (options.detectsTitle && firstLine.matches("sep=.")) Some(firstLine.takeRight(1)) else None
+
+  /** How many records stand above the header. */
   val titles: Int =
     if (!options.detectsTitle) 0
     else if (namedSeparator.contains(syntax.separator)) 1
-    else {
-      val count = math.max(0, records.indexWhere(_.drop(1).exists(_.trim.nonEmpty)))
-      val (above, table) = records.splitAt(count)
-      def isBlank = above.forall(_.head.trim.isEmpty)
-      def isName = above.size == 1 && above.head.size == 1 && !above.head.head.contains(" ") && syntax.separator != ","
-      if (count > 0 && count <= MaxTitleRecords && (isBlank || !isName && isHeader(table.head, table.tail))) count
-      else 0
-    }
+    else new Titles(records, lines, isUsualSeparator).count
 
   private val table = records.drop(titles + options.header.getOrElse(0))
+  private val header = table.headOption.getOrElse(Vector.empty)
+  private val rows = table.drop(1)
 
-  private val width = table.headOption.fold(0)(_.size)
+  def guess: Option[HeadGuess] =
+    records.headOption.map(first => HeadGuess(firstLine, titles > 0, if (titles > 0) 0 else first.size))
 
-  /** Spreadsheets that write semicolons do so because their numbers have a decimal comma. */
-  def cells: CellSyntax = {
-    val own = options.cells
-    def has(spelling: String) =
-      table.exists(_.exists(cell => cell.trim.matches(spelling) && !cell.trim.matches(Ambiguous)))
-    val isOpen = options.detectsSeparator && syntax.separator == ";" && own.decimal.isEmpty && own.thousands.isEmpty
-    if (!isOpen || !has("[-+]?\\d[\\d. ]*,\\d+") || has("[-+]?\\d+\\.\\d+")) own
-    else
-      own.copy(
-        decimal = Some(','),
-        thousands = Some(if (has("[-+]?\\d+( \\d{3})+(,\\d+)?")) ' ' else '.'),
-        groupsInThrees = true
-      )
-  }
+  /** Whether the header has the separator, and each row as many fields, not counting empty ones beyond them. */
+  private def isEvenTable: Boolean =
+    header.size > 1 && rows.forall(row => row.size >= header.size && row.drop(header.size).forall(_.isEmpty))
 
-  /** By Excel's first line `sep=;`. */
-  private def namedSeparator: Option[String] =
-    records.headOption.map(_.mkString(syntax.separator)).filter(_.matches("sep=.")).map(_.takeRight(1))
-
-  /** The share of the records that are as wide as the first, not counting empty fields beyond it. */
-  private def evenness: Double =
-    table.count(record => record.size >= width && record.drop(width).forall(_.isEmpty)).toDouble / table.size
+  /** Whether the header and at least half of the rows have the separator. */
+  private def isRoughTable: Boolean = header.size > 1 && 2 * rows.count(_.size > 1) >= rows.size
 }
 
 private object CsvHead {
@@ -65,53 +60,54 @@ private object CsvHead {
   private val Records = 200
   private val LeastLines = 20
   private val MaxBytes = 1 << 20
-  private val MaxTitleRecords = 10
 
-  /** `1,500` and `1.500` have either meaning. */
-  private val Ambiguous = "[-+]?[1-9]\\d{0,2}[.,]\\d{3}"
-
-  /**
-   * Looks ahead in the window. The separator is the chosen one, or the extension's unless another makes a better table.
-   */
-  def apply(name: String, window: ByteWindow, options: CsvOptions): CsvHead = {
+  /** Looks ahead in the window. The separator is the chosen one, or else the extension's unless another fits better. */
+  def apply(content: Content, window: ByteWindow, options: CsvOptions): CsvHead = {
     def hasEnough = window.limit >= MaxBytes || window.ahead.iterator.filter(_ == '\n').drop(LeastLines).hasNext
     while (!hasEnough && window.refill()) ()
-    def under(separator: String) = parse(window, options.syntax.copy(separator = separator), options)
 
-    if (!options.detectsSeparator) under(options.syntax.separator)
-    else {
-      val usual = under(if (name.toLowerCase(Locale.ROOT).split('.').contains("tsv")) "\t" else ",")
-      def better: Option[CsvHead] = {
-        val others = Separators.map(under).filter(head => head.width > 1 && options.names.forall(_.size == head.width))
-        others.find(_.evenness == 1).orElse(others.find(usual.width <= 1 && _.evenness >= 0.5))
-      }
-      usual.namedSeparator.filter(_ => options.detectsTitle).map(under).getOrElse {
-        if (usual.width > 1 && usual.evenness == 1) usual else better.getOrElse(usual)
-      }
+    val isTsv = content.name.toLowerCase(Locale.ROOT).split('.').contains("tsv")
+    val usualSeparator = if (!options.detectsSeparator) options.syntax.separator else if (isTsv) "\t" else ","
+    def under(separator: String) = parse(window, separator, separator == usualSeparator, options)
+    def others(separators: Seq[String]) =
+      separators.filter(_ != usualSeparator).map(under).filter(head => options.names.forall(_.size == head.header.size))
+
+    val usual = under(usualSeparator)
+    if (!options.detectsSeparator) usual
+    else if (usual.namedSeparator.nonEmpty) under(usual.namedSeparator.get)
+    else if (usual.isEvenTable && usual.titles == 0) {
+      // As in the header `name;price, net` above decimal commas.
+      val inHeader = if (isTsv || options.header.isEmpty) Nil else Separators.filter(usual.header.mkString.contains(_))
+      for (rival <- others(inHeader) if rival.isEvenTable && rival.rows.nonEmpty && rival.header.count(_.nonEmpty) > 1)
+        throw TextErrors.ambiguousSeparator(content.at(1), usualSeparator, rival.syntax.separator)
+      usual
+    } else {
+      val heads = others(Separators)
+      val even = (usual +: heads).filter(_.isEvenTable)
+      if (even.nonEmpty) even.minBy(_.titles)
+      else if (usual.header.size > 1 || options.header.isEmpty) usual
+      else heads.find(_.isRoughTable).getOrElse(usual)
     }
   }
 
-  private def parse(whole: ByteWindow, syntax: CsvSyntax, options: CsvOptions): CsvHead = {
+  private def parse(whole: ByteWindow, separator: String, isUsual: Boolean, options: CsvOptions): CsvHead = {
+    val syntax = options.syntax.copy(separator = separator)
     val bytes = whole.ahead
     val content = new Content("", "", new ByteArrayInputStream(bytes), Quota.unlimited, () => 0L)
     val window = new ByteWindow(content)
-    val tokenizer = new CsvTokenizer(content, window, syntax, options.skips)
+    // Doubtful quotes are left for the real read to report, under the right separator.
+    val tokenizer = new CsvTokenizer(content, window, syntax.copy(doubtsQuotes = false), options.skips)
     val records = mutable.ArrayBuffer.empty[Vector[String]]
+    val lines = Vector.newBuilder[Long]
     var spansLines = false
     // A failure means that the head ends within quotes, or else the real read will report it.
     try
       while (records.size < Records && tokenizer.next() && (whole.isAtEnd || window.offset < bytes.length)) {
         records += tokenizer.texts
+        lines += tokenizer.line
         spansLines ||= tokenizer.spansLines
       }
     catch { case _: DataException => spansLines = true }
-    new CsvHead(syntax, records.toVector, spansLines, options)
-  }
-
-  /** Names, above rows that are told from them by numbers, or that make a wide and even table. */
-  private def isHeader(cells: Vector[String], rows: Vector[Vector[String]]): Boolean = {
-    def isNumber(cell: String) = cell.trim.matches("[-+]?[\\d.,]*\\d")
-    cells.forall(cell => cell.trim.nonEmpty && !isNumber(cell)) && rows.nonEmpty &&
-    (rows.exists(_.exists(isNumber)) || cells.size > 2 && rows.forall(_.size == cells.size))
+    new CsvHead(syntax, records.toVector, lines.result(), spansLines, isUsual, options)
   }
 }

@@ -11,27 +11,41 @@ import io.github.sparkhf.formats.parsing.Content
  *
  * @param columns
  *   in the order of the result, each with its position in a record
+ * @param index
+ *   the index column, if there is just one
  * @param width
  *   the most fields that a record may have
  * @param isOneRowALine
  *   whether the head has no line break within a field
+ * @param headMarks
+ *   the decimal mark that the head shows at each position, in a file that may have decimal commas
  */
 private final case class CsvLayout(
     syntax: CsvSyntax,
     cells: CellSyntax,
     columns: Vector[(String, Int)],
+    index: Option[String],
     width: Int,
-    isOneRowALine: Boolean
+    isOneRowALine: Boolean,
+    headMarks: Option[Map[Int, DecimalMark]],
+    guess: Option[HeadGuess]
 )
 
 private object CsvLayout {
+  private val MaxHeaderBytes = 16 << 20
 
   /** Reads up to the first row, and gives the tokenizer that goes on from there. */
   def read(content: Content, window: ByteWindow, options: CsvOptions): (CsvLayout, CsvTokenizer) = {
-    val head = CsvHead(content.name, window, options)
+    val head = CsvHead(content, window, options)
     val tokenizer = new CsvTokenizer(content, window, head.syntax, options.skips)
     val before = head.titles + options.header.fold(0)(_ + 1)
     val hasHeader = (0 until before).forall(_ => tokenizer.next()) && options.header.nonEmpty
+    if (hasHeader && tokenizer.ends(tokenizer.size - 1) - tokenizer.starts(0) > MaxHeaderBytes)
+      throw TextErrors.rowTooLong(
+        content.at(tokenizer.line),
+        MaxHeaderBytes,
+        "That is too long for a header: check the file."
+      )
     val rows = head.records.drop(before)
     val names = options.names.getOrElse {
       if (hasHeader) distinctNames(tokenizer.texts)
@@ -64,23 +78,31 @@ private object CsvLayout {
     val named = if (used.size == all.size) all.zip(used) else used.map(index => all(index) -> index)
     val indexed =
       options.indexColumns.filter(_ => names.nonEmpty).fold[Seq[Int]](0 until shift)(_.map(position("index_col")))
-    // An index goes last, as pandas stores it in Arrow, and one that only counts the rows is not stored.
-    val index = indexed.flatMap(at => named.find(_._2 == at)).zipWithIndex.collect {
-      case ((name, at), level) if indexed.size > 1 || !countsRows(rows.map(_.lift(at).getOrElse(""))) =>
-        (if (name == s"Unnamed: $at") s"__index_level_${level}__" else name) -> at
+    // An index goes last, as pandas stores it in Arrow.
+    val index = indexed.flatMap(at => named.find(_._2 == at)).zipWithIndex.map { case ((name, at), level) =>
+      (if (name == s"Unnamed: $at") s"__index_level_${level}__" else name) -> at
     }
+    val columns = named.filterNot(column => indexed.contains(column._2)) ++ index
+    val mayHaveDecimalCommas = options.detectsSeparator && head.syntax.separator == ";" &&
+      options.cells.decimal.isEmpty && options.cells.thousands.isEmpty
     val layout = CsvLayout(
       head.syntax,
-      head.cells,
-      named.filterNot(column => indexed.contains(column._2)) ++ index,
+      options.cells,
+      columns,
+      if (index.size == 1) Some(index.head._1) else None,
       if (options.usedColumns.nonEmpty || options.indexColumns.contains(Nil)) Int.MaxValue else all.size,
-      rows.nonEmpty && !head.spansLines
+      rows.nonEmpty && !head.spansLines,
+      if (mayHaveDecimalCommas) Some(marksOf(columns, rows)) else None,
+      if (hasHeader) head.guess else None
     )
     (layout, tokenizer)
   }
 
-  private def countsRows(cells: Vector[String]): Boolean =
-    Seq(0, 1).exists(first => cells == cells.indices.map(row => (first + row).toString))
+  private def marksOf(columns: Vector[(String, Int)], rows: Vector[Vector[String]]): Map[Int, DecimalMark] = {
+    val spellings = new Spellings
+    val seen = columns.map { case (_, at) => rows.flatMap(_.lift(at)).foldLeft(0)(_ | spellings.of(_)) }
+    columns.map(_._2).zip(DecimalMark.settle(seen)).toMap
+  }
 
   /** As pandas names them: `Unnamed: 2`, and `a`, `a.1`. */
   private def distinctNames(header: Vector[String]): Vector[String] = {

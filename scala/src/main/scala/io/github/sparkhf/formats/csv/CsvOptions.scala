@@ -11,7 +11,12 @@ import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.options.Options
 
-/** How records and fields are marked. A separator of several characters is a regular expression, as in pandas. */
+/**
+ * How records and fields are marked. A separator of several characters is a regular expression, as in pandas.
+ *
+ * @param doubtsQuotes
+ *   whether nobody said that quotes enclose fields, so that one which seems to swallow rows is an error
+ */
 private final case class CsvSyntax(
     separator: String = ",",
     quote: Option[Char] = Some('"'),
@@ -20,7 +25,8 @@ private final case class CsvSyntax(
     lineEnd: Option[Char] = None,
     doublesQuotes: Boolean = true,
     skipsSpaces: Boolean = false,
-    skipsBlankLines: Boolean = true
+    skipsBlankLines: Boolean = true,
+    doubtsQuotes: Boolean = true
 ) {
   def splitsAtBlanks: Boolean = separator == "\\s+"
 
@@ -34,8 +40,6 @@ private final case class CsvSyntax(
  *   more words for null: for all columns under `None`, else by name
  * @param defaultMissing
  *   whether pandas' own words are null: if unset, in all but text columns
- * @param groupsInThrees
- *   whether `thousands` counts only where it belongs, so that `31.01.2024` is no number
  */
 private final case class CellSyntax(
     missing: Map[Option[String], Set[String]],
@@ -43,8 +47,7 @@ private final case class CellSyntax(
     trues: Set[String],
     falses: Set[String],
     decimal: Option[Char],
-    thousands: Option[Char],
-    groupsInThrees: Boolean = false
+    thousands: Option[Char]
 )
 
 /**
@@ -108,16 +111,17 @@ private object CsvOptions {
     for (text <- separator if text.length > 1 && !Try(Pattern.compile(text)).toOption.exists(!_.matcher("").matches))
       refuse("sep", "one character, or a regular expression that matches at least one, such as \\|\\|")
 
+    val quoting = options.oneOf("quoting", Seq("0", "1", "2", "3"))
     val syntax = CsvSyntax(
       separator.getOrElse(","),
-      if (options.oneOf("quoting", Seq("0", "1", "2", "3")).contains("3")) None
-      else char("quotechar").orElse(Some('"')),
+      if (quoting.contains("3")) None else char("quotechar").orElse(Some('"')),
       char("escapechar"),
       char("comment"),
       char("lineterminator"),
       !options.flag("doublequote").contains(false),
       options.flag("skipinitialspace").contains(true),
-      !options.flag("skip_blank_lines").contains(false)
+      !options.flag("skip_blank_lines").contains(false),
+      doubtsQuotes = quoting.isEmpty
     )
 
     val listed = options.value("column_names", "names").map(words(_).toVector)

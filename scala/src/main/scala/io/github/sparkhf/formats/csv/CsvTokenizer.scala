@@ -35,6 +35,7 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
   private val escape = syntax.escape.fold(NoByte)(_.toByte)
   private val lineEnd = syntax.lineEnd.fold('\n'.toByte)(_.toByte)
   private val splitsAtBlanks = syntax.splitsAtBlanks
+  private val doubtsQuotedTabs = syntax.doubtsQuotes && syntax.separator == "\t"
   private val roles = new Array[Byte](256)
   for (sign <- if (splitsAtBlanks) " \t".getBytes(UTF_8) else separator.take(1)) roles(sign & 0xff) = Separator
   for (sign <- syntax.lineEnd.fold("\n\r")(_.toString)) roles(sign) = LineEnd
@@ -45,6 +46,7 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
 
   def next(): Boolean = {
     var found = false
+    var emptyLines = 0
     while (!found && (window.position < window.limit || window.refill())) {
       val start = window.position
       val end = scan()
@@ -54,8 +56,13 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
         window.line += breaks + 1
         window.position = end
         index += 1
-        found =
-          !isSkipped(index) && roles(bytes(start) & 0xff) != Comment && !(syntax.skipsBlankLines && isBlank(start))
+        if (!isSkipped(index)) {
+          found = roles(bytes(start) & 0xff) != Comment && !(syntax.skipsBlankLines && isBlank(start))
+          if (!found) emptyLines += 1
+          if (emptyLines > Content.MaxEmptyLines)
+            throw TextErrors.tooManyEmptyLines(content.at(line), Content.MaxEmptyLines)
+          if (breaks > 1 && doubtsQuotedTabs && isSeveralRows(start, end)) throw TextErrors.strayQuote(content.at(line))
+        }
       }
     }
     if (found && pattern != null) splitByPattern()
@@ -92,6 +99,29 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
 
   private def isBlank(start: Int): Boolean =
     size == 1 && bytes(start) != quote && (starts(0) until ends(0)).forall(at => bytes(at) == ' ' || bytes(at) == '\t')
+
+  /** Whether each line of the record has the tabs of a whole row. Tab-separated files are often written without quoting. */
+  private def isSeveralRows(start: Int, end: Int): Boolean = {
+    var tabs = 0
+    var at = start
+    var isEven = size > 1 && !isRaw.view.take(size).exists(identity)
+    while (isEven && at < end) {
+      if (bytes(at) == '\t') tabs += 1
+      if (bytes(at) == '\n' || at == end - 1) {
+        isEven = tabs == size - 1
+        tabs = 0
+      }
+      at += 1
+    }
+    isEven
+  }
+
+  /** For a field that goes on after its closing quote: whether the quotes took in the ends of fields or rows. */
+  private def swallowsFields(start: Int, closed: Int, end: Int): Boolean = {
+    val isInView = window.isAtEnd || end + MaxSignBytes <= window.limit
+    isInView && (closed until end).exists(bytes(_) != ' ') &&
+    (start until closed).exists(at => bytes(at) == '\n' || doubtsQuotedTabs && bytes(at) == '\t')
+  }
 
   /** Marks the fields of the record at the window's position, and gives its end. */
   private def scan(): Int = {
@@ -141,7 +171,10 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
       else isPlain = false
     }
     at = math.min(at, limit)
-    raw ||= isQuoted && at > closed
+    if (isQuoted && at > closed) {
+      if (syntax.doubtsQuotes && swallowsFields(start, closed, at)) throw TextErrors.strayQuote(content.at(window.line))
+      raw = true
+    }
     if (isQuoted && !raw) add(start + 1, at - 1, raw) else add(start, at, raw)
     at
   }

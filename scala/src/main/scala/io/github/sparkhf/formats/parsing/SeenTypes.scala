@@ -29,24 +29,24 @@ object SeenTypes {
 
   final val Numbers = Whole | Wide | Widest | WholeFraction | Fraction | BeyondDouble
 
-  /** A double holds every integer up to this one. */
-  final val MaxExactInDouble = 1L << 53
-
   /** Longer text is no number. Arithmetic on millions of digits would take minutes. */
   final val MaxNumberLength = 1000
+
+  private val DoubleDigits = 17
 
   def only(kinds: Int, allowed: Int): Boolean = (kinds & ~allowed) == 0
 
   /** The kind of an integer that does not fit int64, if a decimal holds it. */
   def ofDigits(count: Int): Option[Int] = if (count <= 20) Some(Wide) else if (count <= 38) Some(Widest) else None
 
-  def fitsDouble(integer: Long): Boolean =
-    integer >= -MaxExactInDouble && integer <= MaxExactInDouble || fitsDouble(integer.toString)
+  def fitsDouble(integer: Long): Boolean = integer.toDouble.toLong == integer && integer != Long.MaxValue
 
-  /** Whether the nearest double gives these digits back, as it does for `1e22` written out. */
+  /** For an integer past int64. JavaScript writes the double `1e20` so, and the nearest double gives its digits back. */
   def fitsDouble(integer: String): Boolean = integer.length <= MaxNumberLength && !integer.toDouble.isInfinite && {
-    val exact = new JavaDecimal(integer).stripTrailingZeros
-    new JavaDecimal(integer.toDouble).round(new MathContext(exact.precision)).compareTo(exact) == 0
+    val (exact, nearest) = (new JavaDecimal(integer), new JavaDecimal(integer.toDouble))
+    val digits = exact.stripTrailingZeros.precision
+    nearest
+      .compareTo(exact) == 0 || digits <= DoubleDigits && nearest.round(new MathContext(digits)).compareTo(exact) == 0
   }
 
   /**
