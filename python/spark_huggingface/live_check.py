@@ -1,6 +1,7 @@
 """Checks the connector against a real Hub: `python -m spark_huggingface.live_check`.
 
-It writes to a private scratch repo and bucket, compares them with what the official clients see, and deletes them.
+It writes to two private scratch repos and a bucket, compares them with what the official clients see, and deletes
+them. Along the way it answers what the Hub's documentation leaves open.
 It needs a token that may write, PySpark and `datasets`, and uploads about 25 MB.
 """
 
@@ -21,6 +22,19 @@ from unittest import mock
 import spark_huggingface
 
 _MANY_FILES = 1010  # More than one page of a listing, and than one commit, holds.
+_LONGEST_LAG_SECONDS = 30  # What the connector allows a bucket's listing.
+_CARD_WITH_FEATURES = """---
+configs:
+- config_name: default
+  data_files: data/train-*
+  features:
+  - {name: id, dtype: int32}
+  - {name: text, dtype: string}
+---
+"""
+
+# A check may return what it measured.
+Check = Callable[[], "str | None"]
 
 
 class NotApplicable(Exception):
@@ -32,8 +46,9 @@ class Checks:
 
     def __init__(self, spark: Any, api: Any, name: str) -> None:
         self.spark, self.api, self.repo, self.bucket = spark, api, name, f"buckets/{name}"
+        self.second_repo = f"{name}-copy"
 
-    def in_order(self) -> list[tuple[str, Callable[[], None]]]:
+    def in_order(self) -> list[tuple[str, Check]]:
         return [
             ("A write creates a private repo that `datasets` loads", self.create_repo),
             ("Filtered and counted reads", self.read_ranges),
@@ -44,8 +59,16 @@ class Checks:
             ("Small files kept in Git", self.read_git_file),
             ("LFS uploads, whole and in parts", self.upload_by_lfs),
             ("A write of many files, and their paged listing", self.many_files),
+            ("The history keeps the description by which a write finds its commit", self.find_own_commit),
+            ("The Hub refuses a bad card before the job", self.refuse_bad_card),
+            ("A card may list `empty_splits`", self.empty_split),
+            ("A card may give `features` under `configs`", self.features_of_config),
+            ("Split names outside ASCII", self.wide_split_name),
             ("A write creates a private bucket that the official client downloads", self.create_bucket),
             ("Bucket appends and overwrites", self.change_bucket),
+            ("A bucket's listing catches up in time", self.listing_lag),
+            ("Copies by hash, within a repo and to another", self.copy_to_repos),
+            ("Copies by hash, to a bucket and within it", self.copy_to_bucket),
         ]
 
     def create_repo(self) -> None:
@@ -108,8 +131,41 @@ class Checks:
         _expect("rows", self._official_ids("lfs"), list(range(2000)))
 
     def many_files(self) -> None:
+        before = len(self._history())
         self._write(self._rows(0, _MANY_FILES, files=_MANY_FILES), self.repo, config="many")
+        _expect("new commits", len(self._history()) - before, 1)
+        states = [each.status for each in self.api.get_repo_discussions(self.repo, repo_type="dataset")]
+        _expect("merged pull requests", states.count("merged"), 1)
         _expect("rows", self._ids(self.repo, config="many"), list(range(_MANY_FILES)))
+
+    def find_own_commit(self) -> None:
+        self._write(self._rows(0, 3), self.repo, config="described")
+        _expect("the description has the write's id", "Spark-Write:" in self._history()[0].message, True)
+
+    def refuse_bad_card(self) -> None:
+        try:
+            self._write(self._rows(0, 3), self.repo, config="refused", card='{"license": "no such license"}')
+        except Exception as error:
+            _expect("the error is about the card", "HF_BAD_CARD" in str(error), True)
+        else:
+            raise AssertionError("an unknown license was taken")
+
+    def empty_split(self) -> None:
+        self._write(self._rows(0, 3), self.repo, config="sparse")
+        self._write(self._rows(0, 0), self.repo, config="sparse", split="test")
+        _expect("the empty split", self._ids(self.repo, config="sparse", split="test"), [])
+        _expect("rows", self._official_ids("sparse"), [0, 1, 2])
+
+    def features_of_config(self) -> None:
+        where = {"repo_id": self.repo, "repo_type": "dataset", "revision": "features"}
+        self.api.create_branch(self.repo, branch="features", repo_type="dataset")
+        self.api.upload_file(path_or_fileobj=_CARD_WITH_FEATURES.encode(), path_in_repo="README.md", **where)
+        _expect("type", self._read(self.repo, revision="features").dtypes[0], ("id", "int"))
+
+    def wide_split_name(self) -> None:
+        self._write(self._rows(0, 3), self.repo, config="wide", split="训练")
+        _expect("rows", self._ids(self.repo, config="wide", split="训练"), [0, 1, 2])
+        _expect("official rows", self._official_ids("wide", "训练"), [0, 1, 2])
 
     def create_bucket(self) -> None:
         import pyarrow.parquet
@@ -128,6 +184,51 @@ class Checks:
         self._write(self._rows(0, 10, files=1), f"{self.bucket}/out", "overwrite")
         _expect("new rows", self._ids(f"{self.bucket}/out"), list(range(10)))
 
+    def listing_lag(self) -> str:
+        def is_listed() -> bool:
+            return any(each.path == "lag.txt" for each in self.api.list_bucket_tree(self.repo, recursive=True))
+
+        def is_found() -> bool:
+            return bool(list(self.api.get_bucket_paths_info(self.repo, ["lag.txt"])))
+
+        self.api.batch_bucket_files(self.repo, add=[(b"new", "lag.txt")])
+        added = time.monotonic()
+        found, listed = (_seconds_until(condition, added) for condition in (is_found, is_listed))
+        self.api.batch_bucket_files(self.repo, delete=["lag.txt"])
+        gone = _seconds_until(lambda: not is_listed(), time.monotonic())
+        return f"found by its path after {found:.1f} s, listed after {listed:.1f} s, unlisted after {gone:.1f} s"
+
+    def copy_to_repos(self) -> None:
+        from huggingface_hub import CommitOperationCopy
+
+        path = self._first_file().path
+        wanted = self._ids(f"{self.repo}/{path}")
+        self.api.create_repo(self.second_repo, repo_type="dataset", private=True)
+        copies = {
+            self.repo: CommitOperationCopy(path, "copy.parquet"),
+            self.second_repo: CommitOperationCopy(path, "copy.parquet", src_repo_id=self.repo, src_repo_type="dataset"),
+        }
+        for repo, copy in copies.items():
+            self.api.create_commit(repo, [copy], commit_message="Copy a file", repo_type="dataset")
+            _expect(f"rows in {repo}", self._ids(f"{repo}/copy.parquet"), wanted)
+
+    def copy_to_bucket(self) -> None:
+        file = self._first_file()
+        wanted = self._ids(f"{self.repo}/{file.path}")
+        for source in ("dataset", "bucket"):
+            self.api.batch_bucket_files(self.repo, copy=[(source, self.repo, file.xet_hash, f"{source}.parquet")])
+            _expect(f"rows from a {source}", self._ids(f"{self.bucket}/{source}.parquet"), wanted)
+
+    def delete_repos(self) -> None:
+        for repo in (self.repo, self.second_repo):
+            self.api.delete_repo(repo, repo_type="dataset", missing_ok=True)
+
+    def _first_file(self) -> Any:
+        return next(iter(self.api.list_repo_tree(self.repo, "data", repo_type="dataset")))
+
+    def _history(self) -> Any:
+        return self.api.list_repo_commits(self.repo, repo_type="dataset")
+
     def _rows(self, start: int, end: int, files: int = 2) -> Any:
         return self.spark.range(start, end, 1, files).selectExpr("id", "concat('row ', id) AS text")
 
@@ -140,13 +241,13 @@ class Checks:
     def _ids(self, path: str, **options: str) -> list[int]:
         return [row.id for row in self._read(path, **options).select("id").collect()]
 
-    def _official_ids(self, config: str | None = None) -> list[int]:
+    def _official_ids(self, config: str | None = None, split: str = "train") -> list[int]:
         import datasets
         from huggingface_hub import HfFileSystem
 
         HfFileSystem.clear_instance_cache()
         with tempfile.TemporaryDirectory() as cache:
-            return list(datasets.load_dataset(self.repo, config, split="train", cache_dir=cache)["id"])
+            return list(datasets.load_dataset(self.repo, config, split=split, cache_dir=cache)["id"])
 
 
 def _expect(what: str, found: object, wanted: object) -> None:
@@ -154,11 +255,18 @@ def _expect(what: str, found: object, wanted: object) -> None:
         raise AssertionError(f"{what}: expected {str(wanted)[:200]}, found {str(found)[:200]}")
 
 
-def _report(title: str, check: Callable[[], None]) -> bool:
+def _seconds_until(condition: Callable[[], bool], start: float) -> float:
+    while not condition():
+        if time.monotonic() - start > _LONGEST_LAG_SECONDS:
+            raise AssertionError(f"a change did not show within {_LONGEST_LAG_SECONDS} s")
+        time.sleep(0.2)
+    return time.monotonic() - start
+
+
+def _report(title: str, check: Check) -> bool:
     start = time.monotonic()
     try:
-        check()
-        outcome, reason = "ok", ""
+        outcome, reason = "ok", check() or ""
     except NotApplicable as why:
         outcome, reason = "skipped", str(why)
     except Exception as error:
@@ -188,11 +296,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spark = SparkSession.builder.getOrCreate()
     spark_huggingface.register(spark)
     print(f"spark-huggingface {spark_huggingface.__version__} on Spark {spark.version}, with {name} at {api.endpoint}")
+    checks = Checks(spark, api, name)
     try:
-        passed = [_report(title, check) for title, check in Checks(spark, api, name).in_order()]
+        passed = [_report(title, check) for title, check in checks.in_order()]
     finally:
         deleted = [
-            _report("Deleting the scratch repo", lambda: api.delete_repo(name, repo_type="dataset", missing_ok=True)),
+            _report("Deleting the scratch repos", checks.delete_repos),
             _report("Deleting the scratch bucket", lambda: api.delete_bucket(name, missing_ok=True)),
         ]
     return 0 if all(passed + deleted) else 1

@@ -1,35 +1,21 @@
 import io
-import subprocess
 from contextlib import ExitStack, closing
 from urllib.parse import quote, urlsplit
 
 import pyarrow.parquet as pq
 
+from deployment.certificates import Authority
 from deployment.launching import JOBS, published
 from deployment.proxy import PASSWORD, USER, Proxy
 from deployment.round_trip import RoundTrip
 from localhub import LocalHub
 
 
-def self_signed(folder, name):
-    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
-    request = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
-    return {"certificate": certificate, "key": key}
-
-
-def trust_store_options(folder, certificate):
-    store = folder / "trusted.jks"
-    keytool = "keytool -importcert -noprompt -storetype JKS -storepass changeit"
-    subprocess.run([*keytool.split(), "-file", certificate, "-keystore", store], check=True, capture_output=True)
-    return f"-Djavax.net.ssl.trustStore={store}"
-
-
 def test_mirrors_are_reached_over_tls_through_proxies(installed, maven_repository, tmp_path):
-    company = self_signed(tmp_path, "company")
+    company = Authority(tmp_path / "company")
     with ExitStack() as stack:
-        mirror, second_mirror = (stack.enter_context(LocalHub(**company)) for _ in range(2))
-        untrusted = stack.enter_context(LocalHub(**self_signed(tmp_path, "unknown")))
+        mirror, second_mirror = (stack.enter_context(LocalHub(**company.server)) for _ in range(2))
+        untrusted = stack.enter_context(LocalHub(**Authority(tmp_path / "unknown").server))
         proxy, jvm_proxy = (stack.enter_context(closing(Proxy(wants_password=wants))) for wants in (True, False))
         trip = RoundTrip(mirror, "user/source", "user/target")
         RoundTrip(second_mirror, *trip.arguments)
@@ -38,7 +24,7 @@ def test_mirrors_are_reached_over_tls_through_proxies(installed, maven_repositor
 
         output = installed.run(
             "spark-submit",
-            *("--jars", jar, "--driver-java-options", trust_store_options(tmp_path, company["certificate"])),
+            *("--jars", jar, "--driver-java-options", company.java_option()),
             *(JOBS / "company_network.py", *trip.arguments, second_mirror.endpoint, untrusted.endpoint, jvm_proxy.port),
             HF_ENDPOINT=mirror.endpoint,
             HF_HUB_DISABLE_XET=None,

@@ -32,6 +32,8 @@ def _problems(data: Any) -> Iterator[str]:
         return
     if not isinstance(data.get("dataset_info", {}), dict | list):
         yield '"dataset_info" must be an object or an array'
+    if any(" " in str(name) for name in _as_list(data.get("license", []))):
+        yield '"license" must be the id of a known license'
     configs = data.get("configs", [])
     if not isinstance(configs, list):
         yield '"configs" must be an array'
@@ -43,6 +45,10 @@ def _problems(data: Any) -> Iterator[str]:
             for entry in config["data_files"]:
                 if isinstance(entry, dict) and not _is_split_entry(entry):
                     yield f'"configs[{index}].data_files" needs a path and a split matching {_SPLIT_NAME.pattern}'
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _is_split_entry(entry: dict[str, Any]) -> bool:

@@ -26,6 +26,8 @@ final class BucketApi(val client: HubClient, val id: String) {
     info.text("updatedAt").map(time => s"$time ${info.path("size")} ${info.path("totalFiles")}")
   }
 
+  def isPrivate(): Boolean = client.json(client.request("GET", base, s"open bucket '$id'")).path("private").asBoolean
+
   def isMissing(error: HubError): Boolean = error.status == 404 || error.meansNoRepo(client.access.token.nonEmpty)
 
   /** Those of the paths that are files. */

@@ -14,8 +14,8 @@ final class BucketWriteApi(val bucket: BucketApi) {
 
   val xetTokenPath: String = s"${bucket.base}/xet-write-token"
 
-  /** Creates the bucket, unless another writer just has. */
-  def create(isPrivate: Boolean): Unit =
+  /** Creates the bucket, unless another writer just has. Tells whether it did. */
+  def create(isPrivate: Boolean): Boolean =
     Creation.send(client, bucket.base, s"create bucket '${bucket.id}'", Json.obj(), isPrivate)
 
   /** Gives uploaded content these paths, in place of any files there. */

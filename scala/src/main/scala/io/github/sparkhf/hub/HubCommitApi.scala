@@ -1,6 +1,5 @@
 package io.github.sparkhf.hub
 
-import java.nio.charset.StandardCharsets.UTF_8
 import java.util.Base64
 import java.util.concurrent.ConcurrentHashMap
 
@@ -9,6 +8,7 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
@@ -139,7 +139,7 @@ private object HubCommitApi {
       }
       "lfsFile" -> Json.obj("path" -> path, "algo" -> algorithm, "oid" -> oid, "size" -> content.size)
     case AddText(path, text) =>
-      val content = Base64.getEncoder.encodeToString(text.getBytes(UTF_8))
+      val content = Base64.getEncoder.encodeToString(LosslessText.encode(text))
       "file" -> Json.obj("path" -> path, "content" -> content, "encoding" -> "base64")
     case Delete(path) => "deletedFile" -> Json.obj("path" -> path)
   }

@@ -33,6 +33,9 @@ final class RepoApi(val client: HubClient, val id: String) {
     Head(info.text("id").getOrElse(id), commit, info.path("cardData").field("configs"))
   }
 
+  def isPrivate(): Boolean =
+    client.json(client.request("GET", s"$base?expand=private", s"open dataset '$id'")).path("private").asBoolean
+
   /** Every file under the folder, at any depth; none if there is no such folder. */
   def files(commit: String, folder: String): Vector[RemoteFile] = {
     val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"

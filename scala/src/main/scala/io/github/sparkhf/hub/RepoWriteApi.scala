@@ -8,6 +8,7 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubError
@@ -66,7 +67,7 @@ final class RepoWriteApi(val repo: RepoApi) {
   def checkCard(text: String): Unit = {
     val request = client
       .request("POST", "/api/validate-yaml", s"check the card of '${repo.id}'")
-      .withJson(Json.obj("content" -> text, "repoType" -> "dataset"))
+      .withJson(Json.obj("content" -> new String(LosslessText.encode(text), UTF_8), "repoType" -> "dataset"))
     try client.brief(CardCheckSeconds).send(request)(_ => ())
     catch {
       case refusal: HubError if refusal.status == 400 => throw CommitErrors.cardRefused(repo.id, refusal.reason)

@@ -5,8 +5,10 @@ import org.apache.spark.sql.connector.distributions.Distributions
 import org.apache.spark.sql.connector.expressions.Expressions
 import org.apache.spark.sql.connector.expressions.SortDirection
 import org.apache.spark.sql.connector.expressions.SortOrder
+import org.apache.spark.sql.connector.metric.CustomMetric
 import org.apache.spark.sql.connector.write._
 
+import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.write.task.HuggingFaceWriterFactory
 
 /** A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate. */
@@ -21,6 +23,8 @@ private final class HuggingFaceWrite(job: WriteJob) extends RequiresDistribution
   override def requiredOrdering: Array[SortOrder] = job.partitionBy.toArray.map { name =>
     Expressions.sort(Expressions.column(s"`${name.replace("`", "``")}`"), SortDirection.ASCENDING)
   }
+
+  override def supportedCustomMetrics: Array[CustomMetric] = TrafficMetrics.ofWrites
 
   override def toBatch: BatchWrite = new BatchWrite {
     // Finds a missing permission now: adaptive execution runs the query's shuffles before it asks for the writers.

@@ -15,6 +15,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
@@ -41,7 +42,7 @@ object SaveCommand {
       case SaveMode.Ignore => WriteMode.Ignore
     }
     val job = WriteJob.plan(WriteRequest(options, data.schema, mode), RowOrigin(Some(WriteQuery.of(data))))
-    if (!job.isSettled) execute(job, data)
+    if (job.isSettled) WriteReport.skipped(job.target) else execute(job, data)
   }
 
   private[write] def execute(job: WriteJob, data: DataFrame): Unit = {

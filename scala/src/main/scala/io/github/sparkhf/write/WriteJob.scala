@@ -1,12 +1,15 @@
 package io.github.sparkhf.write
 
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.commit.Destination
+import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan._
 import io.github.sparkhf.write.task._
@@ -33,7 +36,11 @@ final class WriteJob private (
 
   private lazy val uploader: Uploader = {
     val samplePath = sample.fold(start.usualPath)(_.files.head._1)
-    destination.open(samplePath, if (request.mode == WriteMode.Append) Nil else start.ownFiles)
+    val cardCheck = Background.driver.submit(sample.foreach(destination.checkCard))
+    val opened = destination.open(samplePath, if (request.mode == WriteMode.Append) Nil else start.ownFiles)
+    checkPrivate()
+    Background.await(cardCheck)
+    opened
   }
 
   /** Whether the write has nothing to do: it was done before, or is to be ignored. */
@@ -49,10 +56,20 @@ final class WriteJob private (
 
   /** Publishes the files, given in the order of their rows. */
   def commit(written: Seq[WrittenFile]): Unit =
-    if (!isSettled && (written.nonEmpty || mattersWithoutRows)) {
+    if (isSettled) WriteReport.skipped(target)
+    else if (written.nonEmpty || mattersWithoutRows) {
       val files = if (written.nonEmpty) written else Seq(placeholder())
-      guard.publishing(destination.publish(files.map(_.stored), changeFor(files)))
-    }
+      guard.publishing {
+        destination.publish(files.map(_.stored), changeFor(files)) match {
+          case Some(address) => WriteReport.published(target, files, address, destination.created)
+          case None => WriteReport.skipped(target)
+        }
+      }
+    } else if (request.batch.isEmpty) WriteReport.withoutRows(target)
+
+  /** The Hub is asked each time, since the owner may make the dataset public while the job runs. */
+  private def checkPrivate(): Unit =
+    if (request.options.mustBePrivate && !destination.isPrivate()) throw CommitErrors.notPrivate(start.snapshot.name)
 
   /** A write without rows still makes its split. A stream's batch without rows matters only if it empties one. */
   private def mattersWithoutRows: Boolean =
@@ -70,6 +87,7 @@ final class WriteJob private (
       val planner = new ChangePlanner(state, destination.rules, partitionBy)
       val change = planner.plan(files, state.boundFeatures.getOrElse(written))
       guard.checkChange(state, change)
+      checkPrivate()
       Some(change)
     }
   }

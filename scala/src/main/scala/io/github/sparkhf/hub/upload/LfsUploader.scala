@@ -44,6 +44,8 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
   private val out = new BufferedOutputStream(new DigestOutputStream(Files.newOutputStream(spool), digest), BufferSize)
   private val action = s"upload a file to '${target.repo}'"
 
+  private var wasSent = false
+
   override def write(byte: Int): Unit = out.write(byte)
 
   override def write(bytes: Array[Byte], offset: Int, length: Int): Unit = out.write(bytes, offset, length)
@@ -53,7 +55,7 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
     val (oid, size) = (Hex.encodeHexString(digest.digest()), Files.size(spool))
     transfer(oid, size, MaxRounds)
     close()
-    StoredObject(size, Some(oid), None)
+    StoredObject(size, Some(oid), None, sentBytes = if (wasSent) size else 0)
   }
 
   override def close(): Unit =
@@ -66,6 +68,7 @@ private final class LfsUpload(target: LfsUploader, client: HubClient) extends Up
     // An object without actions is already stored.
     for (upload <- actions.field("upload"))
       try {
+        wasSent = true
         upload.path("header").text("chunk_size") match {
           case None => put(href(upload), 0, size)
           case Some(partSize) => putParts(upload, oid, size, partSize.toLong)

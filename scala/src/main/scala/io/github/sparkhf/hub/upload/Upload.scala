@@ -9,12 +9,15 @@ import io.github.sparkhf.hub.http.Traffic
  *
  * @param location
  *   where it waits, in a store that has only paths
+ * @param sentBytes
+ *   what had to be uploaded, which is less than the size if the Hub had some of the content
  */
 final case class StoredObject(
     size: Long,
     sha256: Option[String],
     xetHash: Option[String],
-    location: Option[String] = None
+    location: Option[String] = None,
+    sentBytes: Long = 0
 )
 
 /** One file on its way to the Hub. `close` without `finish` abandons it and frees all that it holds. */

@@ -4,6 +4,7 @@ import java.security.MessageDigest
 import java.util.ArrayDeque
 import java.util.concurrent.CancellationException
 import java.util.concurrent.Semaphore
+import java.util.concurrent.atomic.AtomicLong
 import java.util.concurrent.atomic.AtomicReference
 
 import org.apache.commons.codec.binary.Hex
@@ -32,6 +33,7 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
   private val sha256 = if (withSha256) Some(MessageDigest.getInstance("SHA-256")) else None
   private val held = new ArrayDeque[Chunk]()
   private val failure = new AtomicReference[Throwable]()
+  private val sentBytes = new AtomicLong()
   private var heldBytes = 0
   private var reservedBytes = 0
   private var size = 0L
@@ -61,7 +63,7 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
           cas.session.distrustsDeduplication = true
           throw refusal
       }
-      StoredObject(size, digest, Some(file.hash.hex))
+      StoredObject(size, digest, Some(file.hash.hex), sentBytes = sentBytes.get)
     } finally close()
 
   override def close(): Unit = {
@@ -124,6 +126,7 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
         throwIfFailed()
         val xorb = Xorb.pack(chunks.map(_.bytes))
         writer.putXorb(hash, xorb)
+        sentBytes.addAndGet(xorb.length.toLong)
         xorb.length
       } catch { case error: Throwable => failure.compareAndSet(null, error); throw error }
       finally sending.release(bytes)

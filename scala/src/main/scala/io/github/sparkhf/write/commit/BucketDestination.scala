@@ -6,13 +6,12 @@ import java.util.UUID
 import scala.annotation.tailrec
 import scala.util.Try
 
-import org.slf4j.LoggerFactory
-
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.HubError
+import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader
@@ -32,6 +31,7 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
   private val writeId = request.receipt.fold(UUID.randomUUID().toString.replace("-", ""))(_.identity).take(12)
   private val kind = WriteTag.kindOf(request.mode)
   private var exists = true
+  private var wasCreated = false
   private var isRerun = false
   private var uploader: Uploader = _
 
@@ -50,17 +50,22 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
     }
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
-    if (!exists) api.create(request.options.isPrivate)
+    if (!exists) wasCreated = api.create(request.options.isPrivate)
     val likely = replaced.map(Destination.remote)
     uploader = XetUploader.open(bucket.client, api.xetTokenPath, before.name, withSha256 = false, likely)
     uploader
   }
 
-  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit = {
+  override def created: Option[String] =
+    if (wasCreated) Some(if (request.options.isPrivate) "private bucket" else "public bucket") else None
+
+  override def isPrivate(): Boolean = new BucketApi(bucket.client.persistent, bucket.id).isPrivate()
+
+  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String] = {
     val first = list()
     val earlierRuns = earlierAttempts(first.unfinished, uploaded)
     isRerun = earlierRuns.nonEmpty
-    for (change <- plan(first.without(earlierRuns))) {
+    for (change <- plan(first.without(earlierRuns))) yield {
       val paths = change.files.map(_._1)
       def replan(listing: BucketListing): Change =
         plan(listing.without(earlierRuns))
@@ -93,7 +98,7 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
             error
           )
       }
-      log.info(s"Wrote ${paths.size} files to ${before.name}")
+      s"${bucket.client.access.endpoint}/buckets/${bucket.id}" + (if (root.isEmpty) "" else s"/tree/${Urls.path(root)}")
     }
   }
 
@@ -158,8 +163,6 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
 }
 
 private object BucketDestination {
-  private val log = LoggerFactory.getLogger(classOf[BucketDestination])
-
   private val MaxCardRounds = 10
   private val MaxCardWaitMillis = 5000L
 }

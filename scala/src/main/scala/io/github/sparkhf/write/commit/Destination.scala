@@ -28,13 +28,24 @@ private[write] trait Destination {
    */
   def open(samplePath: String, replaced: Seq[DataFile]): Uploader
 
+  /** What `open` has created, such as `private repo`. */
+  def created: Option[String]
+
+  /** Asks the Hub. */
+  def isPrivate(): Boolean
+
+  /** Fails if the Hub would refuse the change for its card. */
+  def checkCard(change: Change): Unit = ()
+
   /**
    * Makes the uploaded files part of the dataset.
    *
    * @param plan
    *   what to change in a given state of the dataset, if anything; asked again when another writer was faster
+   * @return
+   *   the web address of the result, unless there was nothing to change
    */
-  def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit
+  def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String]
 }
 
 private[write] object Destination {

@@ -1,5 +1,6 @@
 package io.github.sparkhf.write.commit
 
+import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.hub.CommitApi._
 import io.github.sparkhf.hub.HubCommitApi
@@ -30,6 +31,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
 
   private val branch = options.revision.getOrElse(DefaultBranch)
   private var isNewBranch = false
+  private var wasCreated = false
   private var start: Option[RepoSnapshot] =
     try head.orElse(Some(pin()))
     catch { case error: HubError if error.meansNoRepo(hasToken = true) => None }
@@ -47,7 +49,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
     if (start.isEmpty) {
       if (!id.contains('/')) throw CommitErrors.ownerMissing(id)
-      api.create(options.isPrivate)
+      wasCreated = api.create(options.isPrivate)
       start = Some(pin())
     }
     val needsXet = uploadRules(api, Seq(samplePath -> options.maxBytesPerFile.max(LargeFile))).exists(_.byXetHash)
@@ -60,17 +62,26 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
       catch { case error: HubError if !needsXet && NotOffered(error.status) && !error.isLimit => lfs() }
   }
 
-  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Unit = {
+  override def created: Option[String] =
+    if (wasCreated) Some(if (options.isPrivate) "private repo" else "public repo") else None
+
+  override def isPrivate(): Boolean = new RepoApi(client.persistent, api.repo.id).isPrivate()
+
+  override def checkCard(change: Change): Unit =
+    for ((path, text) <- change.cards if path == Card.Readme) new RepoWriteApi(new RepoApi(client, id)).checkCard(text)
+
+  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String] = {
     val repo = new RepoApi(client.persistent, api.repo.id)
     val publisher = new RepoPublisher(
       new HubCommitApi(repo, branch),
       options.maxOperationsPerCommit,
       canStage = !branch.startsWith("refs/")
     )(base => draft(repo, if (base == start.get.commitId) start.get else new RepoSnapshot(repo, base), plan))
-    if (options.createPullRequest) {
+    val page = if (options.createPullRequest) {
       if (isNewBranch) draft(repo, start.get, plan)
       publisher.propose()
     } else publisher.publish(start.get.commitId)
+    page.map(path => s"${client.access.endpoint}/datasets/${repo.id}/$path")
   }
 
   /** Plans on the snapshot, and readies the Hub for the result. */

@@ -17,14 +17,14 @@ import io.github.sparkhf.types.Features
  *
  * @param features
  *   the written config's
- * @param countsRows
- *   whether the card can state counts. Without them a config gets no `dataset_info`: half of one breaks `datasets`
+ * @param count
+ *   gives the size of each split of a config, if the card can state them
  */
 private[plan] final class CardUpdate(
     state: DatasetState,
     planned: Seq[PlannedConfig],
     features: Features,
-    countsRows: Boolean
+    count: PlannedConfig => Option[Map[String, Size]]
 ) {
   private val card = state.card
   private val plannedByName = planned.map(config => config.name -> config).toMap
@@ -35,8 +35,8 @@ private[plan] final class CardUpdate(
     case config if config.name == state.configName || config.changesRows && isDescribed(config.name) =>
       val isFiltered =
         config.name != state.configName && state.layout.config(config.name).exists(DatasetState.hidesRows)
-      val canCount = countsRows && !isFiltered && config.splits.nonEmpty
-      config.name -> (if (canCount) new SplitSizes(state, config).after else None)
+      val canCount = !isFiltered && config.splits.nonEmpty
+      config.name -> (if (canCount) count(config) else None)
   }.toMap
 
   /** The files whose text changes. */

@@ -25,12 +25,9 @@ final case class Change(
  *   whether the card changes in the same instant as the files, so that it can state how many rows they hold
  * @param tag
  *   what to add to the names of a write's files, given how many there are
- * @param hiddenFolder
- *   the name of a new folder to put them in, when they must be committed before the card names them
  */
 final case class StoreRules(
     isAtomic: Boolean,
     maxPerFolder: Int,
-    tag: Int => Option[String] = _ => None,
-    hiddenFolder: Option[String] = None
+    tag: Int => Option[String] = _ => None
 )

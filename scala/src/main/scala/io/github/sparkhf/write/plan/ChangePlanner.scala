@@ -23,12 +23,18 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     for (file <- state.ownFiles.find(file => !isPlaceholder(file) && Partitions.columns(file) != partitionBy))
       throw WriteErrors.notPartitioned(state.label, file.path, partitionBy)
 
-  /** The change that a write of one file would make, without the counts of rows, which may cost requests. */
-  def sample(file: WrittenFile, features: Features): Change = change(Seq(file), features, countsRows = false)
+  /** The change that a write of one file would make. Its card has made-up counts, since true ones may cost requests. */
+  def sample(file: WrittenFile, features: Features): Change =
+    change(Seq(file), features, config => Some(config.splits.map(_.name -> Size(1, 1, 1)).toMap))
 
-  def plan(files: Seq[WrittenFile], features: Features): Change = change(files, features, countsRows = rules.isAtomic)
+  def plan(files: Seq[WrittenFile], features: Features): Change =
+    change(files, features, config => new SplitSizes(state, config).after)
 
-  private def change(files: Seq[WrittenFile], features: Features, countsRows: Boolean): Change = {
+  private def change(
+      files: Seq[WrittenFile],
+      features: Features,
+      count: PlannedConfig => Option[Map[String, Size]]
+  ): Change = {
     state.checkFollowers(features)
     val (kept, deleted) = keptAndDeleted(files)
     val placement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
@@ -37,7 +43,10 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     val rows = files.map(_.rows).sum
     val cards =
       if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, placement.paths, files, features)) Nil
-      else new CardUpdate(state, PlannedConfig.all(state, placement, kept, files, rules), features, countsRows).texts
+      else {
+        val configs = PlannedConfig.all(state, placement, kept, files, rules)
+        new CardUpdate(state, configs, features, config => if (rules.isAtomic) count(config) else None).texts
+      }
     val verb = if (request.mode == WriteMode.Append) "Append" else "Write"
     Change(
       s"$verb $rows rows to ${DatasetState.label(state.configName, options.split)}",

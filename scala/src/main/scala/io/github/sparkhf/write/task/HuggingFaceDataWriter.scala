@@ -6,12 +6,14 @@ import scala.collection.mutable
 
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.connector.metric.CustomTaskMetric
 import org.apache.spark.sql.connector.write.DataWriter
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Upload
+import io.github.sparkhf.metrics.TrafficMetrics
 
 /** Writes one task's rows into one file after another. A file's upload ends while the next file is encoded. */
 private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends DataWriter[InternalRow] {
@@ -26,6 +28,7 @@ private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends
   private var encoder: FileEncoder = _
   private var partition = ""
   private var rows = 0L
+  private var files = 0L
 
   Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
 
@@ -38,6 +41,7 @@ private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends
       upload = job.uploader.start(traffic)
       encoder = job.encoding.open(upload)
       rows = 0
+      files += 1
     }
     encoder.write(row)
     rows += 1
@@ -47,8 +51,11 @@ private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends
   override def commit(): WriterCommitMessage = {
     endFile()
     while (finishing.nonEmpty) awaitOldest()
+    TrafficMetrics.finishWrite(files, traffic)
     HuggingFaceWriterFactory.message(finished.result())
   }
+
+  override def currentMetricsValues(): Array[CustomTaskMetric] = TrafficMetrics.values(files, traffic)
 
   // What was stored has no path, so there is nothing to take back.
   override def abort(): Unit = close()

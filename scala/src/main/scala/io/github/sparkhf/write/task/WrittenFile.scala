@@ -18,6 +18,7 @@ final case class WrittenFile(stored: StoredObject, rows: Long, encoded: Encoded,
     "sha256" -> stored.sha256,
     "xetHash" -> stored.xetHash,
     "location" -> stored.location,
+    "sentBytes" -> stored.sentBytes,
     "rows" -> rows,
     "memoryBytes" -> encoded.memoryBytes,
     "misfits" -> encoded.misfits.toSeq,
@@ -27,7 +28,13 @@ final case class WrittenFile(stored: StoredObject, rows: Long, encoded: Encoded,
 
 object WrittenFile {
   private[task] def fromJson(json: JsonNode): WrittenFile = WrittenFile(
-    StoredObject(json.get("size").asLong, json.text("sha256"), json.text("xetHash"), json.text("location")),
+    StoredObject(
+      json.get("size").asLong,
+      json.text("sha256"),
+      json.text("xetHash"),
+      json.text("location"),
+      json.get("sentBytes").asLong
+    ),
     json.get("rows").asLong,
     Encoded(json.get("memoryBytes").asLong, json.get("misfits").items.map(_.asText).toSet),
     json.get("partition").asText

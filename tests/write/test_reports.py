@@ -1,0 +1,80 @@
+"""A write says what it did, checks its card first, and keeps a promise of privacy."""
+
+import re
+
+import pytest
+
+from support.reading import failure
+from support.waiting import eventually
+from support.writing import numbers, save
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("prefix", ["", "buckets/"])
+def test_the_sql_tab_counts_a_write_to_its_last_request(spark, hub, repo_id, prefix):
+    hub.faults.status("shard", 503)
+    save(numbers(spark, 0, 10), prefix + repo_id)
+    store = spark._jsparkSession.sharedState().statusStore()
+
+    def shown():
+        for execution in (store.executionsList().apply(store.executionsList().size() - back) for back in (1, 2)):
+            values, metrics = store.executionMetrics(execution.executionId()), execution.metrics()
+            for metric in map(metrics.apply, range(metrics.size())):
+                if values.contains(metric.accumulatorId()):
+                    yield metric.name(), values.apply(metric.accumulatorId())
+
+    eventually(lambda: dict(shown()).get("retries") == "1")
+    figures = dict(shown())
+    assert (figures["files"], figures["requests"]) == ("1", "3")
+    assert int(figures["bytes transferred"]) > 500
+
+
+def test_a_card_that_the_hub_refuses_is_found_before_the_job(spark, hub, repo_id):
+    hub.put_files(repo_id, {"README.md": "---\nlicense: my own terms\n---\n"})
+
+    message = failure(lambda: save(numbers(spark, 0, 3), repo_id))
+
+    assert "[HF_BAD_CARD]" in message
+    assert '"license" must be' in message
+    assert hub.traffic.requests("cas", "commit") == 0
+
+
+def test_the_card_that_is_checked_has_the_keys_of_the_one_that_is_committed(spark, hub, repo_id):
+    checked = []
+    hub.faults.before("validate_yaml", lambda request: checked.append(request.json()["content"]))
+    save(numbers(spark, 0, 3), repo_id)
+
+    def keys(card):
+        return re.findall(r"^[ -]*\w+:", card, re.MULTILINE)
+
+    assert keys(checked[0]) == keys(hub.read_file(repo_id, "README.md").decode())
+
+
+def test_a_card_that_cannot_be_checked_is_left_to_the_commit(spark, hub, repo_id):
+    hub.faults.status("validate_yaml", 404)
+    save(numbers(spark, 0, 3), repo_id)
+    assert len(hub.commits(repo_id)) == 2
+
+
+@pytest.mark.parametrize("prefix", ["", "buckets/"])
+@pytest.mark.parametrize("becomes_public", ["before", "at its creation", "during the job"])
+def test_private_true_never_publishes_in_public(spark, hub, repo_id, prefix, becomes_public):
+    create = hub.create_bucket if prefix else hub.create_repo
+    if becomes_public == "before":
+        create(repo_id)
+    elif becomes_public == "at its creation":
+        hub.faults.before("create_bucket" if prefix else "create_repo", lambda _: create(repo_id))
+    else:
+        store = create(repo_id, private=True)
+        hub.faults.before("shard", lambda _: setattr(store, "private", False))
+
+    assert "[HF_NOT_PRIVATE]" in failure(lambda: save(numbers(spark, 0, 3), prefix + repo_id, private=True))
+    assert hub.traffic.requests("commit", "bucket_batch") == 0
+    assert (hub.traffic.requests("cas") > 0) == (becomes_public == "during the job")
+
+
+@pytest.mark.parametrize("prefix", ["", "buckets/"])
+def test_private_true_writes_to_what_is_private(spark, hub, repo_id, prefix):
+    for _ in range(2):
+        save(numbers(spark, 0, 3), prefix + repo_id, "append", private=True)
+    assert spark.read.format("huggingface").load(prefix + repo_id).count() == 6
