@@ -1,6 +1,8 @@
 package io.github.sparkhf.write.plan
 
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.WriteErrors
+import io.github.sparkhf.store.DataFile
 
 /** Keeps a write that removes rows from removing any that its author has not seen, or did not mean. */
 private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin) {
@@ -19,13 +21,19 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
   /** Before the query runs. */
   def checkStart(): Unit = if (request.overwrites) {
     checkTargetIsMeant()
-    if ((inputs ++ lastRead).exists(_.isStale(start))) throw WriteErrors.changedSinceRead(start.label)
+    if (!replacesSomePartitions) checkFresh(_ => true)
   }
 
   /** Before each attempt to publish the change. */
   def checkChange(now: DatasetState, change: Change): Unit = {
     val dependsOnSplit = inputs.nonEmpty || lastRead.nonEmpty || request.overwrites && origin.table.nonEmpty
     if (dependsOnSplit && now.ownFiles != start.ownFiles) throw WriteErrors.changedSinceRead(start.label)
+    if (replacesSomePartitions) {
+      val written = change.files.flatMap { case (path, content) =>
+        Partitions.sealedFolders(DataFile(path, content.size, version = ""))
+      }.toSet
+      checkFresh(file => request.clears(file) || Partitions.sealedFolders(file).forall(written))
+    }
     record.planned(now, change)
   }
 
@@ -36,6 +44,13 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
     publish
     if (!request.options.createPullRequest) record.confirm()
   }
+
+  /** If so, only the rows will tell which partitions must be as they were read. */
+  private def replacesSomePartitions: Boolean =
+    request.replacesPartitions && start.ownFiles.exists(Partitions.sealedFolders(_).isDefined)
+
+  private def checkFresh(matters: DataFile => Boolean): Unit =
+    if ((inputs ++ lastRead).exists(_.isStale(start, matters))) throw WriteErrors.changedSinceRead(start.label)
 
   /** A default must not send the rows of one split or config over another. */
   private def checkTargetIsMeant(): Unit = {

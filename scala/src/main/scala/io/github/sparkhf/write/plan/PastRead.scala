@@ -4,6 +4,7 @@ import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.hub.RepoApi.DefaultBranch
 import io.github.sparkhf.read.scan.Segment
+import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
 
 /** What one `load` saw of a repo or bucket, and the writes since then that need not count as changes. */
@@ -52,14 +53,20 @@ private[write] final class PastRead(
       segments.exists(_.files.exists(file => before(KnownFile.of(snapshot, file))))
     }
 
-  /** Whether the target split differs from what it was at this read, other than by the excused writes. */
-  def isStale(target: DatasetState): Boolean =
+  /**
+   * Whether the target split differs from what it was at this read, other than by the excused writes.
+   *
+   * @param matters
+   *   chooses the files to compare
+   */
+  def isStale(target: DatasetState, matters: DataFile => Boolean): Boolean =
     isFromBranchOf(target) && (snapshot.commit.isEmpty || isFromOlderCommit(target)) && {
       val before = filesBefore(target)
       val now = target.ownFiles.map(KnownFile.of(target.snapshot, _)).toSet
       val landed = ownWrites.filter(_.hasLanded(now))
-      (now -- before).exists(file => !landed.exists(_.hasAdded(file))) ||
-      (before -- now).exists(file => !landed.exists(_.hasRemoved(file))) ||
+      val gained = (now -- before).filterNot(file => landed.exists(_.hasAdded(file)))
+      val lost = (before -- now).filterNot(file => landed.exists(_.hasRemoved(file)))
+      (gained ++ lost).exists(file => matters(file.listed)) ||
       landed.lastOption.exists(latest => latest.target == target.label && latest.hasLostFiles(now))
     }
 
