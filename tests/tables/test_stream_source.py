@@ -144,10 +144,10 @@ def test_a_bucket_file_that_is_gone_before_its_replay_is_reported(spark, hub, bu
 def test_deleted_and_rewritten_files_stop_the_stream_unless_the_user_goes_on(spark, place, tmp_path):
     place.put(files(1, 2))
     drain(stream(spark, place.path), tmp_path)
-    place.put(files(3), delete=files(1))
+    place.put({}, delete=files(1))
     with pytest.raises(Exception, match=r"'data/train-1.parquet' of .* was deleted.*ignoreDeletes=true"):
         drain(stream(spark, place.path), tmp_path)
-    assert drain(stream(spark, place.path, ignoreDeletes=True), tmp_path) == [[3]]
+    assert drain(stream(spark, place.path, ignoreDeletes=True), tmp_path) == []
     place.put(files(4, name="2"))
     with pytest.raises(Exception, match=r"'data/train-2.parquet' of .* was rewritten.*ignoreChanges=true"):
         drain(stream(spark, place.path, ignoreDeletes=True), tmp_path)

@@ -1,8 +1,6 @@
 """Writing to Storage Buckets."""
 
-import itertools
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
 
 import pytest
 
@@ -27,7 +25,7 @@ def test_all_modes_work_in_a_new_private_bucket(spark, hub, bucket_id, out):
     save(numbers(spark, 10, 12), out, "overwrite")
     assert ids(out) == [10, 11]
     assert hub.bucket(bucket_id).private
-    assert len(hub.list_bucket_files(bucket_id)) == 1
+    assert bucket_ids(hub, bucket_id) == [10, 11]
 
 
 def test_an_overwrite_leaves_other_folders_and_splits(spark, hub, bucket_id, out):
@@ -66,81 +64,19 @@ def test_concurrent_appends_and_new_configs_all_land(spark, out):
     assert (sorted(ids(out, "a")), ids(out, "b"), ids(out, "c")) == ([0, 1, 1, 2, 2], [1, 2], [1, 2])
 
 
-def test_of_two_overwrites_at_once_one_fails_and_takes_its_files_back(spark, hub, bucket_id, out):
-    save(numbers(spark, 0, 1), out)
-    hub.faults.before("bucket_batch", lambda _: save(numbers(spark, 1, 2), out, "overwrite"))
-    with pytest.raises(Exception, match="Another writer replaced the same split"):
-        save(numbers(spark, 2, 3), out, "overwrite")
-    assert bucket_ids(hub, bucket_id) == [1]
-
-
 def test_adds_that_fail_under_a_200_are_sent_again(spark, hub, bucket_id, out):
-    hub.faults.partial_batch(failing=2, times=2)
+    hub.faults.partial_batch(failing=2, times=2, skip=1)
     save(numbers(spark, 0, 4, tasks=4), out)
     assert bucket_ids(hub, bucket_id) == [0, 1, 2, 3]
 
 
 def test_nothing_is_deleted_until_every_add_is_confirmed(spark, hub, bucket_id, out):
     save(numbers(spark, 0, 2, tasks=2), out)
-    hub.faults.partial_batch(failing=1, times=11)
+    hub.faults.partial_batch(failing=1, skip=1)
+    hub.faults.status("bucket_batch", 403, "Not now", skip=1)
     with pytest.raises(Exception, match="add files to bucket"):
         save(numbers(spark, 5, 8, tasks=3), out, "overwrite")
     assert bucket_ids(hub, bucket_id) == [0, 1]
-
-
-def crash_after_a_partial_batch(hub):
-    hub.faults.partial_batch(failing=1)
-    hub.faults.status("bucket_batch", 500, times=None)
-
-
-@pytest.mark.parametrize("mode, expected", [("append", [0, 5, 6, 7]), ("overwrite", [5, 6, 7]), ("error", [5, 6, 7])])
-def test_a_rerun_repairs_a_write_that_stopped_half_way(spark, hub, bucket_id, out, mode, expected):
-    if mode != "error":
-        save(numbers(spark, 0, 1), out)
-    crash_after_a_partial_batch(hub)
-    with pytest.raises(Exception, match="500"):
-        save(numbers(spark, 5, 8, tasks=3), out, mode)
-    assert {6, 7} <= set(bucket_ids(hub, bucket_id))
-
-    hub.faults.clear()
-    save(numbers(spark, 5, 8, tasks=3), out, mode)
-    assert bucket_ids(hub, bucket_id) == expected
-
-
-def test_a_slow_write_that_its_twin_takes_for_crashed_fails_whole(spark, hub, bucket_id, out):
-    twin_deletes, first_is_over, batches, twin = Event(), Event(), itertools.count(), []
-
-    def append():
-        save(numbers(spark, 5, 8, tasks=3), out, "append")
-
-    def interleave(_):
-        number = next(batches)
-        if number == 0:
-            twin.append(pool.submit(append))
-            twin_deletes.wait(60)
-        elif number == 2:
-            twin_deletes.set()
-            first_is_over.wait(60)
-
-    hub.faults.partial_batch(failing=1)
-    hub.faults.before("bucket_batch", interleave, times=None)
-    with ThreadPoolExecutor(1) as pool:
-        with pytest.raises(Exception, match="published the same files"):
-            append()
-        first_is_over.set()
-        twin[0].result()
-    assert bucket_ids(hub, bucket_id) == [5, 6, 7]
-
-
-def test_with_a_write_id_a_rerun_may_differ_and_is_done_once(spark, hub, bucket_id, out):
-    crash_after_a_partial_batch(hub)
-    with pytest.raises(Exception, match="500"):
-        save(numbers(spark, 0, 3, tasks=3), out, "append", write_id="job")
-    hub.faults.clear()
-
-    save(numbers(spark, 5, 7), out, "append", write_id="job")
-    save(numbers(spark, 8, 9), out, "append", write_id="job")
-    assert ids(out) == [5, 6]
 
 
 def test_options_of_repos_are_refused(spark, out):

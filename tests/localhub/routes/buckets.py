@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
 from localhub import access
-from localhub.bucket import Bucket
+from localhub.bucket import Bucket, BucketFile
 from localhub.network.messages import Refusal, Request, Response, json_response
 from localhub.routes.paging import cursor_of, page_response
 from localhub.routes.repos import wants_private
@@ -54,10 +54,11 @@ def bucket_tree(hub: LocalHub, request: Request, bucket_id: str, prefix: str = "
     if not 0 < size <= LARGEST_PAGE:
         raise Refusal(400, f"limit must be between 1 and {LARGEST_PAGE}")
     recursive = request.flag("recursive", default=True)
-    if not recursive and prefix and prefix in bucket.tree.folders:
+    files, tree = bucket.as_listed(hub.settings.bucket_listing_lag_seconds)
+    if not recursive and prefix and prefix in tree.folders:
         prefix += "/"
-    paths, more = bucket.tree.page(prefix, recursive, cursor_of(request), size)
-    entries = [_entry(bucket, path) for path in dict.fromkeys(paths) if path in bucket.files or not recursive]
+    paths, more = tree.page(prefix, recursive, cursor_of(request), size)
+    entries = [_entry(bucket, path, files.get(path)) for path in dict.fromkeys(paths) if path in files or not recursive]
     return page_response(hub, request, entries, paths[-1] if more else None)
 
 
@@ -67,7 +68,7 @@ def bucket_paths_info(hub: LocalHub, request: Request, bucket_id: str) -> Respon
     paths = request.json()["paths"]
     if len(paths) > MAX_PATHS:
         raise Refusal(413, f"At most {MAX_PATHS} paths can be asked for at once")
-    return json_response([_entry(bucket, path) for path in paths if path in bucket.files])
+    return json_response([_entry(bucket, path, bucket.files[path]) for path in paths if path in bucket.files])
 
 
 @route("api", "POST", "/api/buckets/{id}/batch")
@@ -123,8 +124,7 @@ def _describe(bucket: Bucket) -> dict[str, Any]:
     }
 
 
-def _entry(bucket: Bucket, path: str) -> dict[str, Any]:
-    file = bucket.files.get(path)
+def _entry(bucket: Bucket, path: str, file: BucketFile | None) -> dict[str, Any]:
     if file is None:
         return {"type": "directory", "path": path, "uploadedAt": timestamp(bucket.updated)}
     return {

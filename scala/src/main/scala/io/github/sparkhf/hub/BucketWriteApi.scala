@@ -19,19 +19,23 @@ final class BucketWriteApi(val bucket: BucketApi) {
     Creation.send(client, bucket.base, s"create bucket '${bucket.id}'", Json.obj(), isPrivate)
 
   /** Gives uploaded content these paths, in place of any files there. */
-  def add(files: Seq[(String, StoredObject)]): Unit = {
+  def add(files: Seq[(String, StoredObject)]): Unit = change(files, Nil)
+
+  def delete(paths: Seq[String]): Unit = change(Nil, paths)
+
+  /** Adds and deletes in as few requests as can be. A delete may take effect although an add has failed. */
+  def change(files: Seq[(String, StoredObject)], deleted: Seq[String]): Unit = {
     val now = System.currentTimeMillis()
-    val operations = files.map { case (path, content) =>
+    val adds = files.map { case (path, content) =>
       Json.obj("type" -> "addFile", "path" -> path, "xetHash" -> content.xetHash, "mtime" -> now)
     }
-    operations.grouped(BucketWriteApi.BatchSize).foreach(batch(_, "add files to", identity))
+    val deletes = deleted.distinct.map(path => Json.obj("type" -> "deleteFile", "path" -> path))
+    val isDeleted = deleted.toSet
+    // A delete may fail because the file is gone.
+    def stillDue(failed: Seq[String]) = failed.filterNot(isDeleted) ++ bucket.find(failed.filter(isDeleted)).map(_.path)
+    val verb = if (files.isEmpty) "delete files from" else "add files to"
+    (adds ++ deletes).grouped(BucketWriteApi.BatchSize).foreach(batch(_, verb, stillDue))
   }
-
-  def delete(paths: Seq[String]): Unit =
-    paths.map(path => Json.obj("type" -> "deleteFile", "path" -> path)).grouped(BucketWriteApi.BatchSize).foreach {
-      // A delete may fail because the file is gone.
-      batch(_, "delete files from", bucket.find(_).map(_.path))
-    }
 
   /** Sends the operations, then again those that failed and that `stillDue` keeps. */
   private def batch(operations: Seq[JsonNode], verb: String, stillDue: Seq[String] => Seq[String]): Unit = {
@@ -39,10 +43,11 @@ final class BucketWriteApi(val bucket: BucketApi) {
     def request = client
       .request("POST", s"${bucket.base}/batch", s"$verb bucket '${bucket.id}'")
       .withJsonLines(pending)
-      .copy(accept = Set(409, 422), patienceSeconds = 10 + pending.size / 25)
+      .copy(accept = Set(409, 422))
+      .asChange
 
     client.send(request, (operations.size - pending.size).toLong) { response =>
-      if (response.status == 409) throw new TryAgain(Refusals.reason(response, client.access))
+      if (response.status == 409) throw TryAgain.busy(Refusals.reason(response, client.access))
       val answer = if (response.bytes.isEmpty) Json.obj() else response.json
       val failures = answer.path("failed").items
       if (failures.nonEmpty || response.status == 422 || !answer.path("success").asBoolean(true)) {

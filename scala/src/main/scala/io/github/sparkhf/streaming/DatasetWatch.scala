@@ -47,19 +47,25 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
   private var bucketMark: Option[String] = None
   private var listedAt: Option[Long] = None
 
-  /** The state now; the same object as before if nothing changed, and then at the cost of one request. */
-  def poll(): StreamState = {
+  /**
+   * The state now; the same object as before if nothing changed.
+   *
+   * @param known
+   *   the paths that the stream has seen, which a lagging listing may lack
+   */
+  def poll(known: => Seq[String] = Nil): StreamState = {
     val changed = latest.snapshot match {
       case repo: RepoSnapshot =>
         val head = repo.api.head(source.selection.revision).commit
         // Just after a commit, a branch may still answer with one that it has left.
         leftCommits = leftCommits.filter { case (_, time) => System.nanoTime() - time < TrustedNanos }
-        Some(head).filter(commit => commit != repo.commitId && !leftCommits.contains(commit)).map { commit =>
+        if (head == repo.commitId || leftCommits.contains(head)) None
+        else {
           leftCommits += repo.commitId -> System.nanoTime()
-          new RepoSnapshot(repo.api, commit)
+          Some(new RepoSnapshot(repo.api, head))
         }
       case bucket: BucketSnapshot =>
-        if (isQuiet(bucket)) None else ifChanged(new BucketSnapshot(bucket.api, bucket.root))
+        if (isQuiet(bucket)) None else ifChanged(bucket.again(known))
       case folder => ifChanged(new FolderSnapshot(new Path(folder.name), Hadoop.conf(spark)))
     }
     for (snapshot <- changed) latest = load(snapshot)
@@ -75,6 +81,29 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     case _ => if (commit.isEmpty && listedAt.isEmpty) poll() else latest
   }
 
+  /**
+   * Whether the changes that deleted files are known to have added none, so that the new files hold new rows.
+   *
+   * @param since
+   *   the commit that had the lost files, for a repo
+   */
+  def wereOnlyDeleted(lost: Seq[ListedFile], fresh: Seq[ListedFile], since: Option[String]): Boolean =
+    fresh.isEmpty || (latest.snapshot match {
+      case repo: RepoSnapshot =>
+        val history = repo.api.commits(repo.commitId).take(MaxCommitsCompared).map(_.id).toVector
+        val between = history.takeWhile(!since.contains(_))
+        val isLost = lost.map(_.content).toSet
+        between.size < history.size && {
+          val states =
+            (between ++ since).reverseIterator.map(commit => load(new RepoSnapshot(repo.api, commit)).entries)
+          states.sliding(2).forall { pair =>
+            val (after, deleted) = Listing(pair.head, Vector.empty).next(0, pair.last)
+            after.added.isEmpty || !deleted.exists(file => isLost(file.content))
+          }
+        }
+      case _ => fresh.forall(file => WriteTag.of(file.path).exists(_.isAppend))
+    })
+
   /** A listing of several pages is spared while the bucket says that it is unchanged. That is only a hint. */
   private def isQuiet(bucket: BucketSnapshot): Boolean = listedAt.exists { time =>
     bucket.list("").size >= FilesPerPage && {
@@ -88,7 +117,7 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     val isFirst = listedAt.isEmpty
     listedAt = Some(System.nanoTime())
     val files = snapshot.list("")
-    Some(snapshot).filter(_ => isFirst || files.toSet != latest.snapshot.list("").toSet)
+    if (isFirst || files.toSet != latest.snapshot.list("").toSet) Some(snapshot) else None
   }
 
   private def load(snapshot: Snapshot): StreamState = {
@@ -107,5 +136,6 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
 
 private object DatasetWatch {
   private val FilesPerPage = 1000
+  private val MaxCommitsCompared = 200
   private val TrustedNanos = TimeUnit.MINUTES.toNanos(1)
 }

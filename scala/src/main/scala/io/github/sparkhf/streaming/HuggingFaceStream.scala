@@ -88,7 +88,7 @@ final class HuggingFaceStream(
     val state = watch.at(to.commit)
     val files = entries.flatMap { entry =>
       val file = state.file(entry)
-      if (file.isEmpty) refuseLoss(entry, state, "before its batch was done")
+      if (file.isEmpty) refuseLoss(Seq(entry), state, "before its batch was done", wereOnlyDeleted = true)
       file.map(entry.split -> _)
     }
     state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
@@ -110,7 +110,7 @@ final class HuggingFaceStream(
   /** Waits for its turn and does not skip it, so that "nothing new" is always true. */
   private def poll(from: StreamOffset, known: (StreamOffset, Listing)): (StreamOffset, Listing) = {
     TimeUnit.NANOSECONDS.sleep(nextPollAt - System.nanoTime())
-    val state = watch.poll()
+    val state = watch.poll((known._2.read ++ known._2.added).map(_.path))
     val isSame = compared.contains(state)
     compared = Some(state)
     lazy val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
@@ -119,17 +119,19 @@ final class HuggingFaceStream(
       options.ignoreDeletes && state.dataset.isEmpty && state.snapshot.find(lost.take(100).map(_.path)).nonEmpty
     if (isSame || isHidden) known
     else {
-      lazy val present = state.entries.map(_.path).toSet
-      if (!options.ignoreChanges)
-        for (entry <- lost.find(e => present(e.path)).orElse(lost.headOption))
-          refuseLoss(entry, state, "after it was read")
+      def fresh = listing.added.diff(known._2.added)
+      refuseLoss(lost, state, "after it was read", watch.wereOnlyDeleted(lost, fresh, known._1.commit))
       StreamOffset(from.listing + 1, listing.digest, state.snapshot.commit, 0) -> listing
     }
   }
 
-  private def refuseLoss(entry: ListedFile, state: StreamState, when: String): Unit = if (!options.ignoreChanges) {
-    val asOf = when + state.snapshot.commit.map(commit => s" (as of commit $commit)").mkString
-    if (state.entries.exists(_.path == entry.path)) throw StreamErrors.fileRewritten(entry.path, name, asOf)
-    if (!options.ignoreDeletes) throw StreamErrors.fileDeleted(entry.path, name, asOf)
-  }
+  /** Stops the stream for files that are gone, unless an option passes what happened to them. */
+  private def refuseLoss(lost: Seq[ListedFile], state: StreamState, when: String, wereOnlyDeleted: => Boolean): Unit =
+    if (lost.nonEmpty && !options.ignoreChanges) {
+      val asOf = when + state.snapshot.commit.map(commit => s" (as of commit $commit)").mkString
+      val present = state.entries.map(_.path).toSet
+      for (entry <- lost.find(entry => present(entry.path))) throw StreamErrors.fileRewritten(entry.path, name, asOf)
+      if (!wereOnlyDeleted) throw StreamErrors.fileReplaced(lost.head.path, name, asOf)
+      if (!options.ignoreDeletes) throw StreamErrors.fileDeleted(lost.head.path, name, asOf)
+    }
 }

@@ -109,7 +109,7 @@ object WriteJob {
   def plan(request: WriteRequest, origin: RowOrigin): WriteJob = {
     val ownEncoding = SchemaPlan.unbound(request)
     val destination = Destination(request, origin.table)
-    val start = new DatasetState(destination.before, request)
+    val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     val guard = new OverwriteGuard(start, origin)
     val partitionBy = partitionColumns(start)
     if (start.isSettled) new WriteJob(destination, start, guard, ownEncoding, partitionBy, sample = None)

@@ -6,6 +6,7 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.archive.ZipListings
 import io.github.sparkhf.common.Hadoop
+import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
@@ -56,7 +57,11 @@ object Source {
           else chosen.copy(dataDir = Some((repo.path +: chosen.dataDir.toSeq).mkString("/")))
         Source(snapshot, narrowed, options.split.orElse(repo.split).getOrElse(DefaultSplit))
       case Location.Bucket(id, path) =>
-        rooted(path, root => new BucketSnapshot(new BucketApi(client, id), root.stripSuffix("/")))
+        val source = rooted(path, root => new BucketSnapshot(new BucketApi(client, id), root.stripSuffix("/")))
+        BucketStages.forReading(source.snapshot.asInstanceOf[BucketSnapshot], source.selection) match {
+          case Some(stage) => Source(stage, source.selection.copy(dataDir = None), split)
+          case None => source
+        }
       case Location.Folder(path) => rooted(path, folder(spark, _))
     }
   }

@@ -1,13 +1,8 @@
 package io.github.sparkhf.write.commit
 
-import java.nio.charset.StandardCharsets.UTF_8
-import java.util.UUID
-
-import scala.annotation.tailrec
-import scala.util.Try
-
+import io.github.sparkhf.dataset.BucketStages
+import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.HubError
@@ -15,42 +10,46 @@ import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader
-import io.github.sparkhf.store.BucketSnapshot
-import io.github.sparkhf.store.DataFile
-import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.store._
 import io.github.sparkhf.write.plan._
 
 /**
- * A folder of a Storage Bucket. Nothing there is atomic, so the order keeps the rows safe: add the new files, see that
- * all are there, change the card, and only then delete. Each file's name has its write's [[WriteTag]].
+ * A folder of a Storage Bucket. [[BucketPublisher]] makes its writes whole, and puts them in one order.
+ *
+ * @param asked
+ *   the write as the user named it
+ * @param rootReceipt
+ *   the write's receipt, if it is for a stage and is stored at the root above it
  */
-private final class BucketDestination(bucket: BucketApi, root: String, request: WriteRequest) extends Destination {
-  import BucketDestination._
-
+private final class BucketDestination private (
+    bucket: BucketApi,
+    root: String,
+    asked: WriteRequest,
+    override val stageRequest: Option[WriteRequest],
+    rootReceipt: Option[Array[Byte]]
+) extends Destination {
+  private val request = stageRequest.getOrElse(asked)
   private val api = new BucketWriteApi(bucket)
-  private val writeId = request.receipt.fold(UUID.randomUUID().toString.replace("-", ""))(_.identity).take(12)
-  private val kind = WriteTag.kindOf(request.mode)
-  private var exists = true
+  private val patient = new BucketApi(bucket.client.persistent, bucket.id)
+  private val depth = root.split('/').count(_.nonEmpty)
+  private val isAppend = request.mode == WriteMode.Append
+  private var writeId = "0" * 12
   private var wasCreated = false
-  private var isRerun = false
   private var uploader: Uploader = _
 
-  override val rules: StoreRules =
-    StoreRules(isAtomic = false, Int.MaxValue, count => Some(WriteTag(kind, count, writeId, isRerun).text))
+  /** Nothing while the bucket is missing. */
+  private var latest: Option[BucketState] =
+    try Some(read(new BucketSnapshot(bucket, root)))
+    catch { case error: HubError if bucket.isMissing(error) => None }
 
-  // Whether an unfinished write was a run of this job shows only once the rows are computed.
+  override val rules: StoreRules =
+    StoreRules(isAtomic = false, Int.MaxValue, _ => Some(WriteTag(isAppend, depth, writeId).text))
+
   override val before: Snapshot =
-    try {
-      val listing = list()
-      listing.without(if (request.needsEmptySplit) listing.unfinished.keys else Nil)
-    } catch {
-      case error: HubError if bucket.isMissing(error) =>
-        exists = false
-        new InMemorySnapshot(new BucketSnapshot(bucket, root), Nil)
-    }
+    latest.map(dataset).getOrElse(new InMemorySnapshot(new BucketSnapshot(bucket, root), Nil))
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
-    if (!exists) wasCreated = api.create(request.options.isPrivate)
+    if (latest.isEmpty) wasCreated = api.create(request.options.isPrivate)
     val likely = replaced.map(Destination.remote)
     uploader = XetUploader.open(bucket.client, api.xetTokenPath, before.name, withSha256 = false, likely)
     uploader
@@ -59,110 +58,84 @@ private final class BucketDestination(bucket: BucketApi, root: String, request: 
   override def created: Option[String] =
     if (wasCreated) Some(if (request.options.isPrivate) "private bucket" else "public bucket") else None
 
-  override def isPrivate(): Boolean = new BucketApi(bucket.client.persistent, bucket.id).isPrivate()
+  override def isPrivate(): Boolean = patient.isPrivate()
 
   override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String] = {
-    val first = list()
-    val earlierRuns = earlierAttempts(first.unfinished, uploaded)
-    isRerun = earlierRuns.nonEmpty
-    for (change <- plan(first.without(earlierRuns))) yield {
-      val paths = change.files.map(_._1)
-      def replan(listing: BucketListing): Change =
-        plan(listing.without(earlierRuns))
-          .filter(_.files.map(file => FileNames.folderOf(file._1)) == paths.map(FileNames.folderOf))
-          .getOrElse(throw conflict("changed the same split"))
-
-      val (added, current) =
-        try {
-          val listing = addAll(change, first)
-          (listing, replan(listing))
-        } catch {
-          case error: HuggingFaceException =>
-            Try(api.delete(paths.diff(first.own.map(_.path)).map(located)))
-            throw error
-        }
-
-      // A write that began after this one comes after it, and stays. One that was under way goes whole.
-      val begun = first.otherWrites.keys.flatMap(added.otherWrites.getOrElse(_, Nil)).map(_.path).toSet
-      val repaired = added.own ++ earlierRuns.flatMap(added.unfinished.getOrElse(_, Nil))
-      val deletes = (change.deletes ++ current.deletes.filter(begun) ++ repaired.map(_.path)).distinct.diff(paths)
-      try {
-        settleCard(current.cards, () => replan(list()).cards, MaxCardRounds)
-        api.delete(deletes.map(located))
-        putTexts(change.receipt.toSeq)
-      } catch {
-        case error: HuggingFaceException =>
-          throw new HuggingFaceException(
-            s"${error.getMessage} All new files are in ${before.name}, but the write is not finished: files that it " +
-              "replaces may still be there. Run an overwrite, or a write with a write_id, again.",
-            error
-          )
-      }
-      s"${bucket.client.access.endpoint}/buckets/${bucket.id}" + (if (root.isEmpty) "" else s"/tree/${Urls.path(root)}")
+    val committed = new BucketPublisher(bucket, uploader, () => look()).publish(isAppend) { (state, id) =>
+      writeId = id
+      plan(dataset(state)).map(change => change.copy(deletes = change.deletes ++ crashedRun(state).map(_.path)))
     }
+    val page = s"${bucket.client.access.endpoint}/buckets/${bucket.id}"
+    committed.map(_ => if (root.isEmpty) page else s"$page/tree/${Urls.path(root)}")
   }
 
-  /** Gives a listing that shows every new file. */
-  private def addAll(change: Change, first: BucketListing): BucketListing = {
-    api.add(change.files.map { case (path, content) => located(path) -> content })
-    val now = list()
-    val present = now.own.map(file => file.path -> file.xetHash).toMap
-    for ((path, _) <- change.files.find { case (path, content) => !present.get(path).contains(content.xetHash) })
-      throw conflict(s"removed '$path', or the Hub lost it,")
-    // Of two writers that replace a split at once, at least one sees the other here, before it has deleted anything.
-    if (kind != WriteTag.Appends && (now.otherWrites.keySet -- first.otherWrites.keySet).exists(_.replaces))
-      throw conflict("replaced the same split")
-    // A twin deletes only what it saw unfinished after its own adds, so it shows here if it may delete these files.
-    if (earlierAttempts(now.otherWrites -- first.otherWrites.keys, change.files.map(_._2)).exists(_.isRerun))
-      throw conflict("published the same files in place of these")
-    now
+  private def look(): BucketState = {
+    val state = read(latest match {
+      case Some(earlier) => earlier.snapshot.again(earlier.files.map(_.path), patient)
+      case None => new BucketSnapshot(patient, root)
+    })
+    latest = Some(state)
+    state
   }
 
-  /** The writes that may be runs of this job, since all that they have added is content of this one. */
-  private def earlierAttempts(writes: Map[WriteTag, Seq[DataFile]], content: Seq[StoredObject]): Iterable[WriteTag] = {
-    val hashes = content.flatMap(_.xetHash).toSet
-    writes.collect {
-      case (tag, files) if tag.kind == kind && tag.count == content.size && files.forall(_.xetHash.exists(hashes)) =>
-        tag
+  /** Also finishes the last commit, whose writer may have died. That changes nothing for the connector's readers. */
+  private def read(snapshot: BucketSnapshot): BucketState = {
+    val state = BucketState.read(snapshot, request.receipt.map(_.path).toSeq)
+    val journal = state.journal
+    if (journal.isUnfinished) {
+      val writer = new BucketWriteApi(snapshot.api)
+      val present = snapshot.api.find(journal.last.deletes.keys.toSeq.map(journal.located))
+      writer.delete(present.filter(journal.isReplaced).map(_.path))
+      writer.delete(journal.lastClaim)
     }
+    state
   }
 
-  /** The writer of another split may have read the card just before this one changed it. So look again a bit later. */
-  @tailrec private def settleCard(cards: Seq[(String, String)], due: () => Seq[(String, String)], rounds: Int): Unit =
-    if (cards.nonEmpty) {
-      if (rounds == 0) throw conflict("kept changing the card")
-      val started = System.nanoTime()
-      putTexts(cards)
-      Thread.sleep(math.min((System.nanoTime() - started) / 1000000 * 2, MaxCardWaitMillis))
-      settleCard(due(), due, rounds - 1)
-    }
-
-  private def putTexts(texts: Seq[(String, String)]): Unit = api.add(texts.map { case (path, text) =>
-    val upload = uploader.start(bucket.client.traffic)
-    try {
-      upload.write(text.getBytes(UTF_8))
-      located(path) -> upload.finish()
-    } finally upload.close()
-  })
-
-  private def list(): BucketListing = {
-    def fresh() = new BucketListing(bucket, root, request.options, writeId)
-    @tailrec def withCard(listing: BucketListing): BucketListing = Try(listing.cards).failed.toOption match {
-      case None => listing
-      case Some(error) =>
-        val next = fresh()
-        if (next.cardFiles == listing.cardFiles) throw error else withCard(next)
-    }
-    withCard(fresh())
+  /** The files of a run with this `write_id` or stream batch that kept no journal and left no receipt. */
+  private def crashedRun(state: BucketState): Seq[DataFile] = asked.receipt.toSeq.flatMap { receipt =>
+    val id = receipt.identity.take(12)
+    state.files.filter(file => WriteTag.idWithoutJournal(file.path).contains(id))
   }
 
-  private def located(path: String): String = FileNames.join(root, path)
-
-  private def conflict(what: String) =
-    new HuggingFaceException(s"Another writer $what in ${before.name} during this write. Run it again.")
+  /** The files of this dataset. Unless its card says otherwise, `other/data/` and stages are datasets of their own. */
+  private def dataset(state: BucketState): Snapshot = {
+    val hasConfigs = Card.load(new InMemorySnapshot(state.snapshot, state.files)).configs.nonEmpty
+    val options = request.options
+    val home = options.dataDir.getOrElse(FileNames.usualFolder(options.config.getOrElse(Card.DefaultConfig)))
+    def belongs(file: DataFile): Boolean = {
+      val isApart = options.dataDir.isDefined || file.path.contains("/data/")
+      val isAtHome =
+        Seq(home, Receipt.Folder).exists(FileNames.isInside(file.path, _)) || Card.FileNames.contains(file.path)
+      val isInStage = WriteTag.of(file.path).exists(_.depth > depth) && (home.isEmpty || !isAtHome)
+      hasConfigs || !isInStage && (!isApart || isAtHome)
+    }
+    val receipts = for {
+      receipt <- request.receipt.toSeq if !state.files.exists(_.path == receipt.path)
+      bytes <- rootReceipt.toSeq
+    } yield DataFile(receipt.path, bytes.length.toLong, "root") -> bytes
+    val files = state.files.diff(crashedRun(state)).filter(belongs) ++ receipts.map(_._1)
+    new InMemorySnapshot(state.snapshot, files, receipts.toMap)
+  }
 }
 
 private object BucketDestination {
-  private val MaxCardRounds = 10
-  private val MaxCardWaitMillis = 5000L
+
+  /** The dataset at `root`, or the stage that the write's `data_dir` names. */
+  def apply(bucket: BucketApi, root: String, request: WriteRequest): BucketDestination = {
+    def atRoot = new BucketDestination(bucket, root, request, None, None)
+    request.options.dataDir match {
+      case Some(dataDir) if request.options.config.forall(_ == Card.DefaultConfig) =>
+        val above = new BucketSnapshot(bucket, root)
+        val found =
+          try above.find(Card.FileNames ++ request.receipt.map(_.path))
+          catch { case error: HubError if bucket.isMissing(error) => Nil }
+        if (!BucketStages.isStage(new InMemorySnapshot(above, found), dataDir)) atRoot
+        else {
+          val receipt = found.find(file => request.receipt.exists(_.path == file.path)).map(above.readAll)
+          val inStage = request.copy(options = request.options.insideDataDir)
+          new BucketDestination(bucket, FileNames.join(root, dataDir), request, Some(inStage), receipt)
+        }
+      case _ => atRoot
+    }
+  }
 }

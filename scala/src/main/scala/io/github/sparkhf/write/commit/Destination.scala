@@ -15,6 +15,10 @@ import io.github.sparkhf.write.plan.WriteRequest
 
 /** The repo or bucket of one write. Lives on the driver. */
 private[write] trait Destination {
+
+  /** The write to plan in place of the one asked for, if its `data_dir` is a dataset of its own. */
+  def stageRequest: Option[WriteRequest] = None
+
   def rules: StoreRules
 
   /** The dataset before the write; without files if it does not exist. Changes nothing. */
@@ -54,7 +58,7 @@ private[write] object Destination {
   def apply(request: WriteRequest, known: Option[Snapshot]): Destination = {
     val client = new HubClient(request.options.access)
     request.options.location match {
-      case Location.Bucket(id, path) => new BucketDestination(new BucketApi(client, id), path, request)
+      case Location.Bucket(id, path) => BucketDestination(new BucketApi(client, id), path, request)
       case other =>
         val head = known.collect {
           case repo: RepoSnapshot if request.options.revision.isEmpty && repo.api.client.access == client.access => repo

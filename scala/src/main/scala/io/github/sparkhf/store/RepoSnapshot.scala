@@ -8,12 +8,10 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.HubErrors
-import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.http.HubError
-import io.github.sparkhf.hub.http.Urls
 
 /** A dataset repo at one commit. */
 final class RepoSnapshot(val api: RepoApi, val commitId: String, override val likelyConfigs: Option[JsonNode] = None)
@@ -64,29 +62,4 @@ object RepoSnapshot {
       }
     new RepoSnapshot(new RepoApi(client, head.id), head.commit, head.configs)
   }
-}
-
-/** A folder of a bucket (`""` for all of it), seen as the root of a dataset. */
-final class BucketSnapshot(val api: BucketApi, val root: String) extends ListingSnapshot {
-  private val prefix = if (root.isEmpty) "" else root + "/"
-
-  override def name: String = s"buckets/${api.id}/$root".stripSuffix("/")
-
-  override def commit: Option[String] = None
-
-  override val source: HubSource =
-    new HubSource(
-      api.client.access,
-      name,
-      s"${BucketApi.resolvePath(api.id)}/${Urls.path(root)}".stripSuffix("/"),
-      s"${api.base}/xet-read-token"
-    )
-
-  override protected def fetchListing(folder: String): Vector[DataFile] =
-    source.expect(api.files((prefix + folder).stripSuffix("/")).map(dataFile))
-
-  override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = api.find(paths.map(prefix + _)).map(dataFile)
-
-  private def dataFile(file: RemoteFile): DataFile =
-    DataFile(file.path.stripPrefix(prefix), file.size, file.xetHash.getOrElse(file.size.toString), file.xetHash)
 }

@@ -1,0 +1,103 @@
+package io.github.sparkhf.store
+
+import scala.collection.concurrent.TrieMap
+
+import io.github.sparkhf.hub.BucketApi
+import io.github.sparkhf.hub.RemoteFile
+import io.github.sparkhf.hub.http.Urls
+
+/**
+ * A folder of a bucket (`""` for all of it), seen as the root of a dataset. It shows each of the connector's writes
+ * whole or not at all, however far the Hub's listing lags.
+ *
+ * @param expected
+ *   paths that were there a moment ago. One that a listing lacks is looked up
+ */
+final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[String] = Nil) extends ListingSnapshot {
+  private val prefix = if (root.isEmpty) "" else root + "/"
+  private val journals = TrieMap.empty[String, BucketJournal]
+  private val texts = TrieMap.empty[String, Array[Byte]]
+
+  override def name: String = BucketSnapshot.nameOf(api, root)
+
+  override def commit: Option[String] = None
+
+  override val source: HubSource = BucketSnapshot.sourceOf(api, root)
+
+  /** The same folder, to be listed anew. A file does not count as deleted just because a listing lacks it. */
+  def again(expected: Seq[String], through: BucketApi = api): BucketSnapshot = {
+    val next = new BucketSnapshot(through, root, expected)
+    next.journals ++= journals
+    next
+  }
+
+  /**
+   * Lists a folder, which is given from the bucket's root.
+   *
+   * @param alsoLookUp
+   *   paths about which the listing is not to be believed
+   */
+  def view(folder: String, alsoLookUp: BucketJournal => Seq[String] = _ => Nil): BucketView = {
+    val listed = api.files(folder)
+    val hashes = listed.map(file => file.path -> file.xetHash).toMap
+    def isInside(path: String) = folder.isEmpty || path.startsWith(folder + "/")
+    val missing = expected.map(prefix + _).filter(path => isInside(path) && !hashes.contains(path))
+    val known = journalsFor(folder, listed.map(_.path))
+    val hasNoJournal = known.forall(journal => journals.get(journal.home).exists(!_.exists)) &&
+      listed.forall(file => BucketSnapshot.homeOf(file.path).isEmpty)
+    if (hasNoJournal && missing.isEmpty && known.flatMap(alsoLookUp).isEmpty) new BucketView(listed, Map.empty)
+    else
+      noted(BucketView.read(api, listed, known) { journal =>
+        val lagging =
+          journal.last.recent.filter(change => hashes.get(journal.located(change.path)).flatten != change.hash)
+        lagging.map(change => journal.located(change.path)).filter(isInside) ++ missing ++ alsoLookUp(journal)
+      })
+  }
+
+  /** A file of the bucket as one of this dataset. */
+  def dataFile(file: RemoteFile): DataFile =
+    DataFile(file.path.stripPrefix(prefix), file.size, file.xetHash.getOrElse(file.size.toString), file.xetHash)
+
+  override protected def fetchListing(folder: String): Vector[DataFile] = {
+    val files = view((prefix + folder).stripSuffix("/")).files
+    source.expect(files.filterNot(_.path.contains(BucketJournal.Folder + "/")).map(dataFile))
+  }
+
+  override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = {
+    val located = paths.map(prefix + _)
+    noted(BucketView.read(api, Vector.empty, journalsFor(root, located))(_ => located)).files.map(dataFile)
+  }
+
+  override protected def fetchContent(file: DataFile): Array[Byte] =
+    texts.getOrElse(file.version, super.fetchContent(file))
+
+  /** Those of the folder and of the folders above it, and any that the paths point to. */
+  private def journalsFor(folder: String, paths: Seq[String]): Seq[BucketJournal] = {
+    val homes = folder.split('/').inits.map(_.mkString("/")).toSeq ++ paths.flatMap(BucketSnapshot.homeOf)
+    homes.distinct.toVector.map(home => journals.getOrElse(home, BucketJournal(home)))
+  }
+
+  private def noted(view: BucketView): BucketView = {
+    journals ++= view.journals
+    texts ++= view.texts
+    view
+  }
+}
+
+object BucketSnapshot {
+  private def nameOf(api: BucketApi, root: String): String = s"buckets/${api.id}/$root".stripSuffix("/")
+
+  private[store] def sourceOf(api: BucketApi, root: String): HubSource = new HubSource(
+    api.client.access,
+    nameOf(api, root),
+    s"${BucketApi.resolvePath(api.id)}/${Urls.path(root)}".stripSuffix("/"),
+    s"${api.base}/xet-read-token"
+  )
+
+  /** The home of the journal that the file is part of, or was written under. */
+  private def homeOf(path: String): Option[String] =
+    BucketJournal
+      .slotOf(path)
+      .map(_._1)
+      .orElse(WriteTag.of(path).map(tag => path.split('/').init.take(tag.depth).mkString("/")))
+}

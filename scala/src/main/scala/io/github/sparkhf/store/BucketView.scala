@@ -1,0 +1,124 @@
+package io.github.sparkhf.store
+
+import java.io.IOException
+
+import scala.annotation.tailrec
+
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.Cache
+import io.github.sparkhf.common.Json
+import io.github.sparkhf.errors.BucketErrors
+import io.github.sparkhf.errors.ConflictException
+import io.github.sparkhf.hub.BucketApi
+import io.github.sparkhf.hub.RemoteFile
+
+/**
+ * Some of a bucket's files at one moment, and the journals that say which of them count. Paths start at its root.
+ *
+ * @param stored
+ *   the files as other tools will see them once the listing has caught up
+ */
+final class BucketView(val stored: Vector[RemoteFile], val journals: Map[String, BucketJournal]) {
+  private val uncommitted = journals.values.flatMap(_.uncommitted).toMap
+
+  /** The files of whole writes, and of other tools. */
+  lazy val files: Vector[RemoteFile] = {
+    val unfinished = journals.values.filter(_.isUnfinished)
+    stored.flatMap { file =>
+      uncommitted.get(file.path -> file.xetHash.mkString) match {
+        case Some(instead) => instead.map(text => file.copy(size = text.bytes.length.toLong, xetHash = Some(text.hash)))
+        case None => if (unfinished.exists(_.isReplaced(file))) None else Some(file)
+      }
+    }
+  }
+
+  /** The contents that the journals hold, by hash. */
+  def texts: Map[String, Array[Byte]] =
+    (journals.values.flatMap(_.last.texts.values) ++ uncommitted.values.flatten)
+      .map(text => text.hash -> text.bytes)
+      .toMap
+}
+
+object BucketView {
+  private val MaxLookUps = 200
+  private val MaxRecordBytes = 256L << 20
+
+  private val pool = new Background("journal", 16)
+  private val records = new Cache[String, (JournalRecord, Long)](maxWeight = 32L << 20, _._2)
+
+  /**
+   * Corrects a listing by a look-up that comes after it, and so knows of every write that the listing shows. A look-up
+   * is repeated while it finds that a journal has moved on.
+   *
+   * @param journals
+   *   where to start from
+   * @param doubts
+   *   the paths to look up, given a journal
+   */
+  def read(api: BucketApi, listed: Vector[RemoteFile], journals: Seq[BucketJournal])(
+      doubts: BucketJournal => Iterable[String]
+  ): BucketView = {
+    @tailrec def lookUp(known: Seq[BucketJournal], triesLeft: Int): BucketView = {
+      if (triesLeft == 0) throw BucketErrors.tooBusy(s"bucket '${api.id}'")
+      val asked = known.flatMap(doubts).distinct
+      val names = known.map { journal =>
+        val ofLast = journal.allClaims(journal.last.slot) :+ journal.done(journal.last.slot)
+        (if (journal.last.slot > 0) ofLast else Nil) ++ journal.namesUpTo(journal.openSlot) :+ journal.head
+      }
+      // The journals come last, in case that this takes several requests.
+      val answer = api.find((asked ++ names.flatten).distinct).map(file => file.path -> file).toMap
+      val now = pool.map(known.zip(names)) { case (journal, own) => updated(api, journal, own.flatMap(answer.get)) }
+      val hasMoved = known.zip(now).exists { case (before, after) =>
+        !after.exists(journal => journal.lastHash == before.lastHash && journal.openSlot == before.openSlot)
+      }
+      if (hasMoved) lookUp(known.zip(now).map { case (before, after) => after.getOrElse(before) }, triesLeft - 1)
+      else {
+        val isAsked = asked.toSet
+        val stored = listed.filterNot(file => isAsked(file.path)) ++ asked.flatMap(answer.get)
+        new BucketView(stored, now.flatten.map(journal => journal.home -> journal).toMap)
+      }
+    }
+    lookUp(journals, MaxLookUps)
+  }
+
+  /** Nothing if one of the files changed before it could be read. A journal that was deleted starts anew. */
+  private def updated(api: BucketApi, journal: BucketJournal, files: Seq[RemoteFile]): Option[BucketJournal] = {
+    val found = files.map(file => file.path -> file.xetHash.mkString).toMap
+    def record(path: String) = found(path) -> fetch(api, journal, files.find(_.path == path).get)
+    try {
+      val newest = (journal.last.slot + 1 to journal.openSlot + 2).map(journal.done).filter(found.contains).lastOption
+      val head = Seq(journal.head).filter(path => found.get(path).exists(_ != journal.lastHash))
+      val commits = (head ++ newest).map(record).filter(_._2.slot > journal.last.slot)
+      if (commits.nonEmpty) {
+        val (hash, last) = commits.maxBy(_._2.slot)
+        Some(BucketJournal(journal.home, last, hash, last.slot + 1))
+      } else if (journal.last.slot > 0 && !found.values.exists(_ == journal.lastHash)) Some(BucketJournal(journal.home))
+      else if (found.contains(journal.passed(journal.openSlot))) Some(journal.copy(openSlot = journal.openSlot + 1))
+      else {
+        val claims = (journal.last.slot + 1 to journal.openSlot).flatMap(journal.allClaims).filter(found.contains)
+        Some(journal.copy(claims = claims.map(record).toMap, found = found))
+      }
+    } catch { case _: ConflictException => None }
+  }
+
+  private def fetch(api: BucketApi, journal: BucketJournal, file: RemoteFile): JournalRecord =
+    records
+      .get(file.xetHash.mkString) {
+        def damaged = BucketErrors.damagedJournal(file.path, api.id, journal.located(BucketJournal.Folder))
+        if (file.size > MaxRecordBytes) throw damaged
+        val stored = DataFile(file.path, file.size, file.xetHash.mkString, file.xetHash)
+        val bytes = BucketSnapshot.sourceOf(api, "").read(stored, 0, file.size.toInt, api.client.traffic)
+        try {
+          val json = Json.mapper.readTree(bytes)
+          val version = json.path("version").asInt
+          if (version == 0) throw damaged
+          if (version != JournalRecord.Version)
+            throw BucketErrors.laterJournal(file.path, api.id, version, JournalRecord.Version)
+          JournalRecord.fromJson(json) -> file.size
+        } catch { case _: IOException => throw damaged }
+      }
+      ._1
+
+  /** Spares this JVM the download of a record that it has uploaded. */
+  def remember(hash: String, record: JournalRecord, size: Long): Unit = records.get(hash)(record -> size)
+}

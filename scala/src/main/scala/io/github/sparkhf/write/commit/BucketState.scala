@@ -1,0 +1,90 @@
+package io.github.sparkhf.write.commit
+
+import java.util.concurrent.TimeUnit
+
+import io.github.sparkhf.dataset.Card
+import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.store._
+import io.github.sparkhf.write.plan.Change
+
+/** A bucket's folder at one moment, as a writer sees it. Paths start at the folder. */
+private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) {
+  import BucketState._
+
+  val journal: BucketJournal = view.journals.getOrElse(snapshot.root, BucketJournal(snapshot.root))
+
+  val files: Vector[DataFile] = view.files.map(snapshot.dataFile).filterNot(_.path.contains(BucketJournal.Folder + "/"))
+
+  private val byPath = files.map(file => file.path -> file).toMap
+
+  /** The files that are there without a commit. */
+  private val strays: Seq[String] = view.stored.collect {
+    case file if journal.uncommitted.contains(file.path -> file.xetHash.mkString) => snapshot.dataFile(file).path
+  }
+
+  /** The texts that an abandoned write has replaced, with what they should hold. */
+  def textsToRestore: Map[String, Array[Byte]] = textsAt(strays).map { case (path, text) => path -> text.bytes }
+
+  /** The texts that an abandoned write has created. */
+  def textsToDelete: Seq[String] = strays.filter(path => WriteTag.of(path).isEmpty && !byPath.contains(path))
+
+  /** The data files that abandoned writes have added, or may have added by now. */
+  def abandonedFiles: Seq[String] =
+    (strays ++ journal.claims.values.flatMap(_.adds.keys)).distinct.filter(WriteTag.of(_).isDefined)
+
+  /** The journal's files that nobody needs once this record has its slot, from the bucket's root. */
+  def outdated(record: JournalRecord): Seq[String] = {
+    val oldestKept = math.min(record.recentWrites.head._1, journal.last.slot)
+    val old = view.stored.map(_.path).filter { path =>
+      BucketJournal.slotOf(path).exists { case (home, slot) =>
+        home == journal.home && (slot < oldestKept || slot < journal.last.slot && path.contains(".claim-"))
+      }
+    }
+    old ++ journal.lastClaim
+  }
+
+  /** The record of a write that follows this state, and abandons the writes that have only claimed a slot. */
+  def record(slot: Long, id: String, change: Change, written: Map[String, StoredText]): JournalRecord = {
+    val last = journal.last
+    val now = System.currentTimeMillis()
+    val adds = change.files.map { case (path, content) => path -> content.xetHash.mkString }.toMap ++
+      written.map { case (path, text) => path -> text.hash }
+    val deletes = change.deletes.flatMap(byPath.get).map(file => file.path -> file.version).toMap
+    val changes = adds.toSeq.map { case (path, hash) => PathChange(path, Some(hash), now) } ++
+      deletes.keys.map(PathChange(_, None, now))
+    val isChanged = changes.map(_.path).toSet
+    val recent = last.recent.filter(old => now - old.time < RecentMillis && !isChanged(old.path)) ++ changes
+
+    val isStray = strays.toSet
+    val abandoned = journal.claims.values.flatMap(_.adds).map { case (path, hash) => PathChange(path, Some(hash), now) }
+    val undone = (last.undone.filter(old => now - old.time < UndoneMillis || isStray(old.path)) ++ abandoned)
+      .filter(old => adds.get(old.path).orElse(byPath.get(old.path).map(_.version)) != old.hash)
+    val keptTexts = last.texts.keys.filter(Card.FileNames.contains) ++ undone.map(_.path)
+
+    val recentWrites = last.recentWrites.filter { case (old, _, time) => old == last.slot || now - time < RecentMillis }
+    val texts = textsAt(keptTexts) ++ written
+    JournalRecord(slot, adds, deletes, textsAt(written.keys), texts, recentWrites :+ ((slot, id, now)), recent, undone)
+  }
+
+  private def textsAt(paths: Iterable[String]): Map[String, StoredText] =
+    paths.flatMap(byPath.get(_)).map(file => file.path -> StoredText(file.version, snapshot.readAll(file))).toMap
+}
+
+private object BucketState {
+
+  /** Far longer than a listing lags, since the writers' clocks may differ. */
+  private val RecentMillis = TimeUnit.MINUTES.toMillis(5)
+  private val UndoneMillis = TimeUnit.HOURS.toMillis(6)
+
+  /** The card, these texts and what abandoned writes have added are looked up, since a listing may not show them. */
+  def read(snapshot: BucketSnapshot, texts: Seq[String]): BucketState = {
+    def doubts(journal: BucketJournal): Seq[String] =
+      if (journal.home != snapshot.root) Nil
+      else {
+        val undone = journal.last.undone.filter(System.currentTimeMillis() - _.time < RecentMillis).map(_.path)
+        val claimedTexts = journal.claims.values.flatMap(_.adds.keys).filter(WriteTag.of(_).isEmpty)
+        (Card.FileNames ++ texts ++ undone ++ claimedTexts).map(FileNames.join(snapshot.root, _))
+      }
+    new BucketState(snapshot, snapshot.view(snapshot.root, doubts))
+  }
+}
