@@ -1,3 +1,6 @@
+import com.eed3si9n.jarjarabrams.ShadeRule
+import com.eed3si9n.jarjarabrams.Shader
+
 // One source tree, two jars. Each is compiled against the oldest Spark API that has all we use.
 val scala212 = "2.12.18"
 val scala213 = "2.13.16"
@@ -47,6 +50,29 @@ val compiling = Seq(
   )
 )
 
+// Spark ships no Brotli decoder. Ours goes into the jar under another name, so it is in no POM and meets no other copy.
+val Shaded = config("shaded").hide
+val shading = Seq(
+  ivyConfigurations += Shaded,
+  libraryDependencies += "org.brotli" % "dec" % "0.1.2" % Shaded,
+  Compile / unmanagedJars ++= update.value.select(configurationFilter(Shaded.name)).classpath,
+  Compile / packageBin / mappings := {
+    val (unpacked, renamed) = (crossTarget.value / "shading" / "unpacked", crossTarget.value / "shading" / "renamed")
+    update.value.select(configurationFilter(Shaded.name)).foreach(IO.unzip(_, unpacked, (_: String).endsWith(".class")))
+    val rule = ShadeRule.rename("org.brotli.**" -> "io.github.sparkhf.shaded.brotli.@1").inAll
+    val shade = Shader.bytecodeShader(Seq(rule), verbose = false, skipManifest = true)
+    val (classes, others) = (Compile / packageBin / mappings).value.partition(_._2.endsWith(".class"))
+    val shaded = for {
+      (source, name) <- classes ++ (unpacked ** "*.class").pair(Path.relativeTo(unpacked))
+      (bytes, newName) <- shade(IO.readBytes(source), name)
+    } yield {
+      IO.write(renamed / newName, bytes)
+      renamed / newName -> newName
+    }
+    others ++ shaded
+  }
+)
+
 lazy val root = (project in file("."))
   .aggregate(connector)
   .settings(crossScalaVersions := Nil, publish / skip := true)
@@ -58,6 +84,7 @@ lazy val connector = (project in file("scala"))
     libraryDependencies += "org.apache.commons" % "commons-lang3" % "3.17.0" % Test,
     compiling,
     publishing,
+    shading,
     libraryDependencies ++= Seq(
       // These ship in every Spark distribution, though spark-sql does not depend on them.
       "org.apache.httpcomponents" % "httpclient" % "4.5.14" % Provided,

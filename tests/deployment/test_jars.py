@@ -70,3 +70,13 @@ def test_a_release_has_its_licence_sources_and_docs_and_names_no_address_of_its_
     }.items():
         with zipfile.ZipFile(published(maven_repository, scala, ending)) as jar:
             assert member in jar.namelist()
+
+
+@pytest.mark.parametrize("scala", ["2.12", "2.13"])
+def test_the_brotli_decoder_is_inside_the_jar_under_our_name(maven_repository, scala):
+    assert "brotli" not in published(maven_repository, scala, ".pom").read_text()
+    with zipfile.ZipFile(published(maven_repository, scala)) as jar:
+        classes = [name for name in jar.namelist() if name.endswith(".class")]
+        assert "io/github/sparkhf/shaded/brotli/dec/BrotliInputStream.class" in classes
+        assert [name for name in classes if not name.startswith("io/") or b"org/brotli/" in jar.read(name)] == []
+        assert b"Brotli Authors" in jar.read("META-INF/LICENSE-brotli")
