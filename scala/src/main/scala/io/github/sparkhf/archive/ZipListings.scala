@@ -9,7 +9,10 @@ import io.github.sparkhf.store.Snapshot
 
 /** The lists of members that this JVM has read, so that finding the format, the labels and the rows takes one. */
 object ZipListings {
-  private val cache = new Cache[(String, String), Vector[ZipMember]](maxWeight = 500000, _.size.toLong)
+  private val BytesPerMember = 250L
+
+  private val cache =
+    new Cache[(String, String), Vector[ZipMember]](Runtime.getRuntime.maxMemory / 8, _.size * BytesPerMember)
 
   def apply(source: FileSource, file: DataFile, traffic: Traffic): Vector[ZipMember] =
     cache.get((source.id, file.path))(Zip.members(source, file, traffic))

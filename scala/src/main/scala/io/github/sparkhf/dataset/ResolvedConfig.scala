@@ -15,8 +15,16 @@ import io.github.sparkhf.types.Features
  *   in row order, never empty
  * @param metadataFiles
  *   for media folders, the other files that the patterns match, among which is any `metadata.csv`
+ * @param metadataAbove
+ *   for media folders with inferred splits, the metadata files that no split's patterns match
  */
-final case class ResolvedSplit(name: String, format: DataFormat, files: Seq[DataFile], metadataFiles: Seq[DataFile])
+final case class ResolvedSplit(
+    name: String,
+    format: DataFormat,
+    files: Seq[DataFile],
+    metadataFiles: Seq[DataFile],
+    metadataAbove: Seq[DataFile] = Nil
+)
 
 /**
  * One config of a dataset. A split is listed when it is first asked for, so a broken one harms no other.
@@ -40,12 +48,16 @@ final class ResolvedConfig private[dataset] (
   /** Whether the splits come from the names of the files, so that a new file may change them all. */
   def isInferred: Boolean = choice.dataFiles.isEmpty
 
+  private def base: String = SplitPatterns.base(choice.dataDir)
+
+  private def baseFolder: String = Glob(s"$base/*".stripPrefix("/")).folder
+
+  private def underBase: Seq[DataFile] = snapshot.list(baseFolder)
+
   /** Each split's patterns from the dataset's root. Empty if the splits are inferred and there is no data. */
   lazy val patterns: Seq[(String, Seq[Glob])] = {
-    val base = SplitPatterns.base(choice.dataDir)
     val splits = choice.dataFiles.map(SplitPatterns.declared).getOrElse {
-      val all = snapshot.list(Glob(s"$base/*".stripPrefix("/")).folder)
-      SplitPatterns.infer(base, dataAmong(all).map(_.path))
+      SplitPatterns.infer(base, dataAmong(underBase).map(_.path), SavedDataset.splits(snapshot, baseFolder, underBase))
     }
     val empty =
       choice.emptySplits.toSeq.flatMap(SplitPatterns.declared).filterNot(split => splits.toMap.contains(split._1))
@@ -82,22 +94,32 @@ final class ResolvedConfig private[dataset] (
     val format = DataFormat.of(found, zipMembers).getOrElse {
       throw DatasetErrors.emptySplit(place, split, found.map(_.path), globs(split).map(_.pattern))
     }
-    val (own, others) = found.partition(file => DataFormat.fits(format, file.name))
-    if (format.isMediaFolder) ResolvedSplit(split, format, own, others)
-    else if (isInferred) ResolvedSplit(split, format, own, Nil)
-    else {
-      for (stray <- others.find(file => DataFormat.isData(file.name, anyCase = true) && !isSavedState(format, file)))
+    if (format.isMediaFolder) {
+      val (own, others) = found.partition(file => DataFormat.fits(format, file.name))
+      ResolvedSplit(split, format, own, others, metadataAbove)
+    } else {
+      val current = if (format.name == "arrow") SavedDataset.dataFiles(snapshot, found) else found
+      val (fitting, strays) = current.partition(file => DataFormat.fits(format, file.name))
+      for (stray <- strays.find(file => DataFormat.isData(file.name, anyCase = true)) if !isInferred)
         throw DatasetErrors.mixedFormats(place, split, format.name, stray.path)
-      ResolvedSplit(split, format, found.filterNot(isSavedState(format, _)), Nil)
+      if (fitting.isEmpty) throw DatasetErrors.emptySplit(place, split, Nil, globs(split).map(_.pattern))
+      ResolvedSplit(split, format, if (isInferred) fitting else current, Nil)
     }
   }
 
+  private lazy val metadataAbove: Seq[DataFile] =
+    if (!isInferred) Nil
+    else {
+      val visible = Glob(s"$base/**".stripPrefix("/"))
+      val described =
+        underBase.filter(file => DataFormat.MetadataFileNames.contains(file.name) && visible.selects(file.path))
+      described
+        .filterNot(file => patterns.exists(_._2.exists(_.selects(file.path))))
+        .sortBy(_.path)(Glob.codePointOrder)
+    }
+
   private def belongs(format: DataFormat, file: DataFile): Boolean =
     DataFormat.fits(format, file.name) || format.isMediaFolder && DataFormat.MetadataFileNames.contains(file.name)
-
-  /** `save_to_disk` leaves this beside its Arrow files. */
-  private def isSavedState(format: DataFormat, file: DataFile): Boolean =
-    format.name == "arrow" && file.name == "state.json"
 
   /** What the patterns select and may be data: pattern by pattern, then by path, each file once. */
   private def candidates(globs: Seq[Glob]): Seq[DataFile] = {

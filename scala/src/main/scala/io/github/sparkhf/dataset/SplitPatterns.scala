@@ -1,5 +1,7 @@
 package io.github.sparkhf.dataset
 
+import java.util.Locale
+
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
@@ -24,6 +26,8 @@ private[dataset] object SplitPatterns {
   private def byKeyword(patterns: String => Seq[String]): Splits =
     Keywords.map { case (split, keywords) => split -> keywords.flatMap(patterns) }
 
+  private val ByFileName: Splits = byKeyword(word => Seq(s"**/$word$Separator*", s"**/*$Separator$word$Separator*"))
+
   /** The first of these that matches any file decides. */
   private val Conventions: Seq[Splits] = Seq(
     Seq("logs" -> Seq("**/*.eval")),
@@ -31,7 +35,7 @@ private[dataset] object SplitPatterns {
     byKeyword(word =>
       Seq(word, s"$word$Separator*", s"*$Separator$word", s"*$Separator$word$Separator*").map(inFolder)
     ),
-    byKeyword(word => Seq(s"**/$word$Separator*", s"**/*$Separator$word$Separator*")),
+    ByFileName,
     Seq("train" -> Seq("**"))
   )
 
@@ -39,8 +43,13 @@ private[dataset] object SplitPatterns {
 
   private def shards(split: String): String = s"data/$split-$Digits-of-$Digits*.*"
 
-  /** The splits that the paths suggest, with patterns relative to `base`. */
-  def infer(base: String, paths: Seq[String]): Splits = {
+  /**
+   * The splits that the paths suggest, with patterns relative to `base`.
+   *
+   * @param saved
+   *   the splits that a dataset from `save_to_disk` names itself
+   */
+  def infer(base: String, paths: Seq[String], saved: => Option[Splits] = None): Splits = {
     def selected(pattern: String): Iterator[String] = paths.iterator.filter(Glob(join(base, pattern)).selects)
     val shardNames = selected(shards("*")).map(path => path.substring(path.lastIndexOf('/') + 1))
     val sharded = shardNames.collect { case ShardName(split) => split }.toSet
@@ -50,7 +59,26 @@ private[dataset] object SplitPatterns {
         name -> Seq(shards(Glob.escape(name)))
       )
     } else
-      Conventions.iterator.map(_.filter(_._2.exists(selected(_).hasNext))).find(_.nonEmpty).getOrElse(Nil)
+      saved.getOrElse {
+        val usable = Conventions.iterator.filterNot(splits => splits == ByFileName && isNameByChance(base, paths))
+        usable.map(_.filter(_._2.exists(selected(_).hasNext))).find(_.nonEmpty).getOrElse(Nil)
+      }
+  }
+
+  /** Where a metadata file describes `cat.png` and `train.png`, the second shows a train, and is not a split. */
+  private def isNameByChance(base: String, paths: Seq[String]): Boolean = {
+    def name(path: String) = path.substring(path.lastIndexOf('/') + 1)
+    paths.exists(path => DataFormat.MetadataFileNames.contains(name(path))) && {
+      val globs = ByFileName.flatMap(_._2).map(pattern => Glob(join(base, pattern)))
+      val (named, others) =
+        paths.filter(Glob(join(base, "**")).selects).partition(path => globs.exists(_.selects(path)))
+      def isMedia(path: String) = {
+        val extension = path.substring(path.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT)
+        DataFormat.MediaExtensions.values.exists(_(extension))
+      }
+      // Splits of tables, such as `train.csv`, stay whatever pictures lie beside them.
+      named.count(isMedia) * 2 > named.size && others.exists(isMedia)
+    }
   }
 
   /** Reads `data_files`: a pattern, a list of them, a map from split to either, or a list of `{split, path}`. */

@@ -85,6 +85,12 @@ object DatasetErrors {
   def noReadableFile(dataset: String): DataException =
     new DataException("HF_BAD_FILE", s"No Parquet file of '$dataset' can be read. Unset on_bad_files to see why.")
 
+  def savedFileNotFound(dataset: String, state: String, name: String): DataException = new DataException(
+    "HF_BAD_FILE",
+    s"'$state' of '$dataset' names the file '$name', which is missing. Upload it, or read the files that are there " +
+      "with the option data_files='**/data-*.arrow'."
+  )
+
   def revisionWithoutRepo(): UsageException =
     invalidOption("Only a dataset repo has revisions. Leave the option 'revision' out.")
 

@@ -20,7 +20,7 @@ object DecodeErrors {
     causes
       .collectFirst {
         case known @ (_: HuggingFaceException | _: CancellationException) => known
-        case _: PastLimit => tooLarge(failure, path, dataset, format)
+        case limit: PastLimit => tooLarge(limit, path, dataset, format)
       }
       .getOrElse(damaged(failure, path, dataset, format))
   }

@@ -21,6 +21,12 @@ private final case class Item(path: String, blob: Blob) {
   /** The name of the folder it lies in. The root of the dataset or of an archive has none. */
   def label: Option[String] = blob.member.fold(path)(_.path).split('/').init.lastOption
 
+  /** What a metadata file may call it. */
+  def paths: Seq[String] = path +: unpackedPath.toSeq
+
+  /** A member of an archive also answers to its path as if it were unpacked. */
+  def unpackedPath: Option[String] = blob.member.map(Item(blob.file).folder + _.path)
+
   /** `scan.nii.gz` counts as well as `scan.nii`. */
   def isMedia(format: String): Boolean =
     name.toLowerCase(Locale.ROOT).split('.').drop(1).takeRight(2).exists(DataFormat.MediaExtensions(format))
@@ -45,6 +51,11 @@ private final class Inventory(snapshot: Snapshot, val split: ResolvedSplit, meta
   val media: Seq[Item] = items.filter(_.isMedia(split.format.name))
 
   val metadata: Seq[Item] = items.filter(item => metadataNames.contains(item.name))
+
+  /** Those outside every split that may describe this one's files. */
+  val metadataAbove: Seq[Item] = split.metadataAbove.map(Item(_)).filter { item =>
+    metadataNames.contains(item.name) && split.files.exists(_.path.startsWith(item.folder))
+  }
 
   def looseFiles: Seq[DataFile] = media.filter(_.blob.member.isEmpty).map(_.blob.file)
 }

@@ -85,6 +85,7 @@ private final class MetadataRows(
     stored: StructType,
     decoder: Decoder,
     counter: Decoder,
+    shared: SharedMetadata,
     blobs: Option[Broadcast[Map[String, Blob]]]
 ) extends Serializable {
   import MetadataRows._
@@ -100,9 +101,10 @@ private final class MetadataRows(
       if (part.isWhole) (0L, Long.MaxValue)
       else shareOf(rowCounts.get((source.id, file.path))(rowsOf(counter).foldLeft(0L)((count, _) => count + 1)), part)
     val copy = columns.copier(wanted, stored, setMedia(file))
+    val ofSplit = shared.rows.get((part.split, file.path))
     Iterator.iterate(0L)(_ + 1).takeWhile(_ < end && all.hasNext).flatMap { index =>
       val row = all.next()
-      if (index < first) Iterator.empty
+      if (index < first || ofSplit.exists(!_.get(index.toInt))) Iterator.empty
       else {
         val draft = new PendingRow(wanted.size)
         copy(draft, row, draft.values)
@@ -115,7 +117,7 @@ private final class MetadataRows(
       file: DataFile
   )(draft: PendingRow, into: Array[Any], index: Int, dataType: DataType, name: String): Unit =
     if (name.nonEmpty) {
-      val path = Item(file).folder + within(name).getOrElse {
+      val path = locate(file, name).getOrElse {
         throw MediaErrors.fileNameOutsideFolder(file.path, name)
       }
       def blob = blobs.flatMap(_.value.get(path)).getOrElse {
@@ -133,6 +135,9 @@ private object MetadataRows {
     def rowAt(offset: Long) = (BigInt(rows) * offset / math.max(part.file.size, 1L)).toLong
     (rowAt(part.start), rowAt(part.end))
   }
+
+  /** The path in the dataset of a file that the metadata file names. */
+  def locate(metadata: DataFile, name: String): Option[String] = within(name).map(Item(metadata).folder + _)
 
   /** The name as a plain relative path, unless it is absolute, an address, or leads out of its folder. */
   private def within(name: String): Option[String] = {

@@ -76,13 +76,24 @@ private final class MediaFolderReader(
   private val declared = context.userSchema.map(Schemas.nullable).orElse(chosenFeatures.map(FeatureTypes.schemaOf))
   private val columns = MetadataColumns(column)
 
+  private val shared: SharedMetadata =
+    if (dropsMetadata || own.values.forall(_.split.metadataAbove.isEmpty)) SharedMetadata.Empty
+    else {
+      val above = all.filter(_.metadata.isEmpty).flatMap(_.metadataAbove).distinct
+      // The same table is often there in several formats.
+      val ofOneKind = above.filter(_.name == above.head.name)
+      if (ofOneKind.isEmpty) SharedMetadata.Empty
+      else SharedMetadata.read(new MetadataFiles(context, ofOneKind, formats), all, columns, feature)
+    }
+
   private val metadata: Option[(MetadataFiles, FormatReader)] = {
-    val ownItems = context.splits.flatMap(split => own(split.name).metadata).distinct
-    val items = if (dropsMetadata) Nil else if (ownItems.nonEmpty) ownItems else all.flatMap(_.metadata).take(1)
-    Some(items)
-      .filter(_.nonEmpty)
-      .map(new MetadataFiles(context, _, formats))
-      .map(files => files -> openMetadata(files))
+    val ownItems = context.splits.flatMap(split => metadataOf(own(split.name))).distinct
+    val items = if (dropsMetadata) Nil else if (ownItems.nonEmpty) ownItems else all.flatMap(metadataOf).take(1)
+    if (items.isEmpty) None
+    else {
+      val files = new MetadataFiles(context, items, formats)
+      Some(files -> openMetadata(files))
+    }
   }
 
   /** As in `datasets`, a split has labels if it and the splits before it show two folders at one depth. */
@@ -107,15 +118,13 @@ private final class MediaFolderReader(
         item.folder.split('/').inits.map(_.map(_ + "/").mkString.stripPrefix("/") -> item.blob.range.length)
       }
       val beneath = sizes.groupBy(_._1).map { case (folder, found) => folder -> found.map(_._2).sum }
-      inventory.metadata.map(item => item.path -> (beneath.getOrElse(item.folder, 0L) + item.blob.range.length))
+      metadataOf(inventory).map(item => item.path -> (beneath.getOrElse(item.folder, 0L) + item.blob.range.length))
     }
     .toMap
 
   for (inventory <- own.values if !usesMetadata(inventory)) {
-    if (
-      !schema
-        .exists(field => field.name == column && PendingRow.canHoldMedia(field.dataType)) && context.userSchema.isEmpty
-    )
+    val hasColumn = schema.exists(field => field.name == column && PendingRow.canHoldMedia(field.dataType))
+    if (!hasColumn && context.userSchema.isEmpty)
       throw MediaErrors.splitWithoutMetadata(snapshot.name, inventory.split.name, column)
     for (field <- schema.find(_.name == column) if !PendingRow.canHoldMedia(field.dataType))
       throw MediaErrors.wrongMediaColumnType(column)
@@ -129,7 +138,7 @@ private final class MediaFolderReader(
     val inventory = own(split.name)
     if (!usesMetadata(inventory)) inventory.looseFiles ++ inventory.archives
     else
-      metadata.get._1.find(inventory.metadata.map(_.path)).map { file =>
+      metadata.get._1.find(metadataOf(inventory).map(_.path)).map { file =>
         val parts = weights(file.path) / math.max(1L, MediaPerMetadataByte * file.size)
         file.copy(size = math.max(file.size, math.min(weights(file.path) / PartBytes, parts) * PartBytes))
       }
@@ -151,7 +160,16 @@ private final class MediaFolderReader(
       def decoderOf(wanted: StructType) = reader.decoder(ScanRequest(wanted, Condition.Always, None, rowIndex = false))
       val media = if (PendingRow.wantsBytes(request.columns)) Some(blobs) else None
       val byPath = files.files.map(file => file.path -> file).toMap
-      new MetadataRows(byPath, files.source, columns, stored, decoderOf(stored), decoderOf(new StructType()), media)
+      new MetadataRows(
+        byPath,
+        files.source,
+        columns,
+        stored,
+        decoderOf(stored),
+        decoderOf(new StructType()),
+        shared,
+        media
+      )
     }
     val labels =
       schema.find(_.name == LabelColumn).filter(_ => metadata.isEmpty && !dropLabels.contains(true)).map { field =>
@@ -172,11 +190,11 @@ private final class MediaFolderReader(
     labelledSplits ++ own.filter(_._2.media.forall(_.label.exists(known))).keys
   }
 
-  /** All that a metadata file may name. A member of an archive also answers to its path as if it were unpacked. */
+  /** All that a metadata file may name. */
   private lazy val blobs: Broadcast[Map[String, Blob]] = {
     val members = own.values.flatMap(_.members).toVector
-    val unpacked = members.map(item => Item(item.blob.file).folder + item.blob.member.get.path -> item.blob)
-    val folders = own.values.flatMap(_.metadata).filter(_.blob.member.isEmpty).map(_.folder.stripSuffix("/")).toVector
+    val unpacked = members.flatMap(item => item.unpackedPath.map(_ -> item.blob))
+    val folders = own.values.flatMap(metadataOf).filter(_.blob.member.isEmpty).map(_.folder.stripSuffix("/")).toVector
     val loose = folders.distinct.sortBy(_.length).flatMap(snapshot.list).map(Item(_))
     SparkSession.active.sparkContext.broadcast(
       (unpacked ++ (members ++ loose).map(item => item.path -> item.blob)).toMap
@@ -185,9 +203,13 @@ private final class MediaFolderReader(
 
   private def folderNames = all.flatMap(_.media).flatMap(_.label).distinct.sorted(Glob.codePointOrder)
 
-  private def usesMetadata(inventory: Inventory): Boolean = metadata.nonEmpty && inventory.metadata.nonEmpty
+  private def metadataOf(inventory: Inventory): Seq[Item] =
+    if (inventory.metadata.nonEmpty) inventory.metadata
+    else inventory.metadataAbove.filter(item => shared.describes(inventory.split.name, item.path))
 
-  private def hasLabels(splits: Seq[Inventory]): Boolean = splits.forall(_.metadata.isEmpty) && dropLabels.fold {
+  private def usesMetadata(inventory: Inventory): Boolean = metadata.nonEmpty && metadataOf(inventory).nonEmpty
+
+  private def hasLabels(splits: Seq[Inventory]): Boolean = splits.forall(metadataOf(_).isEmpty) && dropLabels.fold {
     val media = splits.flatMap(_.media)
     media.flatMap(_.label).distinct.size > 1 && media.map(_.path.count(_ == '/')).distinct.size == 1
   }(!_)

@@ -3,6 +3,7 @@ package io.github.sparkhf.formats.media
 import java.io.ByteArrayInputStream
 import java.util.Arrays
 
+import com.fasterxml.jackson.databind.node.NullNode
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Cache
@@ -57,7 +58,8 @@ private final class MetadataFiles(context: FormatContext, items: Seq[Item], form
     val patterns = Json.array(files.map(file => Glob.escape(file.path)))
     val config = new DatasetLayout(this, Card()).resolve(Selection(dataFiles = Some(patterns)))
     val split = config.split(config.splitNames.head)
-    val options = context.options.withDefaults(split.format.defaults)
+    // As in `datasets`, objects that differ in their keys are one struct here, and never JSON text.
+    val options = context.options.withDefaults(split.format.defaults + ("on_mixed_types" -> NullNode.getInstance))
     formats(split.format.name)
       .open(FormatContext(this, config, Seq(split), options, userSchema, features, context.isInherited))
   }

@@ -14,6 +14,7 @@ import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowFilter
 import io.github.sparkhf.formats.api.ScanRequest
 import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.MemoryLimits
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.prefetch.Streams
@@ -24,6 +25,7 @@ final case class Blob(file: DataFile, range: ByteRange, member: Option[ZipMember
 
   /** `stored` gives the bytes of `range`. */
   def read(stored: InputStream): Array[Byte] = {
+    for (packed <- member if packed.size > packed.storedSize) MemoryLimits.checkValue(packed.size, packed.storedSize)
     val content = member.map(_.open(stored)).getOrElse(stored)
     try Streams.bytes(content, member.fold(range.length)(_.size))
     finally content.close()

@@ -20,6 +20,12 @@ private object ArrowHints {
   def durations(properties: Map[String, String]): Map[Int, DType.TimeUnit] =
     withSchema(properties)(durations).getOrElse(Map.empty)
 
+  /** The columns that were written from Arrow dictionaries, if the file tells. */
+  def dictionaries(properties: Map[String, String]): Option[Set[Int]] = withSchema(properties) { schema =>
+    val fields = leaves(schema)
+    fields.indices.filter(fields(_).dictionary != null).toSet
+  }
+
   /** The features of the table that was written, with its fixed lengths, large strings and time zones. */
   def features(properties: Map[String, String]): Option[Features] = withSchema(properties)(ArrowSchema.featuresOf(_))
 
@@ -36,18 +42,22 @@ private object ArrowHints {
     schema
   }
 
-  private def durations(schema: flatbuf.Schema): Map[Int, DType.TimeUnit] = {
-    val found = Map.newBuilder[Int, DType.TimeUnit]
-    var (columns, visited) = (0, 0)
+  private def durations(schema: flatbuf.Schema): Map[Int, DType.TimeUnit] =
+    leaves(schema).zipWithIndex.collect {
+      case (field, column) if field.typeType == flatbuf.Type.Duration =>
+        val duration = new flatbuf.Duration
+        field.`type`(duration)
+        column -> DType.TimeUnits(duration.unit.toInt)
+    }.toMap
+
+  /** The field of each of Parquet's columns. */
+  private def leaves(schema: flatbuf.Schema): Vector[flatbuf.Field] = {
+    val found = Vector.newBuilder[flatbuf.Field]
+    var visited = 0
     def visit(field: flatbuf.Field, depth: Int): Unit = {
       visited += 1
       require(visited < MaxFields && depth < 128)
-      if (field.typeType == flatbuf.Type.Duration) {
-        val duration = new flatbuf.Duration
-        field.`type`(duration)
-        found += columns -> DType.TimeUnits(duration.unit.toInt)
-      }
-      if (field.childrenLength == 0) columns += 1
+      if (field.childrenLength == 0) found += field
       for (index <- 0 until field.childrenLength) visit(field.children(index), depth + 1)
     }
     for (index <- 0 until schema.fieldsLength) visit(schema.fields(index), 0)

@@ -64,9 +64,11 @@ final class Footer private (metadata: FileMetaData, val length: Int, val tail: A
   /** Whether `min_value` and `max_value` follow the order of their type. */
   val hasTypeOrder: Boolean = metadata.isSetColumn_orders
 
+  private lazy val dictionaries = ArrowHints.dictionaries(properties)
+
   /** @param isNested whether the column is a field of a struct */
   def trustIn(leaf: SchemaNode.Leaf, isNested: Boolean): Trust =
-    Trust.of(Option(metadata.getCreated_by).getOrElse(""), leaf.kind, isNested, mayBeDictionary = true)
+    Trust.of(Option(metadata.getCreated_by).getOrElse(""), leaf.kind, isNested, dictionaries.forall(_(leaf.column)))
 }
 
 object Footer {

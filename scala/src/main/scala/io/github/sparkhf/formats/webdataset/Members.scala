@@ -20,6 +20,7 @@ import io.github.sparkhf.archive.Compression
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.MediaErrors
+import io.github.sparkhf.errors.PastLimit
 import io.github.sparkhf.formats.json.JsonDocuments
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.Streams
@@ -33,6 +34,7 @@ private object Members {
   private val Integers = Set("cls", "cls2", "index", "inx", "id")
   private val Documents = Set("json", "jsn")
   private val MaxSampledDocuments = 10000
+  private val MaxUnpackedBytes = Streams.MaxBytes / 4
 
   private val Media: Map[String, Feature] = {
     val folders = DataFormat.MediaExtensions
@@ -55,17 +57,24 @@ private object Members {
   /** Whether the column's values are its members' bytes just as they are stored. */
   def isVerbatim(column: String): Boolean = !isPacked(column) && !isDecoded(column)
 
+  def isDocument(column: String): Boolean = Documents(extension(column))
+
   /** Whether the column's type depends on another member, after so many. */
   def needsSample(column: String, seen: Int): Boolean =
-    if (Documents(extension(column))) seen < MaxSampledDocuments else seen == 0 && extension(column).matches("np[yz]")
+    if (isDocument(column)) seen < MaxSampledDocuments else seen == 0 && extension(column).matches("np[yz]")
 
-  /** @param contents of some members, which only documents and arrays need */
-  def featureOf(column: String, contents: Seq[Array[Byte]]): Feature = extension(column) match {
+  /**
+   * @param contents
+   *   of some members, unpacked, which only documents and arrays need
+   * @param isPartial
+   *   whether other members may have a value where these have none
+   */
+  def featureOf(column: String, contents: Seq[Array[Byte]], isPartial: Boolean): Feature = extension(column) match {
     case text if Texts(text) => Feature.Value("string")
     case integer if Integers(integer) => Feature.Value("int64")
-    case document if Documents(document) => JsonDocuments.featureOf(contents.map(unpacked(column, _)))
-    case "npy" => new Npy(unpacked(column, contents.head)).feature
-    case "npz" => Features(Npy.archive(unpacked(column, contents.head)).map { case (name, npy) => name -> npy.feature })
+    case document if Documents(document) => JsonDocuments.featureOf(contents, isPartial)
+    case "npy" => new Npy(contents.head).feature
+    case "npz" => Features(Npy.archive(contents.head).map { case (name, npy) => name -> npy.feature })
     case other => Media.get(other).filterNot(_ => isPacked(column)).getOrElse(Feature.Value("binary"))
   }
 
@@ -101,14 +110,15 @@ private object Members {
   def unpacked(column: String, stored: Array[Byte]): Array[Byte] =
     if (!isPacked(column)) stored
     else {
-      val content = Compression.open(new ByteArrayInputStream(stored))
+      val content = Compression.open(new ByteArrayInputStream(stored), column)
       try readAll(content)
       finally content.close()
     }
 
   def readAll(in: InputStream): Array[Byte] = {
     val content = new ByteArrayOutputStream
-    Streams.length(IOUtils.copyLarge(in, content, 0, Streams.MaxBytes / 4 + 1) * 4)
+    if (IOUtils.copyLarge(in, content, 0, MaxUnpackedBytes + 1) > MaxUnpackedBytes)
+      throw new PastLimit(s"it unpacks to more than the limit of ${MaxUnpackedBytes >> 20} MiB")
     content.toByteArray
   }
 

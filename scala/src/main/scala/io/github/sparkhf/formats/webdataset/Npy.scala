@@ -14,6 +14,7 @@ import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.options.Literal
+import io.github.sparkhf.prefetch.MemoryLimits
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Floats
@@ -27,10 +28,12 @@ private final class Npy(bytes: Array[Byte]) {
   private val buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN)
   private val (headerStart, headerLength) = if (bytes(6) == 1) (10, buffer.getChar(8).toInt) else (12, buffer.getInt(8))
   private val dataStart = headerStart + headerLength
+  if (headerLength > MaxHeaderBytes) throw new IOException("its NumPy header is damaged")
   private val header = Literal
     .parse(new String(bytes, headerStart, headerLength, ISO_8859_1))
     .getOrElse(throw new IOException("its NumPy header is damaged"))
-  private val shape = header.path("shape").items.map(_.asInt)
+  private val shape = header.path("shape").items.map(size => if (size.canConvertToInt) size.asInt else -1)
+  if (shape.size > MaxDimensions) throw new IOException(s"it has over $MaxDimensions dimensions")
 
   private val (dtype, width) = header.path("descr").asText match {
     case Descriptor(order, kind, size) =>
@@ -43,6 +46,10 @@ private final class Npy(bytes: Array[Byte]) {
   private val cells = shape.scanLeft(1.0)(_ * _)
   if (shape.exists(_ < 0) || cells.last * width > bytes.length - dataStart || cells.max > bytes.length + MaxEmptyLists)
     throw new IOException("its NumPy shape does not fit its size")
+
+  /** What the value takes as Spark's arrays, in which most numbers are objects. */
+  val memoryBytes: Long = (cells.init.sum * BytesPerList + cells.last * (if (width == 1) 8 else 24)).toLong
+  MemoryLimits.checkTotal(memoryBytes, bytes.length.toLong)
 
   private val strides =
     if (header.path("fortran_order").asBoolean) shape.scanLeft(width)(_ * _).init
@@ -90,16 +97,26 @@ private object Npy {
   private val Descriptor = "([<>|=])([biuf])([1248])".r
   private val Kinds = Map("i" -> "int", "u" -> "uint", "f" -> "float")
   private val MaxEmptyLists = 1000000
+  private val MaxHeaderBytes = 64 << 10
+  private val MaxDimensions = 64
+  private val BytesPerList = 48
+  private val EndOfZip = Seq[Byte](0x50, 0x4b, 5, 6)
 
   /** The arrays of an `.npz` archive by name, in order. */
   def archive(bytes: Array[Byte]): Seq[(String, Npy)] = {
+    // The library takes the end of the bytes for the end of the archive.
+    if (bytes.lastIndexOfSlice(EndOfZip) < 0) throw new IOException("it is not a whole zip archive")
+    var unpacked = 0L
     val zip = new ZipInputStream(new ByteArrayInputStream(bytes))
     try
       Iterator
         .continually(zip.getNextEntry)
         .takeWhile(_ != null)
         .map { entry =>
-          entry.getName.stripSuffix(".npy") -> new Npy(Members.readAll(zip))
+          val array = new Npy(Members.readAll(zip))
+          unpacked += array.memoryBytes
+          MemoryLimits.checkTotal(unpacked, bytes.length.toLong)
+          entry.getName.stripSuffix(".npy") -> array
         }
         .toVector
     finally zip.close()

@@ -15,6 +15,7 @@ import io.github.sparkhf.formats.media.FinishedRows
 import io.github.sparkhf.formats.media.PendingRow
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.MemoryLimits
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.prefetch.SparseStream
 import io.github.sparkhf.store.DataFile
@@ -40,12 +41,14 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
     private val (keyAt, urlAt) = (columns.fieldNames.indexOf(Key), columns.fieldNames.indexOf(Url))
     private val url = UTF8String.fromString(file.path)
     private val setters = mutable.Map.empty[String, (PendingRow, TarMember) => Unit]
+    private var sampleBytes = 0L
     private var ahead = nextMember()
 
     override def hasNext: Boolean = ahead.nonEmpty
 
     override def next(): PendingRow = {
       val (draft, key, seen) = (new PendingRow(columns.size), ahead.get._2, mutable.Set.empty[String])
+      sampleBytes = 0
       if (keyAt >= 0) draft.values(keyAt) = UTF8String.fromString(key)
       if (urlAt >= 0) draft.values(urlAt) = url
       while (ahead.exists(_._2 == key)) {
@@ -65,7 +68,12 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
     private def setter(column: String): (PendingRow, TarMember) => Unit = {
       val index = columns.fieldNames.indexOf(column)
       def dataType = columns(index).dataType
-      def content(member: TarMember) = Members.unpacked(column, tar.read(member))
+      def content(member: TarMember): Array[Byte] = {
+        MemoryLimits.checkValue(sampleBytes + member.range.length, file.size)
+        val bytes = Members.unpacked(column, tar.read(member))
+        sampleBytes += bytes.length
+        bytes
+      }
       if (!schema.dropsOthers && !schema.fields.fieldNames.contains(column))
         throw MediaErrors.unknownMember(file.path, schema.unknownColumn(column))
       if (index < 0) (_, _) => ()

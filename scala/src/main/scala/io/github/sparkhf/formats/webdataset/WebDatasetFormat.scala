@@ -5,12 +5,14 @@ import scala.collection.mutable
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.archive.Tar
+import io.github.sparkhf.archive.TarMember
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.MemoryLimits
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.prefetch.SparseStream
 import io.github.sparkhf.store.DataFile
@@ -31,12 +33,13 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
 
   // As in `datasets`, the last split names the columns of all.
   private val lastSplit =
-    new OtherSplit(context, context.config.splitNames.lastOption)(split => survey(split.files.head, whole = false))
+    new OtherSplit(context, context.config.splitNames.lastOption)(split => survey(split.files.head, SampledBytes))
+
+  private val files = context.splits.flatMap(_.files)
 
   private val surveys: Seq[Survey] = {
-    val files = context.splits.flatMap(_.files)
-    if (merges) files.grouped(FilesAtOnce).flatMap(Background.driver.map(_)(survey(_, whole = true))).toVector
-    else files.iterator.take(FilesAtOnce).map(survey(_, whole = false)).find(_.samples > 0).toVector
+    if (merges) files.grouped(FilesAtOnce).flatMap(Background.driver.map(_)(survey(_, Everything))).toVector
+    else files.iterator.take(FilesAtOnce).map(survey(_, SampledBytes)).find(_.samples > 0).toVector
   }
 
   private val target = TextSchema(context)(context.features.filterNot(_ => merges).getOrElse(inferred))
@@ -56,38 +59,55 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
   }
 
   private def inferred: Features = {
-    val all = (lastSplit.result ++ surveys).toVector.filter(_.samples > 0)
+    val all = (lastSplit.result ++ surveys.map(deepened)).toVector.filter(_.samples > 0)
+    val isPartial = all.exists(_.isPartial) || !merges && files.size > 1
     val members = all.flatMap(_.bytes.keys).distinct.map { column =>
       val declared = context.features.flatMap(_.get(column))
-      column -> declared.getOrElse {
-        val file = all.find(_.bytes.contains(column)).get.file
-        DecodeErrors.reported(file.path, context.snapshot.name, "webdataset") {
-          Members.naming(s"*.$column")(Members.featureOf(column, all.flatMap(_.contents.getOrElse(column, Nil))))
-        }
-      }
+      column -> declared.getOrElse(featureOf(column, all.filter(_.bytes.contains(column)), isPartial))
     }
     val own = Seq(WebDatasetDecoder.Key, WebDatasetDecoder.Url).map(_ -> Feature.Value("string"))
     Features(all.headOption.toVector.flatMap(first => if (first.samples == 1) own ++ members else members ++ own))
   }
 
-  private def survey(file: DataFile, whole: Boolean): Survey =
+  private def featureOf(column: String, found: Seq[Survey], isPartial: Boolean): Feature =
+    DecodeErrors.reported(found.head.file.path, context.snapshot.name, "webdataset") {
+      Members.naming(s"*.$column")(
+        Members.featureOf(column, found.flatMap(_.contents.getOrElse(column, Nil)), isPartial)
+      )
+    }
+
+  /** A field of the documents that has had no value yet is worth a longer look, or it would have to be text. */
+  private def deepened(first: Survey): Survey = {
+    def lacksType(column: String) =
+      featureOf(column, Seq(first), isPartial = true) != featureOf(column, Seq(first), isPartial = false)
+    val looksFurther = !merges && first.isPartial && first.contents.keys.filter(Members.isDocument).exists(lacksType)
+    if (looksFurther) survey(first.file, DeeperBytes) else first
+  }
+
+  private def survey(file: DataFile, sampledBytes: Int): Survey =
     DecodeErrors.reported(file.path, context.snapshot.name, "webdataset") {
       PartInput.using(context.snapshot.source) { input =>
+        val whole = sampledBytes == Everything
         val stored =
-          if (whole) input.stream(file) else new SparseStream(input, file, ByteRange(0, file.size), SampledBytes)
+          if (whole) input.stream(file) else new SparseStream(input, file, ByteRange(0, file.size), sampledBytes)
         val tar = input.closeWithPart(new Tar(stored))
         val result = new Survey(file, tar.isCompressed)
         val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty).map(_.get)
+        def content(member: TarMember, column: String): Array[Byte] = Members.naming(member.path) {
+          MemoryLimits.checkValue(member.range.length, file.size)
+          Members.unpacked(column, tar.read(member))
+        }
         var (key, isDone) = ("", false)
         while (!isDone && members.hasNext) {
           val member = members.next()
           for ((own, column) <- Members.keyAndColumn(member.path)) {
-            isDone = !whole && own != key && result.samples >= MinSamples && member.range.end > SampledBytes / 2
+            isDone = !whole && own != key && result.samples >= MinSamples && member.range.end > sampledBytes / 2
             if (own != key && !isDone) result.samples += 1
             key = own
-            if (!isDone) result.add(column, member.range.length, tar.read(member))
+            if (!isDone) result.add(column, member.range.length)(content(member, column))
           }
         }
+        result.isPartial ||= isDone
         result
       }
     }
@@ -96,6 +116,9 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
 private object WebDatasetReader {
   private val MinSamples = 5
   private val SampledBytes = 512 << 10
+  private val DeeperBytes = 16 << 20
+  private val Everything = Int.MaxValue
+  private val MaxKeptBytes = 32L << 20
   private val FilesAtOnce = 8
 
   /** What the samples at the start of an archive are made of. */
@@ -103,11 +126,19 @@ private object WebDatasetReader {
     var samples = 0L
     val bytes: mutable.Map[String, Long] = mutable.LinkedHashMap.empty
     val contents: mutable.Map[String, Vector[Array[Byte]]] = mutable.Map.empty
+    private var keptBytes = 0L
 
-    def add(column: String, length: Long, content: => Array[Byte]): Unit = {
+    /** Whether the archive has documents beyond those that were kept. */
+    var isPartial = false
+
+    def add(column: String, length: Long)(content: => Array[Byte]): Unit = {
       bytes(column) = bytes.getOrElse(column, 0L) + length
       val kept = contents.getOrElse(column, Vector.empty)
-      if (Members.needsSample(column, kept.size)) contents(column) = kept :+ content
+      if (Members.needsSample(column, kept.size) && (kept.isEmpty || keptBytes < MaxKeptBytes)) {
+        contents(column) = kept :+ content
+        keptBytes += contents(column).last.length
+        MemoryLimits.checkTotal(keptBytes, file.size)
+      } else if (Members.isDocument(column)) isPartial = true
     }
   }
 }
