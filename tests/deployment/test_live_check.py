@@ -8,6 +8,7 @@ def test_the_live_check_passes_over_tls_and_leaves_only_what_was_there(bare, tmp
     authority = Authority(tmp_path / "authority")
     with LocalHub(**authority.server) as hub:
         hub.create_repo("user/kept")
+        hub.faults.busy("commit", times=6)
 
         report = bare.run(
             *("python", "-m", "spark_huggingface.live_check"),
@@ -19,6 +20,7 @@ def test_the_live_check_passes_over_tls_and_leaves_only_what_was_there(bare, tmp
         )
 
         assert "skipped" not in report
+        assert "Waiting for the Hub to commit" in report
         assert "listed after" in report
         assert (set(hub.repos), set(hub.buckets)) == ({"user/kept"}, set())
         ours = {each.route for each in hub.traffic.log if "spark-huggingface" in each.headers.get("user-agent", "")}

@@ -184,13 +184,6 @@ def test_a_config_is_listed_and_its_first_file_resolved_before_the_card_arrives(
     assert hub.traffic.requests("resolve_file", path=".parquet") == 2
 
 
-@pytest.mark.parametrize("status", [400, 500])
-def test_a_hub_that_cannot_parse_the_card_is_read_all_the_same(spark, hub, repo_id, status):
-    with_configs(hub, repo_id, 2)
-    fault = hub.faults.status("info", status, path="cardData", times=None)
-    assert (column(read(spark, repo_id, config="c1")), fault.hits) == ([1, 1], 1)
-
-
 def test_the_card_decides_and_not_the_hubs_copy_of_it(spark, hub, repo_id):
     with_configs(hub, repo_id, 2)
     stale = {"configs": [{"config_name": "c1", "data_files": "c0/*"}]}

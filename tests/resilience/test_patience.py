@@ -1,6 +1,7 @@
 """A slow or busy Hub is outlasted. Times are scaled: most tests make a second of the connector's last 20 ms."""
 
 import threading
+import time
 
 import pytest
 
@@ -128,15 +129,38 @@ def test_a_hub_that_stays_busy_is_given_up_after_ten_minutes(spark, hub, repo_id
     assert 30 < fault.hits < 70
 
 
+def test_max_wait_bounds_every_kind_of_wait(spark, hub, repo_id):
+    busy = hub.faults.busy("commit", times=None)
+    assert "[HF_HUB_UNAVAILABLE]" in failure(lambda: write(spark, repo_id, max_wait=3))
+    assert busy.hits <= 6
+
+    limited = hub.faults.status("info", 429, "Slow down", headers={"Retry-After": "300"}, times=None)
+    assert "[HF_HUB_UNAVAILABLE]" in failure(lambda: read(spark, repo_id, max_wait=60))
+    assert limited.hits == 1
+    assert "max_wait must be" in failure(lambda: read(spark, repo_id, max_wait="soon"))
+
+
+@pytest.mark.parametrize(("variable", "route"), [("HF_HUB_ETAG_TIMEOUT", "info"), ("HF_HUB_DOWNLOAD_TIMEOUT", "cdn")])
+def test_the_timeouts_of_huggingface_hub_are_honoured(spark, hub, repo_id, scaled, monkeypatch, variable, route):
+    hub.put_files(repo_id, {"train.parquet": parquet_bytes({"id": IDS})})
+    monkeypatch.setenv(variable, "3000")
+    answered = []
+    hub.faults.before(route, lambda _: time.sleep(30 * SECOND) or answered.append(hub.traffic.requests(route)))
+
+    assert column(read(spark, repo_id)) == IDS
+    assert answered == [1]
+
+
 @pytest.mark.parametrize("xet", [True, False])
 @pytest.mark.parametrize("is_shared", [True, False])
-def test_uploads_on_a_slow_link_are_each_sent_once(spark, hub, repo_id, scaled, xet, is_shared):
+def test_uploads_on_a_slow_link_do_not_abort_one_another(spark, hub, repo_id, scaled, xet, is_shared):
     hub.settings.xet = xet
     rows = numbers(spark, 0, 8, 2).selectExpr(
-        "id", f"transform(sequence(1, 30000), i -> unhex(sha2(concat(id, ' ', i, '{repo_id}'), 256))) AS noise"
+        "id", f"transform(sequence(1, 25000), i -> unhex(sha2(concat(id, ' ', i, '{repo_id}'), 256))) AS noise"
     )
     # 2 Mbit/s in all, or 125 kB/s for each connection.
     hub.link = Link(uplink=Pacer(250_000 / SECOND)) if is_shared else Link(bytes_per_second=125_000 / SECOND)
     save(rows, repo_id, maxRecordsPerFile=1)
     assert repo_ids(hub, repo_id) == list(range(8))
-    assert hub.traffic.requests("xorb_upload", "lfs_put") == 8
+    # The link may have been fast a moment ago, which one stall corrects.
+    assert hub.traffic.requests("xorb_upload", "lfs_put") <= 2 * 8

@@ -1,4 +1,4 @@
-"""With a fifth of all requests failing, every way to read and write gives exact rows.
+"""With a fifth of all requests failing, slow, busy or landing late, every way to read and write gives exact rows.
 
 The session allows no task retry, so the connector must absorb each fault. SPARK_HF_FAULT_RUNS=200 makes more runs.
 """
@@ -11,6 +11,8 @@ import pyarrow as pa
 import pytest
 
 import spark_huggingface
+from localhub import Link
+from localhub.network.link import Pacer
 from support.files import json_lines, store, tar_bytes, zip_bytes
 from support.parquet import parquet_bytes
 from support.reading import column, read
@@ -63,6 +65,7 @@ class Scene:
         self.spark, self.hub, self.name, self.folder, self.seed = spark, hub, name, folder, seed
 
     def storm(self):
+        self.hub.link = Link(uplink=Pacer(2_500_000))
         self.hub.faults.random(0.2, self.seed, stall_seconds=5)
 
     def put(self, files, kind="repo"):

@@ -1,12 +1,66 @@
 """A write says what it did, checks its card first, and keeps a promise of privacy."""
 
+import logging
 import re
 
 import pytest
 
+from support.connect import connect_session
 from support.reading import failure
 from support.waiting import eventually
 from support.writing import numbers, save
+
+
+@pytest.fixture
+def told(caplog):
+    """The lines that the user was shown since the last call."""
+
+    def take():
+        lines = [each.message for each in caplog.records if each.levelno >= logging.WARNING]
+        caplog.clear()
+        return [line for line in lines if line.startswith("Wrote")]
+
+    return take
+
+
+def test_a_write_tells_its_rows_files_bytes_and_commit(spark, hub, repo_id, told):
+    save(numbers(spark, 0, 1500, 2), repo_id, write_id="first")
+    [line] = told()
+    assert re.match(r"Wrote 1,500 rows in 2 files \([\d.]+ kB, [\d.]+ kB uploaded\) to the split 'train'", line)
+    assert line.endswith(f"in a new private repo: {hub.endpoint}/datasets/{repo_id}/commit/{hub.head(repo_id)}")
+
+    save(numbers(spark, 0, 1), repo_id, "append", create_pr=True)
+    [line] = told()
+    assert line.startswith("Wrote 1 row in 1 file")
+    assert line.endswith(f"of {repo_id}: {hub.endpoint}/datasets/{repo_id}/discussions/1")
+
+    save(numbers(spark, 0, 1500, 2), repo_id, write_id="first")
+    [line] = told()
+    assert line.startswith("Wrote nothing")
+
+
+def test_content_that_the_hub_has_is_not_counted_as_uploaded(spark, hub, repo_id, told):
+    hub.settings.xet = False
+    for _ in range(2):
+        save(numbers(spark, 0, 10), repo_id, "append")
+    assert [" 0 B uploaded" in line for line in told()] == [False, True]
+
+
+def test_buckets_and_sql_tell_too(spark, hub, repo_id, told):
+    save(numbers(spark, 0, 3), f"buckets/{repo_id}/a b")
+    [line] = told()
+    assert line.endswith(f"in a new private bucket: {hub.endpoint}/buckets/{repo_id}/tree/a%20b")
+
+    spark.conf.set("spark.sql.catalog.telling", "io.github.sparkhf.HuggingFaceCatalog")
+    spark.sql(f"CREATE TABLE telling.`{repo_id}` AS SELECT id FROM range(4)")
+    spark.sql(f"INSERT INTO telling.`{repo_id}` VALUES (9)")
+    assert [line.split(" in ")[0] for line in told()] == ["Wrote 4 rows", "Wrote 1 row"]
+
+
+def test_spark_connect_tells_too(spark, repo_id, told):
+    with connect_session(spark) as remote:
+        save(remote.range(3), repo_id)
+    assert [line.split(" in ")[0] for line in told()] == ["Wrote 3 rows"]
 
 
 @pytest.mark.core

@@ -6,10 +6,9 @@ import java.time.OffsetDateTime
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
-import io.github.sparkhf.hub.http.TryAgain
 import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a dataset repo. */
@@ -23,12 +22,8 @@ final class RepoApi(val client: HubClient, val id: String) {
   def head(revision: Option[String], withConfigs: Boolean = false): Head = {
     val path = revision.fold(base)(name => s"$base/revision/${Urls.segment(name)}")
     val action = s"open dataset '$id'" + revision.fold("")(name => s" at revision '$name'")
-    val plain = client.request("GET", s"$path?expand=sha", action)
-    // The card is only a hint, so one that the Hub cannot give is asked for once.
-    var next = if (withConfigs) plain.copy(url = s"${plain.url}&expand=cardData", accept = Set(400)) else plain
-    val info = client.send { val request = next; next = plain; request } { response =>
-      if (response.status == 400) throw new TryAgain("the Hub did not give the card") else response.json
-    }
+    val fields = if (withConfigs) "expand=sha&expand=cardData" else "expand=sha"
+    val info = client.json(client.request("GET", s"$path?$fields", action))
     val commit = info.text("sha").getOrElse(throw HubErrors.noCommit(id))
     Head(info.text("id").getOrElse(id), commit, info.path("cardData").field("configs"))
   }

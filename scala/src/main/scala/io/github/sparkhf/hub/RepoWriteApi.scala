@@ -10,8 +10,8 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.errors.CommitErrors
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HuggingFaceException
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Urls
 

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.Setback._
 

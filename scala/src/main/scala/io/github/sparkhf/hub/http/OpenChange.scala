@@ -39,7 +39,7 @@ private[hub] final class OpenChange[A](client: HubClient, tries: Tries, request:
         val interval = math.min(math.max(waitedMillis / 2, LookMillis), RarestLookMillis)
         looker.traffic.pause(TimeScale.timeout(interval))
         waitedMillis += interval
-        WaitLog(request.action, waitedMillis / 1000, "the request is still open")
+        WaitLog(request.action, waitedMillis / 1000, "it has not landed yet")
         found.set(Try(look(looker)).getOrElse(None))
       }
       sender.traffic.cancel()

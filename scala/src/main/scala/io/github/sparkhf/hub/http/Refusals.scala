@@ -7,6 +7,7 @@ import org.apache.commons.io.IOUtils
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.errors.HubAnswer
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 
 /** Turns an error response into a short message with the cause and the way out. */

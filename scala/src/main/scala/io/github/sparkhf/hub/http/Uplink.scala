@@ -30,7 +30,7 @@ private[http] final class Uplink(nowMillis: () => Long) {
     try {
       val start = nowMillis()
       val result = upload
-      if (isStored(result)) measured(bytes, math.max(nowMillis() - start, 1L))
+      if (bytes >= TimedBytes && isStored(result)) measured(bytes, math.max(nowMillis() - start, 1L))
       result
     } catch {
       case stall: Stalled => slowDown(); throw stall
@@ -63,7 +63,7 @@ private[http] final class Uplink(nowMillis: () => Long) {
     // Room that was not in use has proved nothing.
     val proven = if (millis > TargetMillis) math.min(windowBytes, runningBytes) else windowBytes
     windowBytes = math.min(proven + bytes * TargetMillis / millis - bytes, WidestWindowBytes)
-    bytesPerMilli = math.max(bytes, 1L).toDouble / millis
+    bytesPerMilli = bytes.toDouble / millis
   }
 
   private def slowDown(): Unit = synchronized {
@@ -80,6 +80,9 @@ private[http] object Uplink {
   private val TargetMillis = 120000L
   private val LongestBacklogMillis = 300000L
   private val FewestUploads = 2
+
+  /** A smaller upload shows the link's latency, or a burst that it allows, and not its speed. */
+  private val TimedBytes = 1L << 20
   private val CancelCheckMillis = 100L
 
   /** At 2 Mbit/s this takes a little over three minutes. */

@@ -7,9 +7,9 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.errors.HubAnswer
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Response
 import io.github.sparkhf.hub.http.TryAgain

@@ -5,10 +5,10 @@ import java.io.IOException
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.RangeDownload
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Urls

@@ -2,6 +2,7 @@ package io.github.sparkhf.write.commit
 
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.errors.CommitErrors
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.CommitApi._
 import io.github.sparkhf.hub.HubCommitApi
 import io.github.sparkhf.hub.RepoApi
@@ -9,7 +10,6 @@ import io.github.sparkhf.hub.RepoApi.DefaultBranch
 import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi.UploadRule
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.upload.LfsUploader
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader

@@ -102,24 +102,27 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
     val next =
       try tryMerge(base, draft, number)
       catch { case failure: HuggingFaceException => api.close(number); throw failure }
-    if (next.isInstanceOf[Recovering]) api.close(number)
-    next
+    if (!next.isInstanceOf[Recovering]) next
+    else {
+      api.close(number)
+      // Only once it is closed is the answer final.
+      if (api.isMerged(number)) merged(number) else next
+    }
   }
 
   private def tryMerge(base: String, draft: Draft, number: Int): State = {
-    val merged = Done(Some(s"discussions/$number"))
     val head = api.head()
     // A branch that moved during staging can still take the merge if the same change is right for it now.
-    if (head != base && mayHaveLanded && api.isMerged(number)) merged
+    if (head != base && mayHaveLanded && api.isMerged(number)) merged(number)
     else if (head != base && (api.findCommit(mark, base, head).nonEmpty || !plan(head).contains(draft))) overtaken(base)
     else
-      try { api.merge(number, header(draft, base).description); merged }
+      try { api.merge(number, header(draft, base).description); merged(number) }
       catch {
         case failure @ (_: OutcomeUnknown | _: HubError) =>
           mayHaveLanded ||= failure.isInstanceOf[OutcomeUnknown]
           def again(cause: HuggingFaceException) = { api.waitAfter(cause); Merging(base, draft, number) }
           failure match {
-            case _ if mayHaveLanded && api.isMerged(number) => merged
+            case _ if mayHaveLanded && api.isMerged(number) => merged(number)
             case lost: OutcomeUnknown => again(lost)
             case busy: ConflictException => if (api.head() == base) again(busy) else overtaken(base)
             case refusal: HubError if isAboutStaging(refusal) => withoutStaging(base, refusal)
@@ -127,6 +130,8 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
           }
       }
   }
+
+  private def merged(number: Int): State = Done(Some(s"discussions/$number"))
 
   private def isAboutStaging(refusal: HubError): Boolean = !refusal.isLimit && Set(400, 403, 404)(refusal.status)
 

@@ -2,8 +2,7 @@ package io.github.sparkhf.write.commit
 
 import java.util.Locale
 
-import org.slf4j.LoggerFactory
-
+import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.write.task.WrittenFile
 
 /** The one line by which a write tells its user what it did. */
@@ -20,15 +19,13 @@ private[write] object WriteReport {
     val what = s"${count(files.map(_.rows).sum, "row")} in ${count(files.size.toLong, "file")}"
     val sizes = s"${bytes(files.map(_.stored.size).sum)}, ${bytes(files.map(_.stored.sentBytes).sum)} uploaded"
     val creation = created.map(store => s", in a new $store").getOrElse("")
-    tell(s"Wrote $what ($sizes) to the $target$creation: $address")
+    Notices.tell(s"Wrote $what ($sizes) to the $target$creation: $address")
   }
 
   def skipped(target: String): Unit =
-    tell(s"Wrote nothing to the $target: it has this write already, or the save mode leaves it as it is.")
+    Notices.tell(s"Wrote nothing to the $target: it has this write already, or the save mode leaves it as it is.")
 
-  def withoutRows(target: String): Unit = tell(s"Wrote nothing to the $target: there are no rows to add.")
-
-  private def tell(line: String): Unit = LoggerFactory.getLogger(getClass).warn(line)
+  def withoutRows(target: String): Unit = Notices.tell(s"Wrote nothing to the $target: there are no rows to add.")
 
   private def count(number: Long, noun: String): String =
     "%,d %s%s".formatLocal(Locale.ROOT, number, noun, if (number == 1) "" else "s")
