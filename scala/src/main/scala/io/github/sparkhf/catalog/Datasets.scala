@@ -8,13 +8,13 @@ import io.github.sparkhf.common.Cache
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.errors.CatalogErrors
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.NoDefaultConfig
 import io.github.sparkhf.errors.NoSuchData
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.DatasetLoader

@@ -2,8 +2,8 @@ package io.github.sparkhf.hub
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a Storage Bucket. */

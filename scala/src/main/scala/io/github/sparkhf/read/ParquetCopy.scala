@@ -11,8 +11,8 @@ import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.errors.DatasetErrors
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.http.HubAccess
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.DataFile

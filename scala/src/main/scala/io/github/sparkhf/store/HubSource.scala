@@ -8,6 +8,7 @@ import scala.util.control.ControlThrowable
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Cache
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.hub.http._
 import io.github.sparkhf.hub.xet.CasAccess

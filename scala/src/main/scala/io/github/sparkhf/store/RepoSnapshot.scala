@@ -7,11 +7,11 @@ import scala.collection.concurrent.TrieMap
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 
 /** A dataset repo at one commit. */
 final class RepoSnapshot(val api: RepoApi, val commitId: String, override val likelyConfigs: Option[JsonNode] = None)

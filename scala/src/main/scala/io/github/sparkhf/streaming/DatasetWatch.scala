@@ -7,9 +7,9 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.NoSuchData
 import io.github.sparkhf.errors.StreamErrors
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset

@@ -9,11 +9,11 @@ import org.apache.spark.util.SerializableConfiguration
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.errors.ExportErrors
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader

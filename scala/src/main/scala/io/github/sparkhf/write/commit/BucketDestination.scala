@@ -3,9 +3,9 @@ package io.github.sparkhf.write.commit
 import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
-import io.github.sparkhf.hub.http.HubError
 import io.github.sparkhf.hub.http.Urls
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
