@@ -64,6 +64,7 @@ def test_what_is_ambiguous_fails_with_the_option(spark, tmp_path, contents, expe
         (["id;price\n1;1.500\n", "id;price\n2;0.25\n"], [(1, 1.5), (2, 0.25)]),
         (["id;price\n1;12,5\n", "id;price\n2;0.25\n"], [(1, "12,5"), (2, "0.25")]),
         (["id,price\n1,0.25\n", "id;price\n2;1 234,5\n"], [(1, 0.25), (2, 1234.5)]),
+        (["id;price\n1;1\u00a0234,5\n2;1\u202f000\n"], [(1, 1234.5), (2, 1000.0)]),
         (["tags;score\n1,2;2.375\n"], [(1.2, 2.375)]),
         (["tags;score\n1,2;2.375\n1,2,3;1.500\n"], [("1,2", 2.375), ("1,2,3", 1.5)]),
         (["price;count\n12,5;1.200\n3;35\n"], [(12.5, "1.200"), (3.0, "35")]),
@@ -94,6 +95,11 @@ def test_a_stray_quote_does_not_merge_rows(spark, tmp_path, texts):
     assert "quoting=3" in failure(lambda: read(spark, path).count())
     assert column(read(spark, path, quoting=3), "text") == texts
     assert read(spark, path, quoting=0).count() == 1
+
+
+def test_a_tsv_file_may_have_commas_instead(spark, tmp_path):
+    path = write_folder(tmp_path, {"a.tsv": 'text,label\n"So tired, really",neg\n'})
+    assert table(read(spark, path)) == (["text:string", "label:string"], [("So tired, really", "neg")])
 
 
 def test_an_index_that_stops_counting_is_kept(spark, tmp_path):

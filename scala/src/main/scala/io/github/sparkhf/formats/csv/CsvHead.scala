@@ -56,7 +56,7 @@ private final class CsvHead(
 }
 
 private object CsvHead {
-  private val Separators = Seq(";", "\t", "|")
+  private val Separators = Seq(";", "\t", "|", ",")
   private val Records = 200
   private val LeastLines = 20
   private val MaxBytes = 1 << 20
@@ -86,7 +86,8 @@ private object CsvHead {
       val even = (usual +: heads).filter(_.isEvenTable)
       if (even.nonEmpty) even.minBy(_.titles)
       else if (usual.header.size > 1 || options.header.isEmpty) usual
-      else heads.find(_.isRoughTable).getOrElse(usual)
+      // Commas are too common in text for a rough table to show anything.
+      else heads.find(head => head.isRoughTable && head.syntax.separator != ",").getOrElse(usual)
     }
   }
 

@@ -94,7 +94,9 @@ private final class NumberScanner(point: Char, thousands: Option[Char], groupsIn
 
   private def written: String = new String(bytes, from, until - from, UTF_8)
 
-  private def isGrouping(sign: Int): Boolean = sign == grouping || groupsInThrees && sign == ' '
+  /** Takes a byte or a character. Outside ASCII it may be a no-break space, which `InThrees` then checks. */
+  private def isGrouping(sign: Int): Boolean =
+    sign == grouping || groupsInThrees && (sign == ' ' || sign < 0 || sign > 127)
 
   private def isExponent(start: Int): Boolean = {
     val first = if (start < until && (bytes(start) == '-' || bytes(start) == '+')) start + 1 else start
@@ -103,7 +105,7 @@ private final class NumberScanner(point: Char, thousands: Option[Char], groupsIn
 }
 
 private object NumberScanner {
-  private val InThrees = """[-+]?[1-9]\d{0,2}([. ]\d{3})+(,\d+)?""".r.pattern
+  private val InThrees = """[-+]?[1-9]\d{0,2}([.\p{Zs}]\d{3})+(,\d+)?""".r.pattern
   private val MaxExactDigits = 1L << 53
   private val PowersOfTen = Array.tabulate(23)(power => s"1e$power".toDouble)
 

@@ -31,7 +31,10 @@ private object Tokens {
   }
 
   /** The value as compact JSON, with its numbers as they were written. */
-  def text(parser: JsonParser): String = {
+  def text(parser: JsonParser): String =
+    if (parser.currentToken.isStructStart || parser.hasToken(JsonToken.VALUE_STRING)) copied(parser) else parser.getText
+
+  private def copied(parser: JsonParser): String = {
     val out = new StringWriter
     val generator = factory.createGenerator(out)
     var depth = 0

@@ -45,8 +45,8 @@ final class ByteWindow(content: Content) {
         "Check the file, and the options that end rows."
       )
     val old = bytes
-    if (kept > bytes.length / 2) {
-      bytes = new Array(math.min(2 * bytes.length, Content.MaxRowBytes + InitialBytes))
+    if (kept > bytes.length / 2 && bytes.length < MaxBytes) {
+      bytes = new Array(if (2 * bytes.length < Content.MaxRowBytes) 2 * bytes.length else MaxBytes)
       words = ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN)
     }
     System.arraycopy(old, position, bytes, 0, kept)
@@ -92,6 +92,7 @@ final class ByteWindow(content: Content) {
 
 private object ByteWindow {
   private val InitialBytes = 64 << 10
+  private val MaxBytes = Content.MaxRowBytes + InitialBytes
   private val LowBits = 0x0101010101010101L
   private val HighBits = 0x8080808080808080L
   private val ByteOrderMark = Array(0xef, 0xbb, 0xbf).map(_.toByte)

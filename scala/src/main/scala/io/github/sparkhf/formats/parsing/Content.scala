@@ -16,7 +16,7 @@ final class Content(val name: String, place: String, in: InputStream, val quota:
     extends ArrayInput {
   private var delivered = 0L
 
-  /** What earlier members of the archive have left of the quota. */
+  /** What is left of the quota, after earlier members of the archive. */
   val budget: Long = quota.bytes - quota.spent
 
   def count: Long = delivered
@@ -26,7 +26,7 @@ final class Content(val name: String, place: String, in: InputStream, val quota:
   override def read(target: Array[Byte], offset: Int, length: Int): Int = {
     val got = in.read(target, offset, length)
     delivered += math.max(got, 0)
-    quota.spent += math.max(got, 0)
+    quota.spend(math.max(got, 0))
     got
   }
 
@@ -44,8 +44,8 @@ object Content {
   val MaxColumns: Int = 100000
   val MaxNameLength: Int = 1 << 20
 
-  /** In a row. Billions of them fit in a small gzip file. */
-  val MaxEmptyLines: Int = 10000000
+  /** One after another. A spreadsheet may leave a million, but a small gzip file can hold billions. */
+  val MaxEmptyLines: Int = 2000000
 }
 
 /** A stream that is only ever read in bulk. */

@@ -29,11 +29,17 @@ private[formats] final class Lines(content: Content) {
       val isPair = end + 1 < window.limit && window.bytes(end) == '\r' && window.bytes(end + 1) == '\n'
       window.position = math.min(end + (if (isPair) 2 else 1), window.limit)
       window.line += 1
-      emptyLines = if (isEmpty) emptyLines + 1 else 0
+      emptyLines = if (isBlank) emptyLines + 1 else 0
       if (emptyLines > Content.MaxEmptyLines)
         throw TextErrors.tooManyEmptyLines(content.at(number), Content.MaxEmptyLines)
       true
     }
+  }
+
+  private def isBlank: Boolean = {
+    var at = start
+    while (at < end && (window.bytes(at) == ' ' || window.bytes(at) == '\t')) at += 1
+    at == end
   }
 
   /** Valid until the next line. Any ending is given as LF. */

@@ -73,7 +73,9 @@ object SampleChooser {
       val tail = FilePart(file, "", file.size - HeadBytes, file.size)
       pool.submit(BadData.orNone(reader.sample(tail, new Quota(HeadBytes))).flatten)
     }
-    val sampled = firstSplit.result.flatten.toVector ++ (heads ++ tails).flatMap(Background.await(_))
+    val sampled =
+      try firstSplit.result.flatten.toVector ++ (heads ++ tails).flatMap(Background.await(_))
+      finally (heads ++ tails).foreach(_.cancel(false))
     val isPartial = !merges && (chosen.size < files.size || quotas.exists(_.leftRows))
     val all = if (merges) sampled ++ everything(reader, texts, files) else sampled
     all.reduceOption(survey.merge).map(Sample(_, isPartial))
@@ -108,7 +110,7 @@ private final class SampleChooser[S](source: FileSource, texts: TextFiles, surve
   def sample(part: FilePart, quota: Quota): Option[S] =
     DecodeErrors.reported(part.file.path, texts.dataset, texts.format) {
       PartInput.using(source, cautious = Zip.isZip(part.file.name) && quota.isLimited) { input =>
-        texts.prepare(part, input, survey, quota)().reduceOption(survey.merge)
+        texts.prepare(part, input, survey, input.closeWithPart(quota))().reduceOption(survey.merge)
       }
     }
 

@@ -68,7 +68,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
         IOUtils.read(head, signature)
         head.reset()
         if (Compression.isCompressed(signature)) None
-        else reading.divide(new Content(file.path, place, head, new Quota(quota.bytes), () => 0L))
+        else reading.divide(new Content(file.path, place, head, quota, () => 0L))
       } finally head.close()
     }
 

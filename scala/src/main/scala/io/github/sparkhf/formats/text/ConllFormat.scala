@@ -110,8 +110,9 @@ private final class Sentences(
     })
   }
 
-  private def split(line: String): Array[String] = separator.map(_.split(line, -1)).getOrElse {
+  /** No further than the columns go, however many words the line has. */
+  private def split(line: String): Array[String] = separator.map(_.split(line, names.size + 1)).getOrElse {
     val words = word.matcher(line)
-    Iterator.continually(words).takeWhile(_.find()).map(_.group).toArray
+    Iterator.continually(words).takeWhile(_.find()).map(_.group).take(names.size).toArray
   }
 }
