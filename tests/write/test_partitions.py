@@ -88,3 +88,13 @@ def test_partitions_of_files_that_others_wrote_cannot_be_replaced(spark, hub, re
     with pytest.raises(Exception, match="was not written partitioned by 'lang'"):
         save(frame(spark, (2, "zh")), repo_id, "overwrite", ["lang"], partitionOverwriteMode="dynamic")
     assert uploads(hub) == 0
+
+
+def test_all_nan_are_one_partition_and_so_are_both_zeros(spark, hub, repo_id):
+    value = "CAST(element_at(array('NaN', '0.0', '-0.0'), CAST(id % 3 + 1 AS int)) AS double) AS value"
+    save(spark.range(0, 30, 1, 1).selectExpr("id", value), repo_id, partition_by=["value"])
+
+    assert [path.split("/")[2] for path in data_files(hub, repo_id)] == ["value=0.0", "value=NaN"]
+    stored = spark.read.format("huggingface").load(repo_id)
+    conditions = ["value = double('NaN')", "value > 1", "value = 0", "CAST(value AS string) = '-0.0'"]
+    assert [stored.filter(condition).count() for condition in conditions] == [10, 10, 20, 10]

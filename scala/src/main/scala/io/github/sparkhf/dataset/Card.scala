@@ -68,6 +68,7 @@ object Card {
   val StandaloneYaml = ".huggingface.yaml"
   val LegacyInfos = "dataset_infos.json"
   val DefaultConfig = "default"
+  val ByteOrderMark: String = 0xfeff.toChar.toString
   val MaxFileBytes: Long = 64L << 20
 
   val FileNames: Seq[String] = Seq(Readme, StandaloneYaml, LegacyInfos)
@@ -76,7 +77,6 @@ object Card {
 
   // The opening line, the YAML with its last line break, and the closing line.
   private val FrontMatter = """(?s)\A(\s*+---\r?\n)((?:.*?\n)??)(---[ \t]*+(?:\r?\n|\z))""".r
-  private val ByteOrderMark = 0xfeff.toChar.toString
 
   def load(snapshot: Snapshot): Card = read(snapshot, snapshot.find(FileNames))
 
@@ -105,20 +105,18 @@ object Card {
     }
   }
 
-  /**
-   * The README with these top-level keys set, or removed for `None`, and all else as it was. Only a byte order mark
-   * before the front matter goes, since it hides the front matter from `datasets`.
-   */
+  /** The README with these top-level keys set, or removed for `None`, and all else as it was. */
   def withKeys(readme: String, updates: Seq[(String, Option[JsonNode])]): String = {
     val text = readme.stripPrefix(ByteOrderMark)
+    val mark = readme.dropRight(text.length)
     val newline = newlineOf(text)
     FrontMatter.findPrefixMatchOf(text) match {
       case Some(found) =>
         val yaml = new YamlEditor(found.group(2), newline, updates).result
-        found.group(1) + (if (yaml.isEmpty) "{}" + newline else yaml) + text.substring(found.start(3))
+        mark + found.group(1) + (if (yaml.isEmpty) "{}" + newline else yaml) + text.substring(found.start(3))
       case None =>
         val yaml = new YamlEditor("", newline, updates).result
-        if (yaml.isEmpty) readme else s"---$newline$yaml---$newline$readme"
+        if (yaml.isEmpty) readme else s"$mark---$newline$yaml---$newline$text"
     }
   }
 

@@ -75,7 +75,7 @@ final case class BucketJournal(
       claim <- claims.values.toSeq
       (path, hash) <- claim.adds
       // A claim that was planned before `last` has added nothing that `last` has added too.
-      if claim.recentWrites.exists(_._1 == last.slot) || !last.texts.get(path).exists(_.hash == hash)
+      if claim.recentWrites.exists(_.slot == last.slot) || !last.texts.get(path).exists(_.hash == hash)
     } yield (path, hash) -> claim.textsBefore.get(path)
     (undone ++ claimed).map { case ((path, hash), instead) => (located(path), hash) -> instead }.toMap
   }

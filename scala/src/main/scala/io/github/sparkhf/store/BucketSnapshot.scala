@@ -2,6 +2,7 @@ package io.github.sparkhf.store
 
 import scala.collection.concurrent.TrieMap
 
+import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.http.Urls
@@ -17,6 +18,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   private val prefix = if (root.isEmpty) "" else root + "/"
   private val journals = TrieMap.empty[String, BucketJournal]
   private val texts = TrieMap.empty[String, Array[Byte]]
+  @volatile private var hasLookedUp = false
 
   override def name: String = BucketSnapshot.nameOf(api, root)
 
@@ -59,17 +61,26 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     DataFile(file.path.stripPrefix(prefix), file.size, file.xetHash.getOrElse(file.size.toString), file.xetHash)
 
   override protected def fetchListing(folder: String): Vector[DataFile] = {
+    val before = if (hasLookedUp) journals.get(root) else None
     val files = view((prefix + folder).stripSuffix("/")).files
+    if (before.exists(journal => wasRewritten(folder, journal.last, journals(root).last)))
+      throw PathErrors.fileChanged(BucketSnapshot.Readme, name)
     source.expect(files.filterNot(_.path.contains(BucketJournal.Folder + "/")).map(dataFile))
   }
 
   override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = {
+    hasLookedUp = true
     val located = paths.map(prefix + _)
     noted(BucketView.read(api, Vector.empty, journalsFor(root, located))(_ => located)).files.map(dataFile)
   }
 
   override protected def fetchContent(file: DataFile): Array[Byte] =
     texts.getOrElse(file.version, super.fetchContent(file))
+
+  /** Whether the folder's files were replaced along with the card, which may have been read and would misdescribe them. */
+  private def wasRewritten(folder: String, before: JournalRecord, now: JournalRecord): Boolean =
+    before.texts.get(BucketSnapshot.Readme).map(_.hash) != now.texts.get(BucketSnapshot.Readme).map(_.hash) &&
+      now.recent.diff(before.recent).exists(change => change.hash.isEmpty && change.path.startsWith(folder))
 
   /** Those of the folder and of the folders above it, and any that the paths point to. */
   private def journalsFor(folder: String, paths: Seq[String]): Seq[BucketJournal] = {
@@ -85,6 +96,8 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
 }
 
 object BucketSnapshot {
+  private val Readme = "README.md"
+
   private def nameOf(api: BucketApi, root: String): String = s"buckets/${api.id}/$root".stripSuffix("/")
 
   private[store] def sourceOf(api: BucketApi, root: String): HubSource = new HubSource(

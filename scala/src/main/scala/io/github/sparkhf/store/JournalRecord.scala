@@ -8,6 +8,8 @@ import io.github.sparkhf.common.Json.NodeOps
 /** A path with the Xet hash that a write gave it, or none if the write deleted it. */
 final case class PathChange(path: String, hash: Option[String], time: Long)
 
+final case class RecentWrite(slot: Long, id: String, time: Long)
+
 /** A small file that writes replace under one name: a card or a receipt. */
 final case class StoredText(hash: String, bytes: Array[Byte])
 
@@ -21,7 +23,7 @@ final case class StoredText(hash: String, bytes: Array[Byte])
  * @param texts
  *   what the texts that writers have changed hold once this write is done
  * @param recentWrites
- *   the slot, id and time of this write and of those shortly before it
+ *   this write and those shortly before it
  * @param recent
  *   their changes, which a listing may not show yet
  * @param undone
@@ -33,11 +35,11 @@ final case class JournalRecord(
     deletes: Map[String, String] = Map.empty,
     textsBefore: Map[String, StoredText] = Map.empty,
     texts: Map[String, StoredText] = Map.empty,
-    recentWrites: Seq[(Long, String, Long)] = Nil,
+    recentWrites: Seq[RecentWrite] = Nil,
     recent: Seq[PathChange] = Nil,
     undone: Seq[PathChange] = Nil
 ) {
-  def includes(writeId: String): Boolean = recentWrites.exists(_._2 == writeId)
+  def includes(writeId: String): Boolean = recentWrites.exists(_.id == writeId)
 
   def bytes: Array[Byte] = {
     def hashes(files: Map[String, String]) = Json.obj(files.toSeq: _*)
@@ -55,9 +57,7 @@ final case class JournalRecord(
         "deletes" -> hashes(deletes),
         "textsBefore" -> contents(textsBefore),
         "texts" -> contents(texts),
-        "recentWrites" -> recentWrites.map { case (slot, id, time) =>
-          Json.obj("slot" -> slot, "id" -> id, "time" -> time)
-        },
+        "recentWrites" -> recentWrites.map(one => Json.obj("slot" -> one.slot, "id" -> one.id, "time" -> one.time)),
         "recent" -> changes(recent),
         "undone" -> changes(undone)
       )
@@ -88,7 +88,7 @@ object JournalRecord {
       json
         .path("recentWrites")
         .items
-        .map(one => (one.path("slot").asLong, one.path("id").asText, one.path("time").asLong)),
+        .map(one => RecentWrite(one.path("slot").asLong, one.path("id").asText, one.path("time").asLong)),
       changes("recent"),
       changes("undone")
     )

@@ -36,20 +36,24 @@ private final class BucketDestination private (
   private var writeId = "0" * 12
   private var wasCreated = false
   private var uploader: Uploader = _
-
-  /** Nothing while the bucket is missing. */
-  private var latest: Option[BucketState] =
-    try Some(read(new BucketSnapshot(bucket, root)))
-    catch { case error: HubError if bucket.isMissing(error) => None }
+  private var exists = true
+  private var latest: BucketState = {
+    val snapshot = new BucketSnapshot(bucket, root)
+    try read(snapshot)
+    catch {
+      case error: HubError if bucket.isMissing(error) =>
+        exists = false
+        new BucketState(snapshot, new BucketView(Vector.empty, Map.empty))
+    }
+  }
 
   override val rules: StoreRules =
     StoreRules(isAtomic = false, Int.MaxValue, _ => Some(WriteTag(isAppend, depth, writeId).text))
 
-  override val before: Snapshot =
-    latest.map(dataset).getOrElse(new InMemorySnapshot(new BucketSnapshot(bucket, root), Nil))
+  override val before: Snapshot = dataset(latest)
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
-    if (latest.isEmpty) wasCreated = api.create(request.options.isPrivate)
+    if (!exists) wasCreated = api.create(request.options.isPrivate)
     val likely = replaced.map(Destination.remote)
     uploader = XetUploader.open(bucket.client, api.xetTokenPath, before.name, withSha256 = false, likely)
     uploader
@@ -61,7 +65,7 @@ private final class BucketDestination private (
   override def isPrivate(): Boolean = patient.isPrivate()
 
   override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String] = {
-    val committed = new BucketPublisher(bucket, uploader, () => look()).publish(isAppend) { (state, id) =>
+    val committed = new BucketPublisher(bucket, uploader, () => look()).publish(latest, isAppend) { (state, id) =>
       writeId = id
       plan(dataset(state)).map(change => change.copy(deletes = change.deletes ++ crashedRun(state).map(_.path)))
     }
@@ -70,12 +74,8 @@ private final class BucketDestination private (
   }
 
   private def look(): BucketState = {
-    val state = read(latest match {
-      case Some(earlier) => earlier.snapshot.again(earlier.files.map(_.path), patient)
-      case None => new BucketSnapshot(patient, root)
-    })
-    latest = Some(state)
-    state
+    latest = read(latest.snapshot.again(latest.files.map(_.path), patient))
+    latest
   }
 
   /** Also finishes the last commit, whose writer may have died. That changes nothing for the connector's readers. */

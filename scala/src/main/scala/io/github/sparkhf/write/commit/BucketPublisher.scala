@@ -10,6 +10,7 @@ import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.LosslessText
+import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.errors.BucketErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
@@ -37,93 +38,113 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
   private val traffic = bucket.client.traffic
   private var losses = 0
   private var timesPassed = 0
-  private var ownClaim: Seq[String] = Nil
 
   /**
+   * @param start
+   *   the state before the job
    * @param plan
    *   what to change in a state, given the id for the names of the files
    * @return
    *   the change that was committed
    */
-  def publish(isAppend: Boolean)(plan: (BucketState, String) => Option[Change]): Option[Change] = {
-    @tailrec def loop(): Option[Change] = {
-      val state = awaitTurn()
+  def publish(start: BucketState, isAppend: Boolean)(plan: (BucketState, String) => Option[Change]): Option[Change] = {
+    def prepare(state: BucketState): Option[Attempt] = {
       val id = newId()
-      plan(state, id) match {
-        case None => None
-        case Some(change) =>
-          if (!commit(state, id, change)) loop()
-          else {
-            deleteReplaced(state, change, isAppend)
-            Some(change)
-          }
-      }
+      plan(state, id).map(new Attempt(state, id, _))
     }
-    var committed: Option[Change] = None
-    try {
-      committed = loop()
-      committed
-    } finally if (committed.isEmpty && timesPassed > 0) despiteFailure("undo its files")(settle())
+    @tailrec def commit(prepared: Option[Attempt]): Option[Attempt] = prepared match {
+      case Some(attempt) if !attempt.commit() => commit(prepare(awaitTurn(look())))
+      case _ => prepared
+    }
+
+    // Mostly nothing has changed during the job, so the first attempt is prepared while that is checked.
+    val checking = lookers.submit(look())
+    val guess = if (start.journal.claims.isEmpty) prepare(start) else None
+    val now = Background.await(checking)
+    var committed: Option[Attempt] = None
+    try committed = commit(if (guess.isDefined && now.isSameAs(start)) guess else prepare(awaitTurn(now)))
+    finally if (committed.isEmpty && timesPassed > 0) despiteFailure("undo its files")(settle())
+
+    // An append has done what it was asked, and must not fail any more: a rerun would append again.
+    for (attempt <- committed)
+      if (isAppend) despiteFailure("delete the files that it replaces")(attempt.deleteReplaced())
+      else
+        try attempt.deleteReplaced()
+        catch { case error: HuggingFaceException => throw BucketErrors.leftovers(start.snapshot.name, error) }
+    committed.map(_.change)
   }
 
-  /** Whether the change is committed for good. If not, readers do not see it. */
-  private def commit(state: BucketState, id: String, change: Change): Boolean = {
-    val journal = state.journal
-    val slot = if (journal.claims.values.exists(_.slot == journal.openSlot)) journal.openSlot + 1 else journal.openSlot
-    val newTexts = (change.cards ++ change.receipt).map { case (path, text) => path -> LosslessText.encode(text) }
-    val texts = Background.driver.map(state.textsToRestore ++ newTexts) { case (path, bytes) =>
-      (path, bytes, upload(bytes))
-    }
-    val record =
-      state.record(
-        slot,
-        id,
-        change,
-        texts.map { case (path, bytes, stored) => path -> StoredText(stored.xetHash.mkString, bytes) }.toMap
-      )
-    val stored = upload(record.bytes)
-    BucketView.remember(stored.xetHash.mkString, record, stored.size)
+  /** One try at the next slot. Making it uploads the texts and the record, and changes nothing. */
+  private final class Attempt(state: BucketState, id: String, val change: Change) {
+    private val journal = state.journal
+    private val isPassing = journal.claims.values.exists(_.slot == journal.openSlot)
+    private val slot = if (isPassing) journal.openSlot + 1 else journal.openSlot
+    private val passing = if (isPassing) Seq(journal.passed(journal.openSlot)) else Nil
+    private val claim = journal.claim(slot, ThreadLocalRandom.current().nextInt(_))
 
-    val claim = journal.claim(slot, ThreadLocalRandom.current().nextInt(_))
-    val passing = (journal.openSlot until slot).map(journal.passed)
-    val started = System.nanoTime()
-    def elapsedMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started)
-    def holdsSlot(): Boolean = {
-      val found =
-        api.bucket.find(journal.namesUpTo(slot) :+ journal.head).map(file => file.path -> file.xetHash.mkString).toMap
-      claim.forall(found.get(_) == stored.xetHash) &&
+    private val texts =
+      state.textsToRestore ++ (change.cards ++ change.receipt).map { case (path, text) => path -> bytesOf(text) }
+    private val uploadedTexts = Background.driver.map(texts) { case (path, bytes) => path -> upload(bytes) }
+    private val record = {
+      val written = uploadedTexts.map { case (path, text) => path -> StoredText(text.xetHash.mkString, texts(path)) }
+      state.record(slot, id, change, written.toMap)
+    }
+    private val uploadedRecord = upload(record.bytes)
+
+    /** Whether the change is committed for good. If not, readers do not see it. */
+    def commit(): Boolean = {
+      BucketView.remember(uploadedRecord.xetHash.mkString, record, uploadedRecord.size)
+      val claimedAt = System.nanoTime()
+      def isWithinLease = millisSince(claimedAt) < LeaseMillis
+      putRecord(passing ++ claim)
+      if (!holdsSlot()) {
+        withdraw(millisSince(claimedAt))
+        false
+      } else {
+        addFiles()
+        val isCommitted = (isWithinLease || holdsSlot()) && {
+          try {
+            putRecord(Seq(journal.done(slot), journal.head))
+            isWithinLease || survived(id)
+          } catch { case error: HuggingFaceException => throw BucketErrors.outcomeUnknown(state.snapshot.name, error) }
+        }
+        if (!isCommitted) timesPassed += 1
+        isCommitted
+      }
+    }
+
+    def deleteReplaced(): Unit = {
+      api.delete((change.deletes ++ state.abandonedFiles).map(journal.located))
+      if (change.deletes.nonEmpty) despiteFailure("remove its claim")(impatient.delete(claim))
+    }
+
+    private def putRecord(paths: Seq[String]): Unit = api.add(paths.map(_ -> uploadedRecord))
+
+    /** Whether the claim is intact, and all that the journal has gained. */
+    private def holdsSlot(): Boolean = {
+      val files = api.bucket.find(journal.namesUpTo(slot) :+ journal.head)
+      val found = files.map(file => file.path -> file.xetHash.mkString).toMap
+      claim.forall(found.get(_) == uploadedRecord.xetHash) &&
       (found -- claim -- passing).forall { case (path, hash) => journal.found.get(path).contains(hash) }
     }
 
-    api.add((passing ++ claim).map(_ -> stored))
-    if (!holdsSlot()) {
+    private def withdraw(tookMillis: Long): Unit = {
       api.delete(claim)
       losses += 1
       if (losses > MaxLosses) throw BucketErrors.tooBusy(state.snapshot.name)
-      Thread.sleep(
-        ThreadLocalRandom.current().nextLong(math.min((elapsedMillis + 10) << math.min(losses, 6), MaxBackOffMillis))
-      )
-      false
-    } else {
-      val adds = change.files ++ texts.map { case (path, _, content) => path -> content }
-      try
-        api.change(
-          adds.map { case (path, content) => journal.located(path) -> content },
-          state.textsToDelete.filterNot(record.adds.contains).map(journal.located) ++ state.outdated(record)
-        )
+      val longestMillis = math.min((tookMillis + 10) << math.min(losses, 6), MaxBackOffMillis)
+      Thread.sleep(ThreadLocalRandom.current().nextLong(longestMillis))
+    }
+
+    private def addFiles(): Unit = {
+      val adds = (change.files ++ uploadedTexts).map { case (path, content) => journal.located(path) -> content }
+      val strayTexts = state.textsToDelete.filterNot(record.adds.contains).map(journal.located)
+      try api.change(adds, strayTexts ++ state.outdated(record))
       catch {
         case error: HuggingFaceException =>
           despiteFailure("delete its files")(impatient.delete(change.files.map(file => journal.located(file._1))))
           throw error
       }
-      val isCommitted = (elapsedMillis < LeaseMillis || holdsSlot()) && {
-        try {
-          api.add(Seq(journal.done(slot) -> stored, journal.head -> stored))
-          elapsedMillis < LeaseMillis || survived(id)
-        } catch { case error: HuggingFaceException => throw BucketErrors.outcomeUnknown(state.snapshot.name, error) }
-      }
-      if (isCommitted) ownClaim = claim else timesPassed += 1
-      isCommitted
     }
   }
 
@@ -140,15 +161,15 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
   /** Commits no change of its own, which undoes whatever has no commit. */
   @tailrec private def settle(): Unit = {
-    val state = awaitTurn()
-    if (commit(state, newId(), NoChange)) api.delete(state.abandonedFiles.map(state.journal.located)) else settle()
+    val attempt = new Attempt(awaitTurn(look()), newId(), NoChange)
+    if (attempt.commit()) attempt.deleteReplaced() else settle()
   }
 
   /** The state once no slot is claimed, or the claims have been quiet for so long that their writers may be dead. */
-  private def awaitTurn(): BucketState = {
-    var state = look()
+  private def awaitTurn(first: BucketState): BucketState = {
+    var state = first
     var quietSince = System.nanoTime()
-    def quietMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - quietSince)
+    def quietMillis = millisSince(quietSince)
     // Two slow writers would pass each other for ever, if they did not grow more patient.
     def patienceMillis =
       (PatienceMillis + MillisPerFile * state.journal.claims.values.map(_.adds.size).sum) << math.min(timesPassed, 7)
@@ -159,18 +180,6 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
       state = next
     }
     state
-  }
-
-  /** An append has done what it was asked by now, and must not fail: a rerun would append again. */
-  private def deleteReplaced(state: BucketState, change: Change, isAppend: Boolean): Unit = {
-    def delete(): Unit = {
-      api.delete((change.deletes ++ state.abandonedFiles).map(state.journal.located))
-      if (change.deletes.nonEmpty) despiteFailure("remove its claim")(impatient.delete(ownClaim))
-    }
-    if (isAppend) despiteFailure("delete files that it replaces")(delete())
-    else
-      try delete()
-      catch { case error: HuggingFaceException => throw BucketErrors.leftovers(state.snapshot.name, error) }
   }
 
   private def despiteFailure(what: String)(tidy: => Unit): Unit =
@@ -192,6 +201,8 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 private object BucketPublisher {
   private val log = LoggerFactory.getLogger(classOf[BucketPublisher])
 
+  private val lookers = new Background("bucket", 32)
+
   private val NoChange = Change("", Nil, Nil, Nil, None)
 
   /** No writer passes a claim that is younger than this, so a commit within the shorter lease needs no check. */
@@ -202,6 +213,11 @@ private object BucketPublisher {
   private val PollMillis = 100L
   private val MaxBackOffMillis = 10000L
   private val MaxLosses = 100
+
+  /** In a bucket, unlike in a repo, a byte order mark would hide a card's front matter from `datasets`. */
+  private def bytesOf(text: String): Array[Byte] = LosslessText.encode(text.stripPrefix(Card.ByteOrderMark))
+
+  private def millisSince(nanoTime: Long): Long = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime)
 
   private def newId(): String = UUID.randomUUID().toString.takeRight(12)
 }

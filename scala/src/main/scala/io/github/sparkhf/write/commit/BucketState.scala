@@ -22,6 +22,8 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
     case file if journal.uncommitted.contains(file.path -> file.xetHash.mkString) => snapshot.dataFile(file).path
   }
 
+  def isSameAs(other: BucketState): Boolean = journal.found == other.journal.found && byPath == other.byPath
+
   /** The texts that an abandoned write has replaced, with what they should hold. */
   def textsToRestore: Map[String, Array[Byte]] = textsAt(strays).map { case (path, text) => path -> text.bytes }
 
@@ -34,7 +36,7 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
 
   /** The journal's files that nobody needs once this record has its slot, from the bucket's root. */
   def outdated(record: JournalRecord): Seq[String] = {
-    val oldestKept = math.min(record.recentWrites.head._1, journal.last.slot)
+    val oldestKept = math.min(record.recentWrites.head.slot, journal.last.slot)
     val old = view.stored.map(_.path).filter { path =>
       BucketJournal.slotOf(path).exists { case (home, slot) =>
         home == journal.home && (slot < oldestKept || slot < journal.last.slot && path.contains(".claim-"))
@@ -61,9 +63,18 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
       .filter(old => adds.get(old.path).orElse(byPath.get(old.path).map(_.version)) != old.hash)
     val keptTexts = last.texts.keys.filter(Card.FileNames.contains) ++ undone.map(_.path)
 
-    val recentWrites = last.recentWrites.filter { case (old, _, time) => old == last.slot || now - time < RecentMillis }
+    val recentWrites = last.recentWrites.filter(old => old.slot == last.slot || now - old.time < WritesMillis)
     val texts = textsAt(keptTexts) ++ written
-    JournalRecord(slot, adds, deletes, textsAt(written.keys), texts, recentWrites :+ ((slot, id, now)), recent, undone)
+    JournalRecord(
+      slot,
+      adds,
+      deletes,
+      textsAt(written.keys),
+      texts,
+      recentWrites :+ RecentWrite(slot, id, now),
+      recent,
+      undone
+    )
   }
 
   private def textsAt(paths: Iterable[String]): Map[String, StoredText] =
@@ -74,6 +85,9 @@ private object BucketState {
 
   /** Far longer than a listing lags, since the writers' clocks may differ. */
   private val RecentMillis = TimeUnit.MINUTES.toMillis(5)
+
+  /** Longer than a writer waits for the answer to its commit. */
+  private val WritesMillis = TimeUnit.MINUTES.toMillis(30)
   private val UndoneMillis = TimeUnit.HOURS.toMillis(6)
 
   /** The card, these texts and what abandoned writes have added are looked up, since a listing may not show them. */
