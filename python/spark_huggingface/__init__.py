@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from spark_huggingface._features import features, with_features
 from spark_huggingface._jars import VERSION as __version__
 from spark_huggingface._registration import activate, register
 from spark_huggingface._splits import list_splits
 
-__all__ = ["__version__", "list_splits", "register"]
+__all__ = ["__version__", "features", "list_splits", "register", "with_features"]
 
 if TYPE_CHECKING:
     from spark_huggingface.export import from_dataset as from_dataset

@@ -16,8 +16,7 @@ import datasets
 from datasets.table import InMemoryTable, MemoryMappedTable, concat_tables
 from datasets.utils import tqdm
 
-from spark_huggingface import _errors
-from spark_huggingface.export import _driver
+from spark_huggingface import _driver, _errors
 from spark_huggingface.export._features import encoding_of, features_of
 
 if TYPE_CHECKING:

@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from datasets import Features
-from pyspark.sql.types import StructType
 
-from spark_huggingface import _errors
-from spark_huggingface.export import _driver
+from spark_huggingface import _driver, _errors
+from spark_huggingface._features import as_json
 
 
 def features_of(df: Any, given: Mapping[str, Any] | None) -> Features:
@@ -31,16 +30,17 @@ def features_of(df: Any, given: Mapping[str, Any] | None) -> Features:
             "HF_INVALID_OPTION", f"features has the column '{unknown[0]}', but the DataFrame has only {schema.names}."
         )
 
-    others = StructType([field for field in schema if field.name not in chosen])
+    if isinstance(given, Features) and (others := [name for name in schema.names if name not in given]):
+        raise _errors.coded(
+            "HF_INVALID_OPTION",
+            f"features lacks the DataFrame's column '{others[0]}'. Add it, drop the column, or pass a plain dict to "
+            "change only some columns.",
+        )
+    # Also for a whole `Features`: the driver refuses a column that mixes the numbers of different labels.
+    answer = _driver.call(df.sparkSession, "features_of", features=as_json(chosen), view=_driver.as_view(df))
     if isinstance(given, Features):
-        if others:
-            raise _errors.coded(
-                "HF_INVALID_OPTION",
-                f"features lacks the DataFrame's column '{others.names[0]}'. Add it, drop the column, or pass a plain "
-                "dict to change only some columns.",
-            )
         return given.copy()
-    inferred = Features.from_dict(_driver.call(df.sparkSession, "features_of", schema=others.json())["features"])
+    inferred = Features.from_dict(answer["features"])
     return Features({name: chosen[name] if name in chosen else inferred[name] for name in schema.names})
 
 

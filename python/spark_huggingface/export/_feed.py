@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from datasets import Features
 
-from spark_huggingface.export import _driver
+from spark_huggingface import _driver
 from spark_huggingface.export._features import encoding_of
 
 # One task encodes more slowly than Python reads.

@@ -18,8 +18,9 @@ import datasets
 from datasets.table import ConcatenationTable, MemoryMappedTable
 from pyspark import cloudpickle
 
+from spark_huggingface import _driver
 from spark_huggingface._registration import is_connect
-from spark_huggingface.export import _driver, _shard_reader
+from spark_huggingface.export import _shard_reader
 from spark_huggingface.export._dataset import own_cache
 from spark_huggingface.export._iterable import Partitions
 

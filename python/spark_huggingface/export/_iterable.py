@@ -11,8 +11,7 @@ import pyarrow as pa
 from datasets.formatting import PythonFormatter
 from datasets.iterable_dataset import _BaseExamplesIterable
 
-from spark_huggingface import _errors
-from spark_huggingface.export import _driver
+from spark_huggingface import _driver, _errors
 from spark_huggingface.export._features import features_of
 from spark_huggingface.export._feed import Feed
 from spark_huggingface.export._relay import SharedFeed

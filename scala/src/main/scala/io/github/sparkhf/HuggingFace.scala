@@ -4,7 +4,12 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.auth.Logins
+import io.github.sparkhf.compat.Lineage
+import io.github.sparkhf.options.Options
 import io.github.sparkhf.read.SplitListing
+import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureSources
+import io.github.sparkhf.types.FeatureTypes
 
 /** What the connector offers beside `format("huggingface")`. */
 object HuggingFace {
@@ -21,4 +26,24 @@ object HuggingFace {
    */
   def listSplits(spark: SparkSession, path: String, options: Map[String, String] = Map.empty): DataFrame =
     spark.read.format("huggingface").options(options).option(SplitListing.OptionName, "true").load(path)
+
+  /** The features that a write of the DataFrame starts from, in the JSON form of `datasets.Features.to_dict()`. */
+  def features(df: DataFrame): String =
+    FeatureJson.write(new FeatureSources(df.schema, Some(Lineage.of(df))).features()).toString
+
+  /**
+   * The DataFrame with these features on the columns that they name. The values stay as they are in Spark; a write
+   * casts them, and fails if one does not fit.
+   *
+   * @param features
+   *   as for the option `features`, such as `{"photo": "image"}`
+   */
+  def withFeatures(df: DataFrame, features: String): DataFrame = {
+    val asked = Options(Map("features" -> features)).value("features").map(FeatureJson.readAll)
+    val declared = asked.toSeq.flatMap(FeatureTypes.declare(df.schema, _)).map(f => f.name -> f.metadata).toMap
+    df.select(df.columns.toSeq.map { name =>
+      val column = df.col(s"`${name.replace("`", "``")}`")
+      declared.get(name).fold(column)(column.as(name, _))
+    }: _*)
+  }
 }

@@ -64,6 +64,12 @@ object ValueErrors {
       "which matches labels by name."
   )
 
+  def labelsDifferFromStored(split: String, cause: String): UsageException = new UsageException(
+    "HF_LABELS_DIFFER",
+    s"Cannot write the $split: $cause, so some rows would change their class. Read the rows with the option " +
+      "labels=names, which matches labels by name, or write to another config."
+  )
+
   def valueDoesNotFit(column: String, reason: String): DataException = new DataException(
     "HF_VALUE_DOES_NOT_FIT",
     s"Column '$column' does not fit its feature: $reason. Correct the values or the feature."

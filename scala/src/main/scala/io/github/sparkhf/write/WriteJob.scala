@@ -107,15 +107,15 @@ object WriteJob {
 
   /** Reads the dataset and refuses what cannot succeed, but changes nothing. */
   def plan(request: WriteRequest, origin: RowOrigin): WriteJob = {
-    val ownEncoding = SchemaPlan.unbound(request)
+    val schemaPlan = new SchemaPlan(request, origin)
     val destination = Destination(request, origin.table)
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     val guard = new OverwriteGuard(start, origin)
     val partitionBy = partitionColumns(start)
-    if (start.isSettled) new WriteJob(destination, start, guard, ownEncoding, partitionBy, sample = None)
+    if (start.isSettled) new WriteJob(destination, start, guard, schemaPlan.unbound, partitionBy, sample = None)
     else {
       guard.checkStart()
-      val encoding = SchemaPlan.bound(start, ownEncoding)
+      val encoding = schemaPlan.bound(start)
       val sample = new ChangePlanner(start, destination.rules, partitionBy).sample(SampleFile, encoding.features)
       new WriteJob(destination, start, guard, encoding, partitionBy, Some(sample))
     }

@@ -13,6 +13,7 @@ import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.compat.Lineage
 import io.github.sparkhf.compat.Sessions
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.errors.ExportErrors
@@ -23,7 +24,9 @@ import io.github.sparkhf.exchange.arrow.ArrowEncoding
 import io.github.sparkhf.exchange.cache.CacheStore
 import io.github.sparkhf.exchange.cache.ExportCache
 import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureSources
 import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Features
 
 /**
  * Answers the Python package. A call asks for this source's schema, and the answer is in the metadata of its one
@@ -59,9 +62,18 @@ final class ExportCalls extends RelationProvider {
 
     text("name") match {
       case "features_of" =>
-        val schema = DataType.fromJson(text("schema")).asInstanceOf[StructType]
-        Json.obj("features" -> FeatureJson.write(FeatureTypes.featuresOf(schema)))
-      case "check_features" => done(FeatureTypes.schemaOf(features))
+        // An export gives the features that it was asked for, even if none.
+        val asked = call.field("features").map(FeatureJson.readAll)
+        try {
+          val rows = spark.table(text("view"))
+          val sources = new FeatureSources(rows.schema, Some(Lineage.of(rows)), asked.getOrElse(Features(Nil)))
+          val settled = sources.features()
+          if (asked.nonEmpty) sources.warnOfLosses(settled)
+          Json.obj("features" -> FeatureJson.write(settled))
+        } finally Sessions.dropView(spark, text("view"))
+      case "declare_features" =>
+        Json.parse(FeatureTypes.declare(DataType.fromJson(text("schema")).asInstanceOf[StructType], features).json)
+      case "check_features" => done(FeatureTypes.checkKnown(features))
       case "open_export" =>
         def cache = new ExportCache(CacheStore(spark, call.text("cache_dir").getOrElse(defaultCache(text("home")))))
         val format = call.get("features").toString + text("header")

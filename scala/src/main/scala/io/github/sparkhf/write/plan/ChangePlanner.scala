@@ -101,7 +101,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       features: Features
   ): Boolean =
     options.card.isEmpty && state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
-      state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features) &&
+      state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features, state.request.schema) &&
       files.forall(file => file.encoded.misfits.isEmpty && file.partition.isEmpty) &&
       (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {
         val after = state.allFiles.filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))

@@ -2,47 +2,72 @@ package io.github.sparkhf.write.plan
 
 import org.apache.spark.sql.types._
 
+import io.github.sparkhf.compat.Lineage
 import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Feature._
 import io.github.sparkhf.types.FeatureJson
+import io.github.sparkhf.types.FeatureSources
+import io.github.sparkhf.types.FeatureSources.shown
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.TypeMismatch
 import io.github.sparkhf.write.parquet.ParquetEncoding
 
 /** Decides the features that a write's files have, before any is uploaded. */
-private[write] object SchemaPlan {
+private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) {
+  import SchemaPlan._
+
+  checkShape(request.schema, "The DataFrame")
+
+  private val option = FeatureTypes.checkKnown(request.options.features)
+  private val declared = option.names.toSet ++ request.schema.filter(FeatureTypes.isDeclared).map(_.name)
+  private val sources =
+    new FeatureSources(request.schema, origin.query.map(Lineage.of(_, isCastToTable = origin.table.nonEmpty)), option)
 
   /** The encoding for a dataset that sets no schema: the option's features, then the columns' own. */
-  def unbound(request: WriteRequest): ParquetEncoding = {
-    checkShape(request.schema, "The DataFrame")
-    val option = FeatureTypes.checkKnown(request.options.features)
-    val features = Features(request.schema.map { field =>
-      val carried = option.get(field.name).orElse(FeatureTypes.featureOf(field))
-      field.name -> carried.getOrElse(FeatureTypes.ofType(field.dataType, field.name))
-    })
-    val declared = option.names.toSet ++ request.schema.filter(FeatureTypes.isDeclared).map(_.name)
+  val unbound: ParquetEncoding = encodingOf(sources.features())
+
+  /** The encoding for this dataset. Warns of each feature that it loses. */
+  def bound(state: DatasetState): ParquetEncoding = {
+    val encoding = state.boundFeatures match {
+      case Some(existing) => agreeingWith(existing, state)
+      case None => ownRows(state).fold(unbound)(replaced => encodingOf(sources.features(replaced)))
+    }
+    sources.warnOfLosses(encoding.features)
+    encoding
+  }
+
+  private def encodingOf(features: Features): ParquetEncoding = {
     val encoding = ParquetEncoding(request.schema, features, declared, declared, request.options.parquet)
     verified(encoding)(ValueErrors.typeDoesNotFitFeature)
   }
 
-  /** The encoding that agrees with the files that stay. */
-  def bound(state: DatasetState, unbound: ParquetEncoding): ParquetEncoding = state.boundFeatures match {
-    case None => unbound
-    case Some(existing) =>
-      def refusal(cause: String): Exception =
-        if (state.binding.exists(state.own.contains)) ValueErrors.rowsDoNotFitSplit(state.label, cause)
-        else ValueErrors.rowsDoNotFitConfig(state.label, state.binding.head.label, cause)
-      for ((name, own) <- unbound.features.fields; theirs <- existing.get(name))
-        if (contradicts(own, theirs, isDeclared = unbound.declared(name)))
-          throw refusal(s"column '$name' is ${shown(own)} and not ${shown(theirs)}")
-      // A feature that `datasets` lacks says nothing about its values, so they keep their own type.
-      val features = Features(existing.fields.map { case (name, theirs) =>
-        name -> (if (isKnown(theirs)) theirs else unbound.features.get(name).getOrElse(theirs))
-      })
-      verified(unbound.copy(features = features, binding = existing.names.toSet))(refusal)
+  /** The features that the split was read with, if it is rewritten from its own rows. */
+  private def ownRows(state: DatasetState): Option[Features] =
+    origin.rowInputs
+      .find(input => request.overwrites && ReadHistory.of(input).exists(_.overlaps(state)))
+      .map(input => FeatureTypes.featuresOf(input.reader.schema))
+
+  /** With the features of the files that stay. */
+  private def agreeingWith(existing: Features, state: DatasetState): ParquetEncoding = {
+    def refusal(cause: String): Exception =
+      if (state.binding.exists(state.own.contains)) ValueErrors.rowsDoNotFitSplit(state.label, cause)
+      else ValueErrors.rowsDoNotFitConfig(state.label, state.binding.head.label, cause)
+    for (clash <- sources.labelClash(unbound.features, existing))
+      throw ValueErrors.labelsDifferFromStored(state.label, clash)
+    for ((name, own) <- unbound.features.fields; theirs <- existing.get(name))
+      if (contradicts(own, theirs, declared(name)))
+        throw refusal(s"column '$name' is ${shown(own)} and not ${shown(theirs)}")
+    // A feature that `datasets` lacks says nothing about its values, so they keep their own type.
+    val features = Features(existing.fields.map { case (name, theirs) =>
+      name -> (if (isKnown(theirs)) theirs else unbound.features.get(name).getOrElse(theirs))
+    })
+    verified(unbound.copy(features = features, binding = existing.names.toSet))(refusal)
   }
+}
+
+private[write] object SchemaPlan {
 
   /** Whether files of the second can share a config with those of the first. The order of fields does not matter. */
   def agree(first: Features, second: Features): Boolean =
@@ -52,18 +77,16 @@ private[write] object SchemaPlan {
 
   private def isKnown(feature: Feature): Boolean = FeatureTypes.unknownIn(feature).isEmpty
 
-  /** The same number would name another class, or a feature that the user asked for would be lost. */
+  /** One kind of media would become another, or a feature that the user asked for would be lost. */
   private def contradicts(own: Feature, theirs: Feature, isDeclared: Boolean): Boolean = (own, theirs) match {
     case (Features(fields), other: Features) =>
       fields.exists { case (name, field) => other.get(name).exists(contradicts(field, _, isDeclared)) }
     case (list: ListOf, other: ListOf) => contradicts(list.element, other.element, isDeclared)
-    case (ClassLabel(names), ClassLabel(others)) => !others.startsWith(names)
+    case (_: ClassLabel, _: ClassLabel) => false
     case (named: Named, other: Named) => named.kind != other.kind
     case (_: ClassLabel | _: Named, _) => isDeclared
     case _ => false
   }
-
-  private def shown(feature: Feature): String = FeatureJson.write(feature).toString.take(200)
 
   private def verified(encoding: ParquetEncoding)(refusal: String => Exception): ParquetEncoding =
     try {

@@ -1,0 +1,134 @@
+package io.github.sparkhf.compat
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.types.StructField
+
+/**
+ * Follows notes on the columns of a query's sources to the columns of its result. Spark's own metadata cannot say as
+ * much: a union keeps only that of its first branch, and an expression keeps none.
+ *
+ * @param isCastToTable
+ *   whether Spark has put a table's metadata on the result, which says nothing of where the values came from
+ */
+final class Lineage private (plan: LogicalPlan, isCastToTable: Boolean) {
+  import Lineage._
+
+  /**
+   * The marks on each column of the result.
+   *
+   * @param notesOf
+   *   the notes on a column, each with its path
+   */
+  def trace[A](notesOf: StructField => Seq[(List[String], A)]): Seq[Set[Mark[A]]] = {
+    type Marks = Set[Mark[A]]
+    val definitions = mutable.Map.empty[Long, Seq[Marks]]
+
+    def own(column: NamedExpression): Marks =
+      notesOf(StructField(column.name, column.dataType, metadata = column.metadata)).map { case (path, note) =>
+        Mark(path, note, column.name, isCopy = true)
+      }.toSet
+
+    def ofAlias(alias: Alias, inputs: Map[ExprId, Marks], trustsMetadata: Boolean): Marks = {
+      val inherited = ofExpression(alias.child, inputs)
+      val stated = if (trustsMetadata && alias.explicitMetadata.nonEmpty) own(alias) else Set.empty[Mark[A]]
+      // New metadata renames what one source gave, but cannot tell apart values that are already mixed.
+      val isMixed = inherited.filter(_.isCopy).groupBy(_.path).values.exists(_.map(_.note).size > 1)
+      if (stated.isEmpty || isMixed) inherited else stated
+    }
+
+    def ofNode(node: LogicalPlan): Seq[Marks] = {
+      val children = node.children.map(ofNode)
+      lazy val columns = node.children.flatMap(_.output).zip(children.flatten)
+      lazy val inputs = columns.map { case (column, marks) => column.exprId -> marks }.toMap
+      lazy val byName = columns.map { case (column, marks) => column.name -> marks }.toMap
+      node match {
+        case _: Union => children.transpose.map(_.flatten.toSet)
+        case expand: Expand => expand.projections.transpose.map(_.flatMap(ofExpression(_, inputs)).toSet)
+        case definition: CTERelationDef =>
+          definitions(definition.id) = children.head
+          children.head
+        case reference: CTERelationRef if definitions.contains(reference.cteId) => definitions(reference.cteId)
+        case _ =>
+          val made: Map[ExprId, Marks] = node match {
+            case generate: Generate if generate.generator.isInstanceOf[ExplodeBase] =>
+              Map(generate.generatorOutput.last.exprId -> ofExpression(generate.generator.children.head, inputs))
+            case _ =>
+              val trustsMetadata = !isCastToTable || (node ne plan)
+              node.expressions.collect { case alias: Alias =>
+                alias.exprId -> ofAlias(alias, inputs, trustsMetadata)
+              }.toMap
+          }
+          node.output.map { column =>
+            made.get(column.exprId).orElse(inputs.get(column.exprId)).getOrElse {
+              // From a source, or from a function of whole rows such as mapInPandas.
+              own(column) ++ computed(byName.getOrElse(column.name, Set.empty[Mark[A]]))
+            }
+          }
+      }
+    }
+
+    ofNode(plan)
+  }
+}
+
+object Lineage {
+
+  /**
+   * @param path
+   *   the struct fields down to the noted values. Lists are no step in it
+   * @param source
+   *   the name of the column that had the note
+   * @param isCopy
+   *   whether the values arrive as they were, and were not only used to compute others
+   */
+  final case class Mark[A](path: List[String], note: A, source: String, isCopy: Boolean)
+
+  /** Functions that give values of any of their arguments as they are, and those that do so for the first alone. */
+  private val CopyAll =
+    Set("array", "array_append", "array_prepend", "array_union", "coalesce", "concat", "greatest") ++
+      Set("ifnull", "least", "nvl")
+  private val CopyFirst = Set("any_value", "array_compact", "array_distinct", "array_except", "array_intersect") ++
+    Set("array_max", "array_min", "array_remove", "array_repeat", "array_sort", "collect_list", "collect_set") ++
+    Set("element_at", "filter", "first", "flatten", "lag", "last", "lead", "max", "max_by", "min", "min_by", "mode") ++
+    Set("nullif", "reverse", "shuffle", "slice", "sort_array", "try_element_at")
+
+  def of(query: DataFrame): Lineage = new Lineage(query.queryExecution.analyzed, isCastToTable = false)
+
+  def of(query: WriteQuery, isCastToTable: Boolean): Lineage = new Lineage(query.plan, isCastToTable)
+
+  private def computed[A](marks: Set[Mark[A]]): Set[Mark[A]] = marks.map(_.copy(isCopy = false))
+
+  private def ofExpression[A](expression: Expression, inputs: Map[ExprId, Set[Mark[A]]]): Set[Mark[A]] = {
+    def of(parts: Expression*): Set[Mark[A]] = parts.flatMap(ofExpression(_, inputs)).toSet
+    def field(struct: Expression, name: String): Set[Mark[A]] =
+      of(struct).collect { case mark if mark.path.headOption.contains(name) => mark.copy(path = mark.path.tail) }
+    expression match {
+      case column: Attribute => inputs.getOrElse(column.exprId, Set.empty)
+      case get: GetStructField => field(get.child, get.childSchema(get.ordinal).name)
+      case get: GetArrayStructFields => field(get.child, get.field.name)
+      case struct: CreateNamedStruct =>
+        struct.dataType.names.toSeq
+          .zip(struct.valExprs)
+          .flatMap { case (name, value) =>
+            of(value).map(mark => mark.copy(path = name :: mark.path))
+          }
+          .toSet
+      // A note on the struct as a whole, such as that it is an image, outlives a change to one field.
+      case update: UpdateFields => of(update.evalExpr) ++ of(update.structExpr).filter(_.path.isEmpty)
+      case choice: CaseWhen => of(choice.branches.map(_._2) ++ choice.elseValue: _*)
+      case choice: If => of(choice.trueValue, choice.falseValue)
+      case aggregate: AggregateExpression => of(aggregate.aggregateFunction)
+      case window: WindowExpression => of(window.windowFunction)
+      case _: Alias | _: Cast | _: GetArrayItem | _: KnownNotNull => of(expression.children.head)
+      case _ if expression.prettyName == "assertnotnull" || CopyFirst(expression.prettyName) =>
+        of(expression.children.take(1): _*)
+      case _ if CopyAll(expression.prettyName) => of(expression.children: _*)
+      case _ => computed(of(expression.children: _*))
+    }
+  }
+}
