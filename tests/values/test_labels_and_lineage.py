@@ -8,6 +8,7 @@ from datasets import ClassLabel, Features, Image, Json, List, Value
 from pyspark.sql import functions as F
 
 from spark_huggingface import features, to_dataset, with_features
+from support.connect import connect_session
 from support.files import json_lines
 from support.official import load, push
 from support.reading import column, read, rows
@@ -41,22 +42,6 @@ def flipped(new_id):
     types = Features({**NESTED, "label": FLIPPED, "boxes": List({"kind": FLIPPED, "x": Value("int64")})})
     push(repo_id, [{"id": 3, "label": 0, "tags": [0], "boxes": [{"kind": 0, "x": 7}]}], features=types)
     return repo_id
-
-
-@pytest.fixture
-def warnings(spark):
-    """Gives what the connector has logged in this JVM since the test began."""
-    log4j = spark._jvm.org.apache.logging.log4j
-    text = spark._jvm.java.io.StringWriter()
-    appender = log4j.core.appender.WriterAppender.createAppender(None, None, text, "features", False, True)
-    appender.start()
-    root = log4j.LogManager.getRootLogger()
-    level = root.getLevel()
-    log4j.core.config.Configurator.setRootLevel(log4j.Level.WARN)
-    root.addAppender(appender)
-    yield text.toString
-    root.removeAppender(appender)
-    log4j.core.config.Configurator.setRootLevel(level)
 
 
 def test_labels_are_read_as_names_and_written_back_as_numbers(spark, moods, repo_id, tmp_path):
@@ -129,7 +114,7 @@ def test_an_append_matches_labels_only_by_name(spark, hub, moods, flipped, repo_
     assert list(load(repo_id)["label"]) == [0, 1, -1, 1]
 
 
-def test_a_dataset_rewritten_from_its_own_rows_keeps_its_features(spark, repo_id, new_id, warnings):
+def test_a_dataset_rewritten_from_its_own_rows_keeps_its_features(spark, repo_id, new_id, caplog):
     types = Features(label=MOOD, image=Image(decode=False), calls=List(Json()), other=MOOD)
     push(repo_id, [{"label": 0, "image": {"bytes": b"a", "path": "a"}, "calls": [{}, [1]], "other": 1}], features=types)
     df = read(spark, repo_id).select(
@@ -140,13 +125,13 @@ def test_a_dataset_rewritten_from_its_own_rows_keeps_its_features(spark, repo_id
     )
 
     save(df, new_id())
-    assert all(f"Column '{name}' loses its source's feature" in warnings() for name in ("image", "calls", "other"))
+    assert all(f"Column '{name}' loses its source's feature" in caplog.text for name in ("image", "calls", "other"))
     save(df, repo_id, "overwrite")
 
     loaded = load(repo_id)
     assert loaded.features == Features({**types, "other": Value("int64")})
     assert list(loaded) == [{"label": 1, "image": {"bytes": b"a", "path": "b"}, "calls": [[1]], "other": 6}]
-    assert "Column 'other' is written without its feature" in warnings()
+    assert "Column 'other' is written without its feature" in caplog.text
 
 
 def test_features_are_shown_and_set(spark, moods, repo_id, monkeypatch):
@@ -167,6 +152,13 @@ def test_features_are_shown_and_set(spark, moods, repo_id, monkeypatch):
 
     monkeypatch.setitem(sys.modules, "datasets", None)
     assert features(with_features(plain.select("photo"), {"photo": "image"})) == {"photo": {"_type": "Image"}}
+
+
+def test_features_are_shown_and_set_on_connect(spark, moods, repo_id):
+    with connect_session(spark) as remote:
+        df = with_features(read(remote, moods).selectExpr("label", "x'01' AS photo"), {"photo": Image(decode=False)})
+        save(df, repo_id)
+        assert features(df) == load(repo_id).features == Features(label=MOOD, photo=Image(decode=False))
 
 
 def test_scala_shows_and_sets_features(spark):

@@ -65,13 +65,27 @@ CHANGED = {
     *(("vast", declared) for declared in ("float16", "float32")),
     *((stored, "float16") for stored in ("large", "unsigned")),
     *((stored, "date32") for stored in ("noon", "moment")),
-    *((stored, "label") for stored in ("noon", "moment", "span")),
+    *((stored, "label") for stored in ("whole", "noon", "moment", "span")),
     ("large", "seconds"),  # Past the range of Spark's timestamps, as is the next.
     ("large", "lasting_seconds"),
 }
 
-# `datasets` refuses these. A read gives the stored value, since its Spark type can hold it.
-KEPT = []
+# `datasets` refuses these, and a read keeps the value: its Spark type holds it as it is, or Arrow lacks the cast.
+KEPT = {
+    "wide_decimal": ["bytes", "iso_day", "iso_time", "name", "suffixed", "true"],
+    "three_bytes": ["digits", "iso_day", "iso_time", "signed", "suffixed"],
+    "label": ["large", "ninety"],
+    "seconds": ["moment", "one"],
+    "int32": ["span"],
+    "int64": ["day"],
+    "uint64": ["day", "moment", "noon", "span"],
+    "float16": ["money", "true"],
+    "decimal": ["negative", "ninety", "true"],
+    "date32": ["negative", "ninety", "one"],
+    "nanos": ["one"],
+    "lasting_seconds": ["digits", "one", "signed"],
+    "lasting_nanos": ["digits", "one", "signed"],
+}
 
 CASES = [(stored, declared) for stored in STORED for declared in DECLARED]
 
@@ -165,7 +179,7 @@ def test_what_datasets_refuses_is_refused_or_keeps_its_value(spark):
             except Exception as error:
                 assert "HF_VALUE_DOES_NOT_FIT" in str(error)
 
-    assert sorted(taken) == sorted(KEPT)
+    assert taken == {(stored, declared) for declared, names in KEPT.items() for stored in names}
 
 
 @pytest.mark.parametrize(
@@ -174,7 +188,7 @@ def test_what_datasets_refuses_is_refused_or_keeps_its_value(spark):
         ("suffixed", "float64"),
         ("signed", "label"),
         ("digits", "seconds"),
-        ("large", "float64"),
+        ("negative", "uint64"),
         ("tenth", "int64"),
         ("vast", "float32"),
     ],

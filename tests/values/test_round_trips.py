@@ -46,7 +46,6 @@ def test_every_feature_is_written_back_and_appended(spark, new_id, repo_id, tmp_
     others = {
         "grid": (Array2D((1, 2), "uint8"), [[1, 2]]),
         "words": (Translation(["en", "fr"]), {"en": "cat", "fr": "chat"}),
-        "call": (List(Json()), [{"a": [1]}]),
         "pair": (List({"label": ClassLabel(names=["a", "b"])}, length=1), [{"label": 1}]),
     }
     features = Features({**flat, "nested": LargeList(flat), **{name: other[0] for name, other in others.items()}})

@@ -1,7 +1,6 @@
 package io.github.sparkhf.types
 
 import org.apache.spark.sql.types._
-import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.compat.Lineage
 import io.github.sparkhf.compat.Lineage.Mark
@@ -55,18 +54,14 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
     clashes.headOption
   }
 
-  /** Logs each column that had a feature in its source, and has none among these. */
-  def warnOfLosses(result: Features): Unit =
-    for ((path, note) <- places(result, schema, Nil) if path.nonEmpty && !FeatureTypes.saysMore(note.feature)) {
-      val isAskedFor = declared.get(path.head).nonEmpty || FeatureTypes.isDeclared(schema(path.head))
-      // What is computed from a column and gets another name is another thing.
-      val sources = marks.getOrElse(path, Nil).filter(mark => mark.isCopy || mark.source == path.head)
-      for (lost <- sources.map(_.note).find(_.isWorthAWarning) if !isAskedFor)
-        log.warn(
-          s"Column '${path.mkString(".")}' loses its source's feature ${shown(lost.feature)}. To keep it, set it " +
-            "again with with_features or the option features."
-        )
-    }
+  /** A warning for each column that had a feature in its source, and has none among these. */
+  def losses(result: Features): Seq[String] = for {
+    (path, note) <- places(result, schema, Nil) if marks.contains(path) && !FeatureTypes.saysMore(note.feature)
+    if declared.get(path.head).isEmpty && !FeatureTypes.isDeclared(schema(path.head))
+    // What is computed from a column and gets another name is another thing.
+    lost <- marks(path).find(mark => (mark.isCopy || mark.source == path.head) && mark.note.isWorthAWarning).toSeq
+  } yield s"Column '${path.mkString(".")}' loses its source's feature ${shown(lost.note.feature)}. To keep it, set " +
+    "it again with with_features or the option features."
 
   private def copies(path: Path): Seq[Note] = marks.getOrElse(path, Nil).filter(_.isCopy).map(_.note).distinct
 
@@ -126,8 +121,6 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
 
 object FeatureSources {
   private type Path = List[String]
-
-  private val log = LoggerFactory.getLogger(classOf[FeatureSources])
 
   /** A feature, and the Spark type that holds its values. */
   private final case class Note(feature: Feature, dataType: DataType) {

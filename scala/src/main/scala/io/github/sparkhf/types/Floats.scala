@@ -18,6 +18,9 @@ object Floats {
     case _ => toHalf(number)
   }
 
+  /** False for a finite number that would become an infinite float. */
+  def isInFloatRange(number: Double): Boolean = !number.toFloat.isInfinite || number.isInfinite
+
   /** The fewest digits that give the same float again. */
   private[types] def shortest(number: Double, width: Int): JavaDecimal =
     new JavaDecimal(if (width == 32) number.toFloat.toString else number.toString).stripTrailingZeros

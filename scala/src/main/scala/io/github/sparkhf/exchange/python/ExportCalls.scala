@@ -11,6 +11,7 @@ import org.apache.spark.sql.sources.BaseRelation
 import org.apache.spark.sql.sources.RelationProvider
 import org.apache.spark.sql.types._
 
+import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.compat.Lineage
@@ -68,7 +69,7 @@ final class ExportCalls extends RelationProvider {
           val rows = spark.table(text("view"))
           val sources = new FeatureSources(rows.schema, Some(Lineage.of(rows)), asked.getOrElse(Features(Nil)))
           val settled = sources.features()
-          if (asked.nonEmpty) sources.warnOfLosses(settled)
+          if (asked.nonEmpty) sources.losses(settled).foreach(Notices.tell)
           Json.obj("features" -> FeatureJson.write(settled))
         } finally Sessions.dropView(spark, text("view"))
       case "declare_features" =>

@@ -16,6 +16,7 @@ import io.github.sparkhf.formats.parsing.SeenTypes._
 import io.github.sparkhf.formats.parsing._
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Floats
 import io.github.sparkhf.types.TextCasts
 
 /**
@@ -142,7 +143,7 @@ private final class CsvRows(
           if (kind == Whole && cell.number.long.isValidInt) cell.number.long.toInt else converted(kind)
         }
       case DoubleType => floating(number => number)
-      case FloatType => floating(_.toFloat)
+      case FloatType => floating(number => if (Floats.isInFloatRange(number)) number.toFloat else misfit())
       case BooleanType => () => { val kind = cell.kind; if (kind == Bool) cell.boolean else converted(kind) }
       case _ => () => converted(cell.kind)
     }

@@ -22,6 +22,7 @@ import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.types.Casts
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.Floats
 import io.github.sparkhf.types.TextCasts
 
 /** Makes a Spark value of the JSON value that the parser is on, which is not `null`. */
@@ -108,7 +109,10 @@ private final class ValueReaders(schema: TextSchema, isLenient: Boolean, fail: S
       case IntegerType =>
         parser => if (Tokens.isLong(parser) && parser.getLongValue.isValidInt) parser.getIntValue else converted(parser)
       case DoubleType => parser => if (isDouble(parser)) parser.getDoubleValue else converted(parser)
-      case FloatType => parser => if (isDouble(parser)) parser.getDoubleValue.toFloat else converted(parser)
+      case FloatType =>
+        parser =>
+          if (isDouble(parser) && Floats.isInFloatRange(parser.getDoubleValue)) parser.getDoubleValue.toFloat
+          else converted(parser)
       case BooleanType => parser => if (parser.currentToken.isBoolean) parser.getBooleanValue else converted(parser)
       case ArrayType(elementType, _) =>
         val element = reader(elementType, TextCasts.elementOf(feature), column, path)

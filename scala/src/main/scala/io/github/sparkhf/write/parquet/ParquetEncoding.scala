@@ -8,8 +8,8 @@ import org.apache.parquet.hadoop.ParquetFileWriter
 import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
-import org.slf4j.LoggerFactory
 
+import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.options.ParquetOptions
@@ -48,9 +48,7 @@ final case class ParquetEncoding(
   /** The features that are true of files with these misfits, with a warning for each one that is lost. */
   def featuresDespite(misfits: Set[String]): Features = {
     for (column <- misfits)
-      LoggerFactory
-        .getLogger(getClass)
-        .warn(s"Column '$column' is written without its feature, since some of its values do not fit it.")
+      Notices.tell(s"Column '$column' is written without its feature, since some of its values do not fit it.")
     loosened(misfits)
   }
 

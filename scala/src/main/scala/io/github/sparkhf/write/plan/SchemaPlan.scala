@@ -2,6 +2,7 @@ package io.github.sparkhf.write.plan
 
 import org.apache.spark.sql.types._
 
+import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.compat.Lineage
 import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Feature
@@ -34,7 +35,7 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
       case Some(existing) => agreeingWith(existing, state)
       case None => ownRows(state).fold(unbound)(replaced => encodingOf(sources.features(replaced)))
     }
-    sources.warnOfLosses(encoding.features)
+    sources.losses(encoding.features).foreach(Notices.tell)
     encoding
   }
 
