@@ -101,6 +101,16 @@ def test_a_change_that_lands_after_the_gateway_gave_up_is_not_sent_again(spark, 
     assert fault.hits == 1
 
 
+def test_a_bucket_batch_that_lands_after_the_gateway_gave_up_is_not_sent_again(spark, hub, bucket_id, scale_time):
+    scale_time(pauses=0.2)
+    batches = []
+    hub.faults.late("bucket_batch", 0.5)
+    hub.faults.before("bucket_batch", lambda _: batches.append(len(hub.list_bucket_files(bucket_id))), times=None)
+    write(spark, f"buckets/{bucket_id}")
+    assert 0 not in batches
+    assert column(read(spark, f"buckets/{bucket_id}")) == IDS
+
+
 def test_a_merge_that_never_arrives_is_given_up_and_cannot_land_late(spark, hub, repo_id, scale_time, silence):
     hub.faults.before("merge", lambda _: scale_time(timeouts=0.003, pauses=0.001) or silence(_), times=None)
     assert "[HF_OUTCOME_UNKNOWN]" in failure(lambda: write(spark, repo_id, "merge"))

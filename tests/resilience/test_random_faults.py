@@ -66,6 +66,9 @@ class Scene:
 
     def storm(self):
         self.hub.link = Link(uplink=Pacer(2_500_000))
+        for bucket in self.hub.buckets.values():
+            bucket.catch_up()
+        self.hub.settings.bucket_listing_lag_seconds = random.Random(self.seed).choice((0.03, 0.3, 3))
         self.hub.faults.random(0.2, self.seed, stall_seconds=5)
 
     def put(self, files, kind="repo"):

@@ -185,7 +185,7 @@ class RandomFaults:
             Effect("stall", stall_seconds=self._stall_seconds, stall_at=generator.choice((None, 0.5))),
         ]
         choices += [_BUSY, _slow(generator.random() * self._stall_seconds / 4)]
-        if exchange.route in ("commit", "merge"):
+        if exchange.route in ("commit", "merge", "bucket_batch"):
             choices.append(_late(generator.random() * self._stall_seconds / 10, generator.choice((504, None))))
         if exchange.kind not in ("api", "resolve"):
             choices.append(_EXPIRE)

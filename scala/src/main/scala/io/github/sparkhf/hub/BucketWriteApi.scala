@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.hub.http.OpenChange
 import io.github.sparkhf.hub.http.Refusals
+import io.github.sparkhf.hub.http.Tries
 import io.github.sparkhf.hub.http.TryAgain
 import io.github.sparkhf.hub.upload.StoredObject
 
@@ -44,9 +46,12 @@ final class BucketWriteApi(val bucket: BucketApi) {
       .request("POST", s"${bucket.base}/batch", s"$verb bucket '${bucket.id}'")
       .withJsonLines(pending)
       .copy(accept = Set(409, 422))
-      .asChange
 
-    client.send(request, (operations.size - pending.size).toLong) { response =>
+    // A copy that landed late could undo a later step.
+    val change = new OpenChange(client, new Tries(client.access.patience), request, (operations.size - pending.size).toLong)(
+      looker => if (areApplied(operations, new BucketApi(looker, bucket.id))) Some(()) else None
+    )
+    change.sendUntilDone { response =>
       if (response.status == 409) throw TryAgain.busy(Refusals.reason(response, client.access))
       val answer = if (response.bytes.isEmpty) Json.obj() else response.json
       val failures = answer.path("failed").items
@@ -58,6 +63,12 @@ final class BucketWriteApi(val bucket: BucketApi) {
         if (due.nonEmpty) throw new TryAgain(s"the Hub failed ${due.size} of them, such as '${due.head}' ($reason)")
       }
     }
+  }
+
+  /** A delete has no hash, and neither has a path without a file. */
+  private def areApplied(operations: Seq[JsonNode], view: BucketApi): Boolean = {
+    val stored = view.find(operations.map(_.path("path").asText)).map(file => file.path -> file.xetHash.getOrElse("")).toMap
+    operations.forall(operation => stored.get(operation.path("path").asText) == operation.text("xetHash"))
   }
 }
 

@@ -2,10 +2,13 @@ package io.github.sparkhf.hub.http
 
 import java.util.concurrent.atomic.AtomicReference
 
+import scala.annotation.tailrec
+import scala.util.Failure
 import scala.util.Try
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.ConflictException
+import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.OutcomeUnknown
 
@@ -14,20 +17,33 @@ import io.github.sparkhf.errors.OutcomeUnknown
  * connections. If its answer is lost, the looking goes on for as long as it may still land, so whoever catches
  * [[OutcomeUnknown]] may send it again.
  *
+ * @param progress
+ *   as for [[HubClient.send]]
  * @param look
  *   gives the outcome if the change has landed. It may throw a conflict to say that it no longer can
  */
-private[hub] final class OpenChange[A](client: HubClient, tries: Tries, request: Request)(
+private[hub] final class OpenChange[A](client: HubClient, tries: Tries, request: => Request, progress: => Long = 0L)(
     look: HubClient => Option[A]
 ) {
   import OpenChange._
 
-  /** @param isGuarded whether the Hub would refuse a second copy, as it does a commit whose parent is not the head */
+  /** @param isGuarded whether a second copy does no harm, as with a commit, which is refused unless its parent is the head */
   def send(isGuarded: Boolean)(read: Response => A): A =
     try sendWhileLooking(read)
     catch {
       // A gateway's error or a broken connection says nothing of the work behind it. These are the Hub's last word.
       case lost: OutcomeUnknown if !(isGuarded && lost.status.exists(Set(500, 503))) => awaitLanding(lost)
+    }
+
+  /** For a guarded change that needs no new plan: sends it again whenever it can no longer land. */
+  @tailrec def sendUntilDone(read: Response => A): A =
+    Try(send(isGuarded = true)(read)) match {
+      case Failure(lost: OutcomeUnknown) =>
+        val pause = tries.pauseAfterFailure(Setback.usualTries(client.access)).getOrElse(throw lost)
+        WaitLog(request.action, tries.waitedSeconds, HubErrors.inBrief(lost))
+        client.pause(pause)
+        sendUntilDone(read)
+      case outcome => outcome.get
     }
 
   private def sendWhileLooking(read: Response => A): A = {
@@ -45,7 +61,7 @@ private[hub] final class OpenChange[A](client: HubClient, tries: Tries, request:
       sender.traffic.cancel()
     }
     val start = System.nanoTime()
-    try sender.send(request.asChange.copy(idempotent = false))(read)
+    try sender.send(request.asChange.copy(idempotent = false), progress)(read)
     catch {
       case _: RuntimeException if found.get.nonEmpty => found.get.get
       case failure: HuggingFaceException =>

@@ -57,7 +57,7 @@ private[http] object Setback {
     }
   }
 
-  private def usualTries(access: HubAccess): Int = if (access.patience.isPersistent) Tries.Unlimited else Tries.Most
+  def usualTries(access: HubAccess): Int = if (access.patience.isPersistent) Tries.Unlimited else Tries.Most
 
   private def isUntrusted(failure: Throwable): Boolean = failure match {
     case null => false
