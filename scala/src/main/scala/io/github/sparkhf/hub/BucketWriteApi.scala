@@ -48,9 +48,10 @@ final class BucketWriteApi(val bucket: BucketApi) {
       .copy(accept = Set(409, 422))
 
     // A copy that landed late could undo a later step.
-    val change = new OpenChange(client, new Tries(client.access.patience), request, (operations.size - pending.size).toLong)(
-      looker => if (areApplied(operations, new BucketApi(looker, bucket.id))) Some(()) else None
-    )
+    val change =
+      new OpenChange(client, new Tries(client.access.patience), request, (operations.size - pending.size).toLong)(
+        looker => if (areApplied(operations, new BucketApi(looker, bucket.id))) Some(()) else None
+      )
     change.sendUntilDone { response =>
       if (response.status == 409) throw TryAgain.busy(Refusals.reason(response, client.access))
       val answer = if (response.bytes.isEmpty) Json.obj() else response.json
@@ -67,7 +68,8 @@ final class BucketWriteApi(val bucket: BucketApi) {
 
   /** A delete has no hash, and neither has a path without a file. */
   private def areApplied(operations: Seq[JsonNode], view: BucketApi): Boolean = {
-    val stored = view.find(operations.map(_.path("path").asText)).map(file => file.path -> file.xetHash.getOrElse("")).toMap
+    val stored =
+      view.find(operations.map(_.path("path").asText)).map(file => file.path -> file.xetHash.getOrElse("")).toMap
     operations.forall(operation => stored.get(operation.path("path").asText) == operation.text("xetHash"))
   }
 }

@@ -22,7 +22,7 @@ private[exchange] final class ExportCache(val store: CacheStore) {
   import ExportCache._
 
   /** The latest run that is whole. */
-  def find(key: String): Option[CachedExport] = latest(s"$Root/$key")
+  def find(key: String): Option[CachedExport] = latest(store.list(s"$Root/$key"), mustBeReusable = true)
 
   /** Without a key, a folder that `find` never looks in. Names sort by age. */
   def newFolder(key: Option[String]): String =
@@ -34,11 +34,13 @@ private[exchange] final class ExportCache(val store: CacheStore) {
     val listed = files.map { case (name, file) => Json.obj("name" -> name, "size" -> file.size) }
     val manifest = Json.obj("reusable" -> isReusable, "files" -> listed)
     store.publish(folder, files.toMap, manifest.toString.getBytes(UTF_8))
-    latest(folder, mustBeReusable = false)
+    // By their paths, since a bucket's listing may lag.
+    val paths = (files.map(_._1).distinct :+ Manifest).map(name => s"$folder/$name")
+    latest(store.snapshot().find(paths), mustBeReusable = false)
   }
 
-  private def latest(folder: String, mustBeReusable: Boolean = true): Option[CachedExport] = {
-    val present = store.list(folder).map(file => file.path -> file).toMap
+  private def latest(found: Seq[DataFile], mustBeReusable: Boolean): Option[CachedExport] = {
+    val present = found.map(file => file.path -> file).toMap
     val snapshot = store.snapshot()
     val runs = present.values.filter(_.name == Manifest).toSeq.sortBy(_.path).reverseIterator.map { file =>
       val run = file.path.stripSuffix(s"/$Manifest")
