@@ -179,7 +179,9 @@ class Run:
                 start = f"INSERT {'INTO' if mode == 'append' else 'OVERWRITE'} {table}"
             else:
                 listed = ", ".join(f"{key} '{value}'" for key, value in options.items())
-                start = f"CREATE OR REPLACE TABLE {table} {'PARTITIONED BY (id)' * len(partition_by)} OPTIONS ({listed}) AS"
+                start = (
+                    f"CREATE OR REPLACE TABLE {table} {'PARTITIONED BY (id)' * len(partition_by)} OPTIONS ({listed}) AS"
+                )
             session.sql(f"{start} SELECT * FROM model_rows")
 
     def check(self, is_spanned):

@@ -33,7 +33,8 @@ object CatalogErrors {
 
   def placeInOption(option: String): UsageException = new UsageException(
     "HF_INVALID_OPTION",
-    s"A table's name says where it is, as in owner.name.config.split. Leave the option '$option' out."
+    s"A table's name says where it is, as in owner.name.config.split. Leave the option '$option' out, and put " +
+      "its value in the name."
   )
 
   def otherProvider(provider: String): UsageException =

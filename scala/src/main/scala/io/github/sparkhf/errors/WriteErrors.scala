@@ -21,7 +21,8 @@ object WriteErrors {
 
   def pathNamesFile(path: String): UsageException = invalid(
     s"'$path' is the name of a file, but a write makes Parquet files in a folder and names them itself. Leave the " +
-      "file's name out of the path and of data_dir, and choose the split with the option split."
+      "file's name out of the path and of data_dir, and choose a split with the option split. An overwrite replaces " +
+      "that whole split."
   )
 
   def featuresNotAMap(): UsageException =
@@ -41,7 +42,10 @@ object WriteErrors {
   def bucketWithoutXet(): UsageException = unsupported("Buckets take uploads only by Xet. Unset HF_HUB_DISABLE_XET.")
 
   def updatingStream(): UsageException =
-    unsupported("A dataset's rows cannot be updated. Use the output mode append or complete.")
+    unsupported(
+      "A dataset's rows cannot be updated. Use the output mode append or complete, which replaces the split with " +
+        "each batch."
+    )
 
   def overwriteByFilter(filter: String, partitionBy: Seq[String]): UsageException = unsupported(
     s"Cannot overwrite the rows where $filter: only whole partitions can be replaced, each column chosen with '='. " +

@@ -50,6 +50,9 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
     if (movedTo.isDefined) Some("") else if (parts.isEmpty) None else Some(folder(parts))
   }
 
+  /** Whether the `data_dir` has become part of the location. */
+  def isInsideDataDir: Boolean = movedTo.isDefined
+
   /** The same write, to the dataset whose root is the bucket's `data_dir`. Its files lie directly in that. */
   def insideDataDir: WriteOptions = location match {
     case Location.Bucket(id, path) =>

@@ -98,18 +98,23 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   def isData(file: DataFile): Boolean = DataFormat.isData(file.name, anyCase = false)
 
   /** Whether there is nothing to do. Fails if the write may not go ahead. */
-  def isSettled: Boolean =
-    if (request.receipt.exists(_.isIn(snapshot))) true
+  def isSettled: Boolean = {
+    checkFolder()
+    if (request.receipt.exists(_.isIn(snapshot, configSpellings))) true
     else if (request.mode == WriteMode.Ignore && own.exists(_.hasRows)) true
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
         throw WriteErrors.splitExists(label, ownFiles.head.path)
-      checkFolder()
       checkSingleDefault()
       checkFormats()
       checkReadOptions()
       false
     }
+  }
+
+  /** The receipt of a write that names no config is kept under the name `default`. */
+  private def configSpellings: Seq[String] =
+    if (layout.defaultConfig.contains(configName)) Seq(configName, Card.DefaultConfig) else Seq(configName)
 
   /** As `datasets` finds them: in the card, or else in the first file. */
   private def featuresOf(split: ExistingSplit): Features =
