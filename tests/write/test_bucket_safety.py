@@ -2,6 +2,7 @@
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
@@ -122,6 +123,35 @@ def test_a_writer_that_is_passed_for_dead_lands_after_the_other(spark, hub, buck
     save(numbers(spark, 1, 2), out, "append", config="slow")
     assert (ids(out, "slow"), ids(out, "fast")) == ([1], [2])
     assert (seen(spark, out, config="slow"), sorted(bucket_ids(hub, bucket_id))) == ([1], [1, 2])
+
+
+def test_a_late_commit_deletes_nothing_while_the_writer_that_passed_it_may_undo_it(spark, hub, bucket_id, out):
+    save(numbers(spark, 0, 2), out)
+    batches, is_adding, has_looked_twice, append = itertools.count(), Event(), Event(), []
+
+    def interleave(_):
+        number = next(batches)
+        if number == 2:  # The rewrite commits.
+            append.append(pool.submit(save, numbers(spark, 5, 6), out, "append"))
+            is_adding.wait(60)
+            hub.faults.before("bucket_tree", lambda _: has_looked_twice.set(), skip=1)
+        elif number == 4:  # The append has passed it, and adds its files.
+            is_adding.set()
+            has_looked_twice.wait(60)
+
+    hub.faults.before("bucket_batch", interleave, times=None)
+    with ThreadPoolExecutor(2) as pool:
+        refusal = pool.submit(save, read(spark, out).filter("id > 0"), out, "overwrite").exception()
+        append[0].result()
+    assert seen(spark, out) == sorted(bucket_ids(hub, bucket_id)) == ([0, 1, 5] if refusal else [1, 5])
+
+
+def test_a_folder_that_was_just_emptied_takes_a_new_dataset(spark, hub, bucket_id, out, lagging):
+    save(numbers(spark, 0, 1), out)
+    caught_up(hub, bucket_id)
+    hub.put_bucket_files(bucket_id, {}, delete=hub.list_bucket_files(bucket_id))
+    save(numbers(spark, 1, 2), out)
+    assert seen(spark, out) == bucket_ids(hub, bucket_id) == [1]
 
 
 def test_files_that_other_tools_delete_or_put_back_count_as_they_are(spark, hub, bucket_id, out):

@@ -64,6 +64,9 @@ final case class BucketJournal(
   /** What is left of the claim of `last`. */
   def lastClaim: Seq[String] = allClaims(last.slot).filter(found.get(_).contains(lastHash))
 
+  /** Whether all later writes build on `last`. A commit that came late may be undone by a claim that passed it. */
+  def isLastFinal: Boolean = claims.values.forall(follows)
+
   /** Whether files that `last` replaces may still be there. */
   def isUnfinished: Boolean = last.deletes.nonEmpty && lastClaim.nonEmpty
 
@@ -74,9 +77,9 @@ final case class BucketJournal(
     val claimed = for {
       claim <- claims.values.toSeq
       (path, hash) <- claim.adds
-      // A claim that was planned before `last` has added nothing that `last` has added too.
-      if claim.recentWrites.exists(_.slot == last.slot) || !last.texts.get(path).exists(_.hash == hash)
-    } yield (path, hash) -> claim.textsBefore.get(path)
+      // A claim that was planned before `last` does not know the texts that `last` has left.
+      committed = if (follows(claim)) None else last.texts.get(path)
+    } yield (path, hash) -> committed.orElse(claim.textsBefore.get(path))
     (undone ++ claimed).map { case ((path, hash), instead) => (located(path), hash) -> instead }.toMap
   }
 
@@ -86,6 +89,8 @@ final case class BucketJournal(
       .startsWith(prefix) && last.deletes.get(file.path.drop(prefix.length)).exists(file.xetHash.contains)
 
   private lazy val waitsToDelete = isUnfinished
+
+  private def follows(claim: JournalRecord): Boolean = claim.recentWrites.exists(_.slot == last.slot)
 
   private def claimName(slot: Long, row: Int, column: Int) = located(s"$Folder/$slot.claim-$row$column")
 }

@@ -44,7 +44,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     val hashes = listed.map(file => file.path -> file.xetHash).toMap
     def isInside(path: String) = folder.isEmpty || path.startsWith(folder + "/")
     val missing = expected.map(prefix + _).filter(path => isInside(path) && !hashes.contains(path))
-    val known = journalsFor(folder, listed.map(_.path))
+    val paths = listed.map(_.path)
+    val known = journalsFor(folder, paths)
+    val confirmed = if (paths.size <= BucketSnapshot.MaxConfirmed) paths else Nil
     val hasNoJournal = known.forall(journal => journals.get(journal.home).exists(!_.exists)) &&
       listed.forall(file => BucketSnapshot.homeOf(file.path).isEmpty)
     if (hasNoJournal && missing.isEmpty && known.flatMap(alsoLookUp).isEmpty) new BucketView(listed, Map.empty)
@@ -52,7 +54,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
       noted(BucketView.read(api, listed, known) { journal =>
         val lagging =
           journal.last.recent.filter(change => hashes.get(journal.located(change.path)).flatten != change.hash)
-        lagging.map(change => journal.located(change.path)).filter(isInside) ++ missing ++ alsoLookUp(journal)
+        lagging.map(change => journal.located(change.path)).filter(isInside) ++ missing ++ confirmed ++ alsoLookUp(
+          journal
+        )
       })
   }
 
@@ -97,6 +101,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
 
 object BucketSnapshot {
   private val Readme = "README.md"
+
+  /** So many listed files fit in the look-up of the journals. */
+  private val MaxConfirmed = 200
 
   private def nameOf(api: BucketApi, root: String): String = s"buckets/${api.id}/$root".stripSuffix("/")
 

@@ -71,9 +71,10 @@ object BucketView {
       val hasMoved = known.zip(now).exists { case (before, after) =>
         !after.exists(journal => journal.lastHash == before.lastHash && journal.openSlot == before.openSlot)
       }
-      if (hasMoved) lookUp(known.zip(now).map { case (before, after) => after.getOrElse(before) }, triesLeft - 1)
+      val isAsked = asked.toSet
+      if (hasMoved || !now.flatten.flatMap(doubts).forall(isAsked))
+        lookUp(known.zip(now).map { case (before, after) => after.getOrElse(before) }, triesLeft - 1)
       else {
-        val isAsked = asked.toSet
         val stored = listed.filterNot(file => isAsked(file.path)) ++ asked.flatMap(answer.get)
         new BucketView(stored, now.flatten.map(journal => journal.home -> journal).toMap)
       }

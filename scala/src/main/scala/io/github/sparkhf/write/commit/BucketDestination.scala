@@ -1,5 +1,7 @@
 package io.github.sparkhf.write.commit
 
+import scala.annotation.tailrec
+
 import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
@@ -79,16 +81,16 @@ private final class BucketDestination private (
   }
 
   /** Also finishes the last commit, whose writer may have died. That changes nothing for the connector's readers. */
-  private def read(snapshot: BucketSnapshot): BucketState = {
+  @tailrec private def read(snapshot: BucketSnapshot): BucketState = {
     val state = BucketState.read(snapshot, request.receipt.map(_.path).toSeq)
     val journal = state.journal
-    if (journal.isUnfinished) {
+    if (!journal.isUnfinished || !journal.isLastFinal) state
+    else {
       val writer = new BucketWriteApi(snapshot.api)
-      val present = snapshot.api.find(journal.last.deletes.keys.toSeq.map(journal.located))
-      writer.delete(present.filter(journal.isReplaced).map(_.path))
+      writer.delete(state.leftovers.keys.toSeq.map(journal.located))
       writer.delete(journal.lastClaim)
+      read(snapshot.again(Nil))
     }
-    state
   }
 
   /** The files of a run with this `write_id` or stream batch that kept no journal and left no receipt. */

@@ -114,8 +114,8 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
     }
 
     def deleteReplaced(): Unit = {
-      api.delete((change.deletes ++ state.abandonedFiles).map(journal.located))
-      if (change.deletes.nonEmpty) despiteFailure("remove its claim")(impatient.delete(claim))
+      api.delete((state.abandonedFiles ++ record.deletes.keys).map(journal.located))
+      if (record.deletes.nonEmpty) despiteFailure("remove its claim")(impatient.delete(claim))
     }
 
     private def putRecord(paths: Seq[String]): Unit = api.add(paths.map(_ -> uploadedRecord))
@@ -208,7 +208,7 @@ private object BucketPublisher {
   /** No writer passes a claim that is younger than this, so a commit within the shorter lease needs no check. */
   private val PatienceMillis = 3000L
   private val LeaseMillis = 2500L
-  private val MillisPerFile = 5L
+  private val MillisPerFile = 2L
 
   private val PollMillis = 100L
   private val MaxBackOffMillis = 10000L

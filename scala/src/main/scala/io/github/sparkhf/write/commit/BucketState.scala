@@ -3,7 +3,6 @@ package io.github.sparkhf.write.commit
 import java.util.concurrent.TimeUnit
 
 import io.github.sparkhf.dataset.Card
-import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.store._
 import io.github.sparkhf.write.plan.Change
 
@@ -34,6 +33,10 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
   def abandonedFiles: Seq[String] =
     (strays ++ journal.claims.values.flatMap(_.adds.keys)).distinct.filter(WriteTag.of(_).isDefined)
 
+  /** The hashes of the files that the last commit replaces and that are still there, by path. */
+  def leftovers: Map[String, String] =
+    view.stored.filter(journal.isReplaced).map(snapshot.dataFile).map(file => file.path -> file.version).toMap
+
   /** The journal's files that nobody needs once this record has its slot, from the bucket's root. */
   def outdated(record: JournalRecord): Seq[String] = {
     val oldestKept = math.min(record.recentWrites.head.slot, journal.last.slot)
@@ -42,7 +45,7 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
         home == journal.home && (slot < oldestKept || slot < journal.last.slot && path.contains(".claim-"))
       }
     }
-    old ++ journal.lastClaim
+    if (journal.isUnfinished) old else old ++ journal.lastClaim
   }
 
   /** The record of a write that follows this state, and abandons the writes that have only claimed a slot. */
@@ -51,7 +54,7 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
     val now = System.currentTimeMillis()
     val adds = change.files.map { case (path, content) => path -> content.xetHash.mkString }.toMap ++
       written.map { case (path, text) => path -> text.hash }
-    val deletes = change.deletes.flatMap(byPath.get).map(file => file.path -> file.version).toMap
+    val deletes = leftovers ++ change.deletes.flatMap(byPath.get).map(file => file.path -> file.version).toMap
     val changes = adds.toSeq.map { case (path, hash) => PathChange(path, Some(hash), now) } ++
       deletes.keys.map(PathChange(_, None, now))
     val isChanged = changes.map(_.path).toSet
@@ -90,14 +93,15 @@ private object BucketState {
   private val WritesMillis = TimeUnit.MINUTES.toMillis(30)
   private val UndoneMillis = TimeUnit.HOURS.toMillis(6)
 
-  /** The card, these texts and what abandoned writes have added are looked up, since a listing may not show them. */
+  /** Looks up what a listing may have wrong: the card, these texts, and what unfinished writes have left. */
   def read(snapshot: BucketSnapshot, texts: Seq[String]): BucketState = {
     def doubts(journal: BucketJournal): Seq[String] =
       if (journal.home != snapshot.root) Nil
       else {
         val undone = journal.last.undone.filter(System.currentTimeMillis() - _.time < RecentMillis).map(_.path)
         val claimedTexts = journal.claims.values.flatMap(_.adds.keys).filter(WriteTag.of(_).isEmpty)
-        (Card.FileNames ++ texts ++ undone ++ claimedTexts).map(FileNames.join(snapshot.root, _))
+        val replaced = if (journal.isUnfinished) journal.last.deletes.keys else Nil
+        (Card.FileNames ++ texts ++ undone ++ claimedTexts ++ replaced).map(journal.located)
       }
     new BucketState(snapshot, snapshot.view(snapshot.root, doubts))
   }
