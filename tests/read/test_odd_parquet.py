@@ -79,10 +79,10 @@ def with_footer(footer):
     return b"PAR1" + footer + struct.pack("<i", len(footer)) + b"PAR1"
 
 
-def zeros(size, compression="zstd", columns=1):
+def zeros(size, columns=1):
     cell = pa.array([bytes(size)])
     data = {f"c{index}": cell for index in range(columns)}
-    return parquet_bytes(data, compression=compression, use_dictionary=False, write_statistics=False)
+    return parquet_bytes(data, compression="zstd", use_dictionary=False, write_statistics=False)
 
 
 def page_that_claims(size):
@@ -105,6 +105,7 @@ def repeated_string():
 BOMBS = {
     "a page that claims 2 GB": lambda: page_that_claims(2_000_000_000),
     "a value of 200 MB": lambda: zeros(200 << 20),
+    "nine values of 40 MB": lambda: zeros(40 << 20, columns=9),
     "a list of 20 million": lambda: one_list(pa.nulls(20_000_000, pa.int8())),
     "a list that repeats a long string": repeated_string,
     "a footer that claims a list of 2^31": lambda: with_footer(b"\x15\x02\x19\xfc\xff\xff\xff\xff\x07"),
@@ -123,6 +124,14 @@ def test_a_small_file_cannot_fill_the_heap(spark, tmp_path, bomb):
 
     assert "'bomb.parquet'" in message
     assert ("its metadata are" if "footer" in bomb else "HF_LIMIT_EXCEEDED") in message
+
+
+def test_tasks_take_turns_with_values_that_nearly_reach_the_limit(spark, tmp_path):
+    df = read(spark, write_folder(tmp_path, {"a.parquet": zeros(130 << 20)}))
+
+    lengths = df.union(df).selectExpr("length(c0)").collect()
+
+    assert lengths == [(130 << 20,)] * 2
 
 
 def test_a_list_whose_last_page_is_missing_is_not_read_short(spark, tmp_path):

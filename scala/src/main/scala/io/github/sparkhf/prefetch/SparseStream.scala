@@ -44,6 +44,8 @@ final class SparseStream(input: PartInput, file: DataFile, range: ByteRange, fir
       count
     }
 
+  override def available(): Int = math.min(range.end - position, Int.MaxValue.toLong).toInt
+
   override def skip(count: Long): Long = {
     val skipped = math.max(0L, math.min(count, range.end - position))
     position += skipped

@@ -7,6 +7,7 @@ import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.dataset.SplitSlice
 import io.github.sparkhf.errors.DataException
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
@@ -65,6 +66,7 @@ object SplitListing {
   private def orProblem(config: String, split: String)(rows: => Seq[Seq[Any]]): Seq[Seq[Any]] =
     try rows
     catch {
+      case refusal: HubError => throw refusal
       case error @ (_: DataException | _: UsageException) =>
         Seq(row(config, split, null, null, null, error.getMessage))
     }

@@ -3,6 +3,7 @@ package io.github.sparkhf.formats.api
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.errors.DataException
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.UsageException
 
 /**
@@ -31,5 +32,8 @@ object OtherSplit {
   /** A split that is empty, ill declared or damaged harms no other. One that is out of reach is an error. */
   def unlessBroken[A](read: => A): Option[A] =
     try Some(read)
-    catch { case _: DataException | _: UsageException => None }
+    catch {
+ case refusal: HubError => throw refusal
+ case _: DataException | _: UsageException => None
+ }
 }
