@@ -44,6 +44,11 @@ def arrow_list_of_nulls(count):
     return arrow_bytes(pa.table({"list": pa.ListArray.from_arrays([0, count], pa.nulls(count))}))
 
 
+def arrow_list_of_one_long_string():
+    strings = pa.DictionaryArray.from_arrays([0] * 3000, ["x" * 2**20])
+    return arrow_bytes(pa.table({"list": pa.ListArray.from_arrays([0, 3000], strings)}))
+
+
 def two_batches(kind="stream", **options):
     return arrow_bytes(pa.table({"id": range(2000)}), kind, 1000, **options)
 
@@ -56,6 +61,7 @@ def cut_npz():
 FILES = {
     "buffer-claim.arrow": (lambda: arrow_buffer_that_claims(500_000_000), "past the limit"),
     "endless-list.arrow": (lambda: arrow_list_of_nulls(200_000_000), "past the limit"),
+    "repeated-string.arrow": (arrow_list_of_one_long_string, "past the limit"),
     "header-claim.arrow": (lambda: struct.pack("<ii", -1, 250_000_000) + bytes(99), "ends early"),
     "cut-after-a-batch.arrow": (lambda: two_batches()[: two_batches().rindex(b"\xff" * 4, 0, -8)], "cut short"),
     "cut-in-a-batch.arrow": (lambda: two_batches(compression="lz4")[:-100], "ends early"),

@@ -22,6 +22,10 @@ def odd(spark):
     return lambda name: read(spark, folder / f"{name}.parquet")
 
 
+def start_of_footer(content):
+    return len(content) - 8 - struct.unpack("<i", content[-8:-4])[0]
+
+
 def test_false_statistics_change_no_answer(odd):
     assert odd("polars-1.35-booleans").selectExpr("min(b)").first()[0] is True
     assert tuple(odd("polars-1.44-small-pages").selectExpr("count(s)", "max(s)").first()) == (3, "x")
@@ -29,6 +33,31 @@ def test_false_statistics_change_no_answer(odd):
     assert odd("pyarrow-5-categorical").filter("cat IS NULL").count() == 100
     assert odd("fastparquet-categories").selectExpr("max(c)").first()[0] == 9
     assert odd("fastparquet-categories").filter("c = 9").count() == 2
+
+
+@pytest.mark.parametrize(
+    ("writer", "is_dictionary", "is_believed"),
+    [
+        ("parquet-cpp-arrow version 12.0.0", True, True),
+        ("parquet-cpp-arrow version 8.0.0", False, True),
+        ("parquet-cpp-arrow version 8.0.0", True, False),
+        ("parquet-mr version 1.12.2", False, True),
+        ("parquet-mr version 1.8.1", False, False),
+        ("parquet-go version latest", False, False),
+    ],
+)
+def test_statistics_are_believed_by_writer_and_version(spark, tmp_path, writer, is_dictionary, is_believed):
+    texts = pa.array(["lowest", "topmost"])
+    content = parquet_bytes({"text": texts.dictionary_encode() if is_dictionary else texts})
+    own = pq.read_metadata(pa.py_buffer(content)).created_by
+    # The footer comes to say that the largest value is "lowlier", which shows whether it is believed.
+    footer_start = start_of_footer(content)
+    footer = (
+        content[footer_start:].replace(b"topmost", b"lowlier").replace(own.encode(), writer.ljust(len(own)).encode())
+    )
+    df = read(spark, write_folder(tmp_path, {"a.parquet": content[:footer_start] + footer}))
+
+    assert df.filter("text = 'topmost'").count() == (0 if is_believed else 1)
 
 
 def test_the_durations_of_fastparquet_are_durations(spark, tmp_path):
@@ -138,7 +167,7 @@ def test_a_list_whose_last_page_is_missing_is_not_read_short(spark, tmp_path):
     lists = pa.array([list(range(5000))], pa.list_(pa.int64()))
     content = parquet_bytes({"list": lists}, compression="none", use_dictionary=False)
     # The footer says that the column has one more value than its pages hold.
-    footer_start = len(content) - 8 - struct.unpack("<i", content[-8:-4])[0]
+    footer_start = start_of_footer(content)
     footer = content[footer_start:].replace(b"\x16\x90\x4e", b"\x16\x92\x4e", 1)
     write_folder(tmp_path, {"a.parquet": content[:footer_start] + footer})
 

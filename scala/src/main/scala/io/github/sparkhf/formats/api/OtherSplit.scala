@@ -33,7 +33,7 @@ object OtherSplit {
   def unlessBroken[A](read: => A): Option[A] =
     try Some(read)
     catch {
- case refusal: HubError => throw refusal
- case _: DataException | _: UsageException => None
- }
+      case refusal: HubError => throw refusal
+      case _: DataException | _: UsageException => None
+    }
 }

@@ -53,11 +53,16 @@ private final class Fillers(schema: ArrowSchema, columns: StructType, target: Ta
   override protected def struct(field: ArrowField, dataType: DataType, fields: Seq[Filler]): Filler =
     filler(field, Column(dataType, fields.map(_.column)))((_, batch, places) => fields.foreach(_.fill(batch, places)))
 
-  override protected def repeated(field: ArrowField, dataType: DataType, parts: Seq[Filler]): Filler =
+  override protected def repeated(field: ArrowField, dataType: DataType, parts: Seq[Filler]): Filler = {
+    // A list may repeat one long string, which costs nothing here, but Spark copies each.
+    val sharesBytes = field.withDescendants.exists(inner => inner.dictionary.nonEmpty || inner.storage == Storage.Views)
     filler(field, Column(dataType, parts.map(_.column))) { (column, batch, places) =>
       val elements = elementPlaces(field, batch, places, column)
       parts.foreach(_.fill(batch, elements))
+      if (sharesBytes)
+        for (slot <- places.indices) MemoryLimits.checkValue(stringBytes(column, slot, slot + 1), batch.storedBytes)
     }
+  }
 
   /** Marks the nulls and looks into any dictionary. `rest` gets the batch and the places that hold the values. */
   private def filler(field: ArrowField, filled: Column)(rest: (Column, ArrowBatch, Array[Int]) => Unit): Filler = {
@@ -95,6 +100,14 @@ private object Fillers {
   private def named(fields: Seq[ArrowField]): Seq[(String, ArrowField)] = fields.map(field => field.name -> field)
 
   private def damaged = new IOException("a value lies outside its buffer")
+
+  /** The total length of the strings at some slots of a filled column, at any depth. */
+  private def stringBytes(column: Column, from: Int, until: Int): Long =
+    if (column.children.isEmpty) {
+      val slots = if (Values.areBytes(column.dataType)) Range(from, until) else Range(0, 0)
+      slots.foldLeft(0L)((sum, slot) => if (column.isNullAt(slot)) sum else sum + column.values.lengths(slot))
+    } else if (column.starts.isEmpty) column.children.map(stringBytes(_, from, until)).sum
+    else column.children.map(stringBytes(_, column.starts(from), column.starts(until))).sum
 
   private def withoutNulls(array: ArrowArray, places: Array[Int]): Array[Int] =
     if (array.nullCount == 0) places
