@@ -41,6 +41,12 @@ def test_a_file_past_a_limit_is_refused(spark, tmp_path, name):
     assert f"'{name}'" in message and cause in message, message
 
 
+def test_many_files_with_a_huge_row_are_not_sampled_at_once(spark, tmp_path):
+    content = packed(b"a\n", b"x", 130, b"\n")
+    path = write_folder(tmp_path, {f"{n}.csv.gz": content for n in range(6)})
+    assert "limit of 128 MiB" in failure(lambda: read(spark, path))
+
+
 def test_a_conll_line_of_millions_of_words_is_read(spark, tmp_path):
     assert read(spark, write_folder(tmp_path, {"a.conll.gz": packed(b"", b"a ", 60, b"")})).collect() == [(["a"],)]
 

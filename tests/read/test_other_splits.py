@@ -12,6 +12,7 @@ from support.reading import failure, read
 DATASETS = {
     "parquet": {"train.parquet": parquet_bytes({"id": [1], "more": [2]}), "test.parquet": parquet_bytes({"id": [3]})},
     "zip": {"train.zip": zip_bytes({"ant/1.png": "1"}), "test.zip": zip_bytes({"bee/2.png": "2", "cat/3.png": "3"})},
+    "csv": {"train.csv": "id,more\n1,2\n", "test.csv": "id\n3\n"},
     "tar": {"test.tar": tar_bytes({"0.txt": "a", "0.cls": "1"}), "train.tar": tar_bytes({"1.txt": "b"})},
 }
 

@@ -139,7 +139,7 @@ private final class CsvRows(
         () => { val kind = cell.kind; if (kind == Whole) cell.number.long else converted(kind) }
       case IntegerType =>
         () => {
-          val kind = cell.kind;
+          val kind = cell.kind
           if (kind == Whole && cell.number.long.isValidInt) cell.number.long.toInt else converted(kind)
         }
       case DoubleType => floating(number => number)

@@ -37,6 +37,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
           Content.MaxRowBytes,
           "If one key of the file holds the rows, name it in the option field."
         )
+      content.quota.awaitRoomFor(Content.MaxRowBytes - (rowEnd - content.count))
       content.read(target, offset, length)
     }
   })

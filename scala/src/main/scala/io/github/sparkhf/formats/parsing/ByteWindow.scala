@@ -44,6 +44,7 @@ final class ByteWindow(content: Content) {
         Content.MaxRowBytes,
         "Check the file, and the options that end rows."
       )
+    content.quota.awaitRoomFor(2L * kept)
     val old = bytes
     if (kept > bytes.length / 2 && bytes.length < MaxBytes) {
       bytes = new Array(if (2 * bytes.length < Content.MaxRowBytes) 2 * bytes.length else MaxBytes)

@@ -26,7 +26,7 @@ final class Content(val name: String, place: String, in: InputStream, val quota:
   override def read(target: Array[Byte], offset: Int, length: Int): Int = {
     val got = in.read(target, offset, length)
     delivered += math.max(got, 0)
-    quota.spend(math.max(got, 0))
+    quota.spent += math.max(got, 0)
     got
   }
 

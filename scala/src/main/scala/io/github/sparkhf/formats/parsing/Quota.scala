@@ -9,25 +9,22 @@ import java.util.concurrent.Semaphore
  *   whether `datasets` takes its types from this file. Then the sample goes at least as far as it does
  */
 final class Quota(val bytes: Long, val setsTypes: Boolean = false) extends AutoCloseable {
-  private var read = 0L
   private var hasTurn = false
 
   /** Whether the sample stopped with rows unread. */
   var leftRows: Boolean = false
 
+  /** The bytes of text that were read so far. */
+  var spent: Long = 0L
+
   def isLimited: Boolean = bytes != Long.MaxValue
 
-  /** The bytes of text that were read so far. */
-  def spent: Long = read
-
   /** Many files are sampled at once, so those that run into a very long row take turns, to keep within the heap. */
-  def spend(count: Int): Unit = {
-    read += count
-    if (!hasTurn && !setsTypes && read - bytes > Quota.LongRowBytes) {
+  def awaitRoomFor(rowBytes: Long): Unit =
+    if (rowBytes > Quota.LongRowBytes && isLimited && !hasTurn) {
       Quota.longRowTurn.acquire()
       hasTurn = true
     }
-  }
 
   override def close(): Unit = if (hasTurn) {
     hasTurn = false
