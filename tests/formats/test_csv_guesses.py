@@ -97,6 +97,15 @@ def test_a_stray_quote_does_not_merge_rows(spark, tmp_path, texts):
     assert read(spark, path, quoting=0).count() == 1
 
 
+def test_digits_in_a_date_column_are_no_count_of_days(spark, tmp_path):
+    df = (
+        spark.read.format("huggingface")
+        .schema("day date")
+        .load(str(write_folder(tmp_path, {"a.csv": "day\n20240131"})))
+    )
+    assert "'20240131'" in failure(df.collect)
+
+
 def test_a_tsv_file_may_have_commas_instead(spark, tmp_path):
     path = write_folder(tmp_path, {"a.tsv": 'text,label\n"So tired, really",neg\n'})
     assert table(read(spark, path)) == (["text:string", "label:string"], [("So tired, really", "neg")])

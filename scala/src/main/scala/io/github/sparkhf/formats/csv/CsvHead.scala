@@ -51,6 +51,14 @@ private final class CsvHead(
   private def isEvenTable: Boolean =
     header.size > 1 && rows.forall(row => row.size >= header.size && row.drop(header.size).forall(_.isEmpty))
 
+  /** Of two even tables: whether this one has more columns, or explains the other's commas as decimal marks. */
+  private def castsDoubtOn(usual: CsvHead): Boolean = {
+    val spellings = new Spellings
+    def hasDecimalCommas = rows.flatten.exists(cell => (spellings.of(cell) & Spellings.DecimalComma) != 0)
+    val names = header.count(_.nonEmpty)
+    rows.nonEmpty && names > 1 && (names > usual.header.size || hasDecimalCommas)
+  }
+
   /** Whether the header and at least half of the rows have the separator. */
   private def isRoughTable: Boolean = header.size > 1 && 2 * rows.count(_.size > 1) >= rows.size
 }
@@ -78,7 +86,7 @@ private object CsvHead {
     else if (usual.isEvenTable && usual.titles == 0) {
       // As in the header `name;price, net` above decimal commas.
       val inHeader = if (isTsv || options.header.isEmpty) Nil else Separators.filter(usual.header.mkString.contains(_))
-      for (rival <- others(inHeader) if rival.isEvenTable && rival.rows.nonEmpty && rival.header.count(_.nonEmpty) > 1)
+      for (rival <- others(inHeader) if rival.isEvenTable && rival.castsDoubtOn(usual))
         throw TextErrors.ambiguousSeparator(content.at(1), usualSeparator, rival.syntax.separator)
       usual
     } else {

@@ -96,6 +96,8 @@ private final class CsvRows(
     val labels = feature.collect { case Feature.ClassLabel(names) => names.toSet }
     val cast = TextCasts.to(field.dataType, feature, schema.namesLabels)
     val castNumber = TextCasts.number(field.dataType, feature, schema.namesLabels)
+    // In a date column, 20240131 is no count of days.
+    val takesNumbers = field.dataType != BinaryType && field.dataType != DateType
     val numbers = Numbers | (if (isDeclared) Padded else 0)
 
     def misfit(): Nothing = throw TextErrors.doesNotFit(
@@ -118,7 +120,7 @@ private final class CsvRows(
       else if (!isDeclared && (!only(kind, numbers) || field.dataType == BooleanType)) misfit()
       else if (field.dataType.isInstanceOf[NumericType] && cell.end - cell.start > MaxNumberLength) misfit()
       else if (only(kind, numbers) && labels.nonEmpty) orMisfit(castNumber(cell.text))
-      else if (only(kind, numbers) && field.dataType != BinaryType) orMisfit(castNumber(cell.number.plain))
+      else if (only(kind, numbers) && takesNumbers) orMisfit(castNumber(cell.number.plain))
       else orMisfit(cast(cell.text))
 
     def document: String = if (JsonDocuments.isValid(cell.text)) cell.text else new TextNode(cell.text).toString

@@ -59,6 +59,7 @@ private final class ValueReaders(schema: TextSchema, isLenient: Boolean, fail: S
     val isDeclared = schema.declared(column)
     lazy val cast = TextCasts.to(dataType, feature, namesLabels = true)
     lazy val castNumber = TextCasts.number(dataType, feature, namesLabels = false)
+    val labels = feature.collect { case label: Feature.ClassLabel => label.names }.getOrElse(Nil)
     val isLabel = feature.exists(_.isInstanceOf[Feature.ClassLabel])
 
     def misfit(parser: JsonParser): Nothing = {
@@ -78,7 +79,12 @@ private final class ValueReaders(schema: TextSchema, isLenient: Boolean, fail: S
       else if (!isDeclared && !ValueReaders.fitsInferred(parser, dataType, feature)) misfit(parser)
       else {
         val text = string(parser)
-        try if (parser.hasToken(VALUE_STRING)) cast(text) else castNumber(text)
+        // As a number, `true` is 1, unless a label has that name.
+        def countsAsNumber = dataType.isInstanceOf[NumericType] && !labels.contains(text)
+        try
+          if (parser.currentToken.isNumeric) castNumber(text)
+          else if (parser.currentToken.isBoolean && countsAsNumber) castNumber(if (parser.getBooleanValue) "1" else "0")
+          else cast(text)
         catch { case NonFatal(_) => misfit(parser) }
       }
 
