@@ -31,11 +31,11 @@ def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
     return answer
 
 
-def read(spark: Any, handover: str, file: str, offset: int, length: int) -> bytes:
+def read(spark: Any, export_id: str, file: str, offset: int, length: int) -> bytes:
     """Part of a file that this process cannot see."""
     reader = spark.read.format(f"{PACKAGE}.ExportBytes")
     with _errors.unwrapped():
-        content: bytes = reader.options(id=handover, file=file, offset=offset, length=length).load().collect()[0][0]
+        content: bytes = reader.options(id=export_id, file=file, offset=offset, length=length).load().collect()[0][0]
     return content
 
 

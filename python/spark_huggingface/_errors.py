@@ -25,7 +25,7 @@ def unwrapped() -> Iterator[None]:
         yield
     except Exception as error:
         if own := _CODED.search(str(error)):
-            raise coded(own[1], own[2]) from None
+            raise coded(own[1], own[2].removesuffix(" SQLSTATE: P0001")) from None
         raise
 
 

@@ -44,6 +44,7 @@ def test_clients_use_their_own_login_and_it_stays_out_of_the_logs(
         job = (JOBS / "connect_client.py", f"sc://127.0.0.1:{port}", *trip.arguments, foreign)
         printed = installed.run("python", *job, HF_TOKEN=hub.token)
 
+    assert "rows as loaded, and now: 1 2" in printed
     assert "rows in SQL: 800" in printed
     assert "rows with a token in SQL: True" in printed
     assert "rows in the catalog: 800" in printed

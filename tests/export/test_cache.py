@@ -29,7 +29,7 @@ def write_ids(path, values):
 def test_a_second_call_on_the_same_rows_starts_no_job(spark, hub, repo_id, tmp_path, jobs_of):
     hub.put_files(repo_id, {"train.parquet": parquet_bytes({"id": [1, 2]})})
     write_ids(tmp_path / "a.parquet", [1, 2])
-    listed = spark.createDataFrame([(1, "a"), (2, "b")], ["id", "text"])
+    listed = spark.sql("SELECT * FROM VALUES (1, 'a'), (2, 'b') t(id, text)")
 
     def query():
         hubs = spark.read.format("huggingface").load(repo_id)

@@ -21,7 +21,7 @@ from datasets import (
 from pyspark.sql.functions import spark_partition_id
 
 from spark_huggingface import from_dataset, to_dataset, to_iterable_dataset
-from spark_huggingface.export import _import, _shard_reader
+from spark_huggingface.export import _from_dataset, _shard_reader
 from support.official import push
 
 
@@ -80,7 +80,7 @@ def test_each_task_reads_one_shard(spark, saved):
 @pytest.mark.parametrize("is_shared", [True, False])
 def test_a_large_dataset_in_memory_arrives_in_order_over_several_tasks(spark, monkeypatch, is_shared):
     monkeypatch.setattr(_shard_reader, "STREAM_BYTES", 80)
-    monkeypatch.setattr(_import, "_executors_see", lambda *_: is_shared)
+    monkeypatch.setattr(_from_dataset, "_executors_see", lambda *_: is_shared)
     df = from_dataset(spark, Dataset.from_dict({"id": range(100)}))
     assert ids(df) == list(range(100))
     assert df.rdd.getNumPartitions() > 1

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pytest
 
 from spark_huggingface import to_dataset, to_iterable_dataset
-from spark_huggingface.export import _dataset
+from spark_huggingface.export import _to_dataset
 
 UTC = dt.timezone.utc
 
@@ -105,7 +105,7 @@ def test_cache_dir_may_be_a_relative_path_with_odd_characters(spark, tmp_path, m
 
 
 def test_cache_dir_may_be_a_hadoop_file_system(spark, tmp_path, home, jobs_of, monkeypatch):
-    monkeypatch.setattr(_dataset, "_COPY_BYTES", 3000)
+    monkeypatch.setattr(_to_dataset, "_COPY_BYTES", 3000)
     (tmp_path / "mounted").mkdir()
     spark.conf.set("fs.viewfs.mounttable.exports.link./shared", (tmp_path / "mounted").as_uri())
     df = spark.range(0, 1000, 1, 2)
@@ -155,9 +155,9 @@ def test_frames_that_cannot_be_a_dataset_are_refused(spark):
 
 
 def test_a_long_export_shows_its_progress(spark, monkeypatch, capsys):
-    monkeypatch.setattr(_dataset, "_PROGRESS_SECONDS", 0.001)
+    monkeypatch.setattr(_to_dataset, "_PROGRESS_SECONDS", 0.001)
     monkeypatch.setattr(datasets, "are_progress_bars_disabled", lambda: False)
-    monkeypatch.setattr(_dataset, "tqdm", pytest.importorskip("tqdm").tqdm)
+    monkeypatch.setattr(_to_dataset, "tqdm", pytest.importorskip("tqdm").tqdm)
     to_dataset(spark.range(0, 3000, 1, 3))
     last = capsys.readouterr().err.split("\r")[-1]
     assert "3/3" in last

@@ -1,8 +1,11 @@
 """What a failure on the driver looks like in Python."""
 
+import contextlib
+
 import pytest
 
 import spark_huggingface
+from support.connect import connect_session
 from support.errors import short_error
 from support.parquet import parquet_bytes
 from support.reading import read
@@ -25,9 +28,16 @@ def test_mistakes_in_a_load_a_listing_a_view_and_a_save_are_one_line_with_a_code
     assert "[HF_INVALID_OPTION] Option 'compression'" in short_error(lambda: writer.save(new_id()))
 
 
-def test_a_write_whose_task_fails_is_one_line_with_the_code_of_the_tasks_error(spark, hub, dataset, new_id):
+@pytest.mark.parametrize("is_connect", [False, True])
+def test_a_job_whose_task_fails_is_one_line_with_the_code_of_the_tasks_error(spark, hub, dataset, new_id, is_connect):
     content = parquet_bytes({"id": [2]})
     hub.put_files(dataset, {"train-2.parquet": content[:4] + bytes(40) + content[44:]})
-    writer = read(spark, dataset).write.format("huggingface")
+    with connect_session(spark) if is_connect else contextlib.nullcontext(spark) as session:
+        session.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
+        df = read(session, dataset)
+        jobs = [lambda: df.write.format("huggingface").save(new_id())]
+        if not spark.version.startswith("3."):  # Spark 3 wraps the failure of any job that it starts itself.
+            jobs += [df.collect, df.writeTo(f"hf.`{new_id()}`").create]
 
-    assert "[HF_BAD_FILE] File 'train-2.parquet'" in short_error(lambda: writer.save(new_id()))
+        for job in jobs:
+            assert "[HF_BAD_FILE] File 'train-2.parquet'" in short_error(job)

@@ -65,3 +65,12 @@ def test_a_mistake_fails_the_load_itself_with_a_short_error(connect, new_id):
     assert "[HF_DATASET_NOT_FOUND]" in short_error(lambda: read(connect, new_id()))
     assert "[HF_DATASET_NOT_FOUND]" in short_error(lambda: spark_huggingface.list_splits(new_id(), connect))
     assert "[HF_INVALID_OPTION]" in short_error(lambda: writer.save(new_id()))
+
+
+def test_list_splits_finds_the_active_session(connect, hub, repo_id, monkeypatch):
+    hub.create_repo(repo_id)
+    hub.put_files(repo_id, {"test.parquet": parquet_bytes({"id": [1]})})
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    monkeypatch.setattr(type(connect), "_default_session", connect)
+
+    assert column(spark_huggingface.list_splits(repo_id), "split") == ["test"]

@@ -37,11 +37,11 @@ def comparable(value):
 
 
 def failure(action):
-    """The connector's own error, from its code on. Spark puts a stack around one that failed a task of a read."""
+    """The connector's own error, from its code on. Spark adds to one that failed a task."""
     try:
         action()
     except Exception as error:
         own = re.search(r"\[HF_[A-Z_]+\] .*", str(error))
         assert own, str(error)
-        return own[0]
+        return own[0].removesuffix(" SQLSTATE: P0001")
     raise AssertionError("it did not fail")

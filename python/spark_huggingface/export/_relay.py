@@ -1,4 +1,4 @@
-"""Lets other processes on this machine, such as a DataLoader's workers, read a feed without a Spark session."""
+"""Lets other processes on this machine, such as a DataLoader's workers, read a DataFrame's shards without a Spark session."""
 
 from __future__ import annotations
 
@@ -14,51 +14,51 @@ from typing import Any
 
 import pyarrow as pa
 
-from spark_huggingface.export._feed import Feed, Piece
+from spark_huggingface.export._shard_client import Piece, ShardClient
 
-_feeds: weakref.WeakValueDictionary[str, Feed] = weakref.WeakValueDictionary()
+_clients: weakref.WeakValueDictionary[str, ShardClient] = weakref.WeakValueDictionary()
 # No one can tell when the last copy of a pickle is gone.
-_pickled: set[Feed] = set()
+_pickled: set[ShardClient] = set()
 
 
-class SharedFeed:
-    """Reads the feed itself in the process that made it. A forked or unpickled copy asks that process."""
+class RelayedShards:
+    """Reads the shards itself in the process that made it. A forked or unpickled copy asks that process."""
 
-    def __init__(self, feed: Feed) -> None:
-        _feeds[feed.id] = feed
-        self._feed: Feed | None = feed
-        self._id, self._owner = feed.id, os.getpid()
+    def __init__(self, client: ShardClient) -> None:
+        _clients[client.id] = client
+        self._client: ShardClient | None = client
+        self._id, self._owner = client.id, os.getpid()
         self._address, self._key = _start_server(self._owner)
         self._shard_count: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._feed:
-            _pickled.add(self._feed)
-        return {**vars(self), "_feed": None}
+        if self._client:
+            _pickled.add(self._client)
+        return {**vars(self), "_client": None}
 
-    def __deepcopy__(self, memo: object) -> SharedFeed:
+    def __deepcopy__(self, memo: object) -> RelayedShards:
         return self
 
     @property
     def shard_count(self) -> int:
         if self._shard_count is None:
-            if feed := self._own_feed():
-                self._shard_count = feed.shard_count
+            if client := self._own_client():
+                self._shard_count = client.shard_count
             else:
                 with self._ask(None) as connection:
                     self._shard_count = int(_receive(connection))
         return self._shard_count
 
     def pieces(self, shards: Sequence[int], skipped_rows: int) -> Iterator[Piece]:
-        if feed := self._own_feed():
-            yield from feed.pieces(shards, skipped_rows)
+        if client := self._own_client():
+            yield from client.pieces(shards, skipped_rows)
         else:
             with self._ask((shards, skipped_rows)) as connection:
                 while place := _receive(connection):
                     yield Piece._make([*place, pa.py_buffer(connection.recv_bytes())])
 
-    def _own_feed(self) -> Feed | None:
-        return self._feed if os.getpid() == self._owner else None
+    def _own_client(self) -> ShardClient | None:
+        return self._client if os.getpid() == self._owner else None
 
     @contextlib.contextmanager
     def _ask(self, wanted: tuple[Sequence[int], int] | None) -> Iterator[Connection]:
@@ -98,12 +98,12 @@ def _start_server(_process: int) -> tuple[Any, bytes]:
 def _serve(connection: Connection) -> None:
     """A full socket holds this thread back, so a slow worker gets no more than it can take."""
     with connection, contextlib.suppress(ConnectionError, EOFError):
-        feed_id, wanted = connection.recv()
+        client_id, wanted = connection.recv()
         try:
             if wanted is None:
-                connection.send(_feeds[feed_id].shard_count)
+                connection.send(_clients[client_id].shard_count)
                 return
-            for *place, stream in _feeds[feed_id].pieces(*wanted):
+            for *place, stream in _clients[client_id].pieces(*wanted):
                 connection.send(place)
                 connection.send_bytes(stream)
             connection.send(None)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zipfile
 
 from pyspark.sql import SparkSession
 from steps import failure_of, read, round_trip
@@ -16,6 +17,13 @@ def connect():
 spark = connect()
 round_trip(spark, source, target)
 print("as the client:", failure_of(lambda: read(spark, foreign).count()))
+
+read(spark, source).limit(1).write.format("huggingface").option("split", "test").save(f"{target}-later")
+pinned = read(spark, f"{target}-later", split="test")
+pinned.write.format("huggingface").option("split", "test").mode("append").save(f"{target}-later")
+zipfile.ZipFile("other.jar", "w").close()
+spark.addArtifact("other.jar")  # The server then loads an uploaded connector anew.
+print("rows as loaded, and now:", pinned.count(), read(spark, f"{target}-later", split="test").count())
 
 import exports  # noqa: E402
 

@@ -97,7 +97,7 @@ private[exchange] object ShardServer {
   private val FileBytes = 8L << 20
   private val WaitMillis = 1000L
 
-  private val collectors = new Background("feed", 64)
+  private val collectors = new Background("shards", 64)
 
   private final class WriteShard(writers: HuggingFaceWriterFactory, shard: Int)
       extends (Iterator[InternalRow] => String)

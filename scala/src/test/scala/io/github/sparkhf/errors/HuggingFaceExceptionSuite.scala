@@ -15,10 +15,10 @@ class HuggingFaceExceptionSuite extends munit.FunSuite {
     new UnavailableException("HF_E_F", "Do this.", cause)
   )
 
-  test("code and kind survive the trip from a task, in Java's own classes") {
+  test("code and kind survive the trip from a task, in classes that are not ours") {
     for (error <- kinds) {
       val sent = SerializationUtils.deserialize[Throwable](SerializationUtils.serialize(error))
-      assert(sent.getClass == classOf[RuntimeException])
+      assert(!sent.isInstanceOf[HuggingFaceException])
       val arrived = intercept[HuggingFaceException](HuggingFaceException.unwrapping(throw new Exception("Job", sent)))
       assert(arrived.getClass == error.getClass)
       assertEquals((arrived.code, arrived.getMessage), (error.code, error.getMessage))

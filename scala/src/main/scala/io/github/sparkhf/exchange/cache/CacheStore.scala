@@ -64,8 +64,10 @@ private[exchange] final class FolderStore(spark: SparkSession, cacheDir: String)
 
   override def snapshot(): Snapshot = new FolderSnapshot(root, conf)
 
-  override def localPath(folder: String): Option[String] =
-    Some(new Path(root, folder)).filter(FolderUploader.isLocal).map(FolderUploader.local(_).toString)
+  override def localPath(folder: String): Option[String] = {
+    val path = new Path(root, folder)
+    if (FolderUploader.isLocal(path)) Some(FolderUploader.local(path).toString) else None
+  }
 
   override def open(folder: String): Uploader = {
     val path = new Path(root, folder)

@@ -55,7 +55,7 @@ final class ExportCalls extends RelationProvider {
     def encoding =
       new ArrowEncoding(spark.table(text("view")).schema, features, Base64.getDecoder.decode(text("header")))
     def running = ExportSession(text("id")).asInstanceOf[Export]
-    def feed = ExportSession(text("id")).asInstanceOf[ShardServer]
+    def server = ExportSession(text("id")).asInstanceOf[ShardServer]
     def done(work: => Unit) = {
       work
       Json.obj()
@@ -91,20 +91,21 @@ final class ExportCalls extends RelationProvider {
         running.result
       case "progress" => running.progress
       case "result" => running.result
-      case "open_feed" =>
+      case "open_shards" =>
         try done(ExportSession.open(text("id"), new ShardServer(spark.table(text("view")), encoding)))
         finally Sessions.dropView(spark, text("view"))
-      case "count_shards" => Json.obj("shards" -> feed.shards)
-      case "order" => done(feed.order(text("ticket"), call.get("shard").asInt))
-      case "await" => feed.await(text("ticket"))
-      case "release" => done(feed.release(text("ticket")))
+      case "count_shards" => Json.obj("shards" -> server.shards)
+      case "order" => done(server.order(text("ticket"), call.get("shard").asInt))
+      case "await" => server.await(text("ticket"))
+      case "release" => done(server.release(text("ticket")))
       case "close" => done(ExportSession.close(text("id")))
     }
   }
 
   /** The client's own cache, unless this is a Spark Connect server that lacks it. */
   private def defaultCache(ofClient: String): String = {
-    val folder = Some(new File(ofClient)).filter(each => each.isDirectory && each.canWrite)
-    "file:" + folder.getOrElse(Sessions.scratchFolder.toFile).getAbsolutePath
+    val own = new File(ofClient)
+    val folder = if (own.isDirectory && own.canWrite) own else Sessions.scratchFolder.toFile
+    "file:" + folder.getAbsolutePath
   }
 }

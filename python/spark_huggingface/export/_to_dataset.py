@@ -27,26 +27,15 @@ _COPY_BYTES = 16 << 20
 _COPY_THREADS = 4
 
 
-def to_dataset(
+def run(
     df: DataFrame,
-    features: Mapping[str, Any] | None = None,
-    cache_dir: str | os.PathLike[str] | None = None,
-    split: str | datasets.NamedSplit | None = None,
+    features: Mapping[str, Any] | None,
+    cache_dir: str | os.PathLike[str] | None,
+    split: str | datasets.NamedSplit | None,
     *,
-    load_from_cache_file: bool = True,
+    load_from_cache_file: bool,
 ) -> datasets.Dataset:
-    """Has the executors write the rows as Arrow files, in order, and maps those into memory.
-
-    Args:
-        df: Any batch DataFrame, of a classic or a Spark Connect session.
-        features: A `datasets.Features` for all columns, or a plain dict for some. The rest come from the columns'
-            metadata and types.
-        cache_dir: A place that executors and driver both reach: a path, a Hadoop address or `hf://buckets/user/name`.
-            By default, the cache of `datasets`.
-        split: The name of the result's split.
-        load_from_cache_file: Whether an earlier export may be used if its rows are provably the same.
-    """
-    spark, handover, address = df.sparkSession, _driver.new_id(), _address(cache_dir)
+    spark, export_id, address = df.sparkSession, _driver.new_id(), _address(cache_dir)
     _driver.prepare(spark, needs_login=bool(address and address.startswith("hf:")))
     chosen = features_of(df, features)
 
@@ -54,16 +43,16 @@ def to_dataset(
     place = {"cache_dir": address} if address else {"home": str(own_cache())}
     settings = {"reuse": load_from_cache_file, **place, **encoding_of(chosen)}
     try:
-        result = _driver.call(spark, "open_export", id=handover, view=view, **settings)
+        result = _driver.call(spark, "open_export", id=export_id, view=view, **settings)
         if "files" not in result:
-            with _progress(spark, handover), _errors.unwrapped():
+            with _progress(spark, export_id), _errors.unwrapped():
                 writer = spark.table(view).write.format(f"{_driver.PACKAGE}.ExportSink")
-                writer.option("id", handover).mode("append").save()
-            result = _driver.call(spark, "result", id=handover)
-        paths = _local_files(spark, handover, result)
+                writer.option("id", export_id).mode("append").save()
+            result = _driver.call(spark, "result", id=export_id)
+        paths = _local_files(spark, export_id, result)
     finally:
         with contextlib.suppress(Exception):  # If the session is gone, the first error says more.
-            _driver.call(spark, "close", id=handover)
+            _driver.call(spark, "close", id=export_id)
 
     tables = [MemoryMappedTable.from_file(str(path)) for path in paths]
     return datasets.Dataset(
@@ -93,7 +82,7 @@ def _address(cache_dir: str | os.PathLike[str] | None) -> str | None:
 
 
 @contextlib.contextmanager
-def _progress(spark: Any, handover: str) -> Iterator[None]:
+def _progress(spark: Any, export_id: str) -> Iterator[None]:
     """Shows a bar once the export has taken a while."""
     finished = threading.Event()
 
@@ -103,7 +92,7 @@ def _progress(spark: Any, handover: str) -> Iterator[None]:
         with tqdm(desc="Exporting", unit=" partitions") as bar, contextlib.suppress(Exception):
             while True:
                 is_last = finished.is_set()
-                state = _driver.call(spark, "progress", id=handover)
+                state = _driver.call(spark, "progress", id=export_id)
                 bar.total = state["tasks"] or None
                 bar.update(state["done"] - bar.n)
                 bar.set_postfix_str(f"{state['rows']:,} rows")
@@ -122,7 +111,7 @@ def _progress(spark: Any, handover: str) -> Iterator[None]:
             follower.join()
 
 
-def _local_files(spark: Any, handover: str, result: dict[str, Any]) -> list[Path]:
+def _local_files(spark: Any, export_id: str, result: dict[str, Any]) -> list[Path]:
     """Only a local file can be mapped, so files elsewhere are copied into the cache of `datasets`."""
     files = result["files"]
     if "local" in result and os.path.isdir(result["local"]):
@@ -133,17 +122,17 @@ def _local_files(spark: Any, handover: str, result: dict[str, Any]) -> list[Path
     sizes = {folder / file["name"]: file["size"] for file in files}
     missing = {path: size for path, size in sizes.items() if not (path.is_file() and path.stat().st_size == size)}
     if missing:
-        _copy(spark, handover, missing)
+        _copy(spark, export_id, missing)
     return [folder / file["name"] for file in files]
 
 
-def _copy(spark: Any, handover: str, sizes: dict[Path, int]) -> None:
+def _copy(spark: Any, export_id: str, sizes: dict[Path, int]) -> None:
     """A file gets its name only once it is whole."""
-    unfinished = {path: path.with_suffix(f".{handover}.part") for path in sizes}
+    unfinished = {path: path.with_suffix(f".{export_id}.part") for path in sizes}
 
     def copy_range(place: tuple[Path, int]) -> int:
         path, offset = place
-        content = _driver.read(spark, handover, path.name, offset, min(_COPY_BYTES, sizes[path] - offset))
+        content = _driver.read(spark, export_id, path.name, offset, min(_COPY_BYTES, sizes[path] - offset))
         with unfinished[path].open("r+b") as file:
             file.seek(offset)
             return file.write(content)

@@ -31,16 +31,16 @@ class Piece(NamedTuple):
     stream: pa.Buffer
 
 
-class Feed:
-    """Python's side of the JVM's `Feed`. It works only in the process that has the Spark session."""
+class ShardClient:
+    """Python's side of the JVM's `ShardServer`. It works only in the process that has the Spark session."""
 
     def __init__(self, df: Any, features: Features) -> None:
         self.id = _driver.new_id()
         self._spark = df.sparkSession
         self._call = functools.partial(_driver.call, self._spark, id=self.id)
-        self._call("open_feed", view=_driver.as_view(df), **encoding_of(features))
-        self._chores = _start_janitor()
-        weakref.finalize(self, self._chores.put, functools.partial(self._call, "close"))
+        self._call("open_shards", view=_driver.as_view(df), **encoding_of(features))
+        self._clean_ups = _start_clean_up_thread()
+        weakref.finalize(self, self._clean_ups.put, functools.partial(self._call, "close"))
 
     @functools.cached_property
     def shard_count(self) -> int:
@@ -87,18 +87,18 @@ class Feed:
             first_row += file["rows"]
 
     def _release(self, ticket: str) -> None:
-        self._chores.put(functools.partial(self._call, "release", ticket=ticket))
+        self._clean_ups.put(functools.partial(self._call, "release", ticket=ticket))
 
 
 @functools.cache
-def _start_janitor() -> queue.SimpleQueue[Callable[[], object]]:
+def _start_clean_up_thread() -> queue.SimpleQueue[Callable[[], object]]:
     """Clean-up has its own thread: the garbage collector may ask for it in the middle of another call to Spark."""
-    chores: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+    clean_ups: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
 
     def work() -> None:
         while True:
             with contextlib.suppress(Exception):  # A session that has stopped needs none.
-                chores.get()()
+                clean_ups.get()()
 
-    threading.Thread(target=work, name="huggingface-janitor", daemon=True).start()
-    return chores
+    threading.Thread(target=work, name="huggingface-clean-up", daemon=True).start()
+    return clean_ups

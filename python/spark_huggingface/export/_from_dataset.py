@@ -21,8 +21,8 @@ from pyspark import cloudpickle
 from spark_huggingface import _driver
 from spark_huggingface._registration import is_connect
 from spark_huggingface.export import _shard_reader
-from spark_huggingface.export._dataset import own_cache
-from spark_huggingface.export._iterable import Partitions
+from spark_huggingface.export._to_dataset import own_cache
+from spark_huggingface.export._to_iterable_dataset import Partitions
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -38,11 +38,7 @@ _ACROSS_SHARDS = ("Take", "Skip", "Step", "Cycling", "Horizontally", "Repeat", "
 cloudpickle.register_pickle_by_value(_shard_reader)  # type: ignore[no-untyped-call]
 
 
-def from_dataset(spark: SparkSession, dataset: datasets.Dataset | datasets.IterableDataset) -> DataFrame:
-    """The dataset's rows in order, with its features in the columns' metadata. Each task reads one shard.
-
-    A dataset that executors cannot open, such as one in memory, is sent to Spark from this process.
-    """
+def run(spark: SparkSession, dataset: datasets.Dataset | datasets.IterableDataset) -> DataFrame:
     if not isinstance(dataset, (datasets.Dataset, datasets.IterableDataset)):
         way_out = f" Choose one of its splits: {list(dataset)}." if isinstance(dataset, dict) else ""
         raise TypeError(f"from_dataset takes a Dataset or an IterableDataset, not {type(dataset).__name__}.{way_out}")

@@ -13,8 +13,8 @@ from datasets.iterable_dataset import _BaseExamplesIterable
 
 from spark_huggingface import _driver, _errors
 from spark_huggingface.export._features import features_of
-from spark_huggingface.export._feed import Feed
-from spark_huggingface.export._relay import SharedFeed
+from spark_huggingface.export._relay import RelayedShards
+from spark_huggingface.export._shard_client import ShardClient
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -24,32 +24,25 @@ _PLAIN_ROWS = 128
 _DECODED_ROWS = 4
 
 
-def to_iterable_dataset(
+def run(
     df: DataFrame,
-    features: Mapping[str, Any] | None = None,
-    split: str | datasets.NamedSplit | None = None,
+    features: Mapping[str, Any] | None,
+    split: str | datasets.NamedSplit | None,
 ) -> datasets.IterableDataset:
-    """Streams the rows in order. Each partition is a shard, which Spark computes shortly before it is read.
-
-    Args:
-        df: Any batch DataFrame, of a classic or a Spark Connect session.
-        features: As for `to_dataset`.
-        split: The name of the result's split.
-    """
     _driver.prepare(df.sparkSession)
     features = features_of(df, features)
-    shards = Partitions(SharedFeed(Feed(df, features)), features)
+    shards = Partitions(RelayedShards(ShardClient(df, features)), features)
     return datasets.IterableDataset(shards, info=datasets.DatasetInfo(features=features), split=split)
 
 
 class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
-    """Some of a feed's shards, in some order. The kinds that `datasets` offers could resume only by reading again."""
+    """Some of a DataFrame's shards, in some order. The kinds that `datasets` offers could resume only by reading again."""
 
     _sleep_on_threads_shutdown = False
 
-    def __init__(self, feed: SharedFeed, features: datasets.Features, chosen: Sequence[int] | None = None) -> None:
+    def __init__(self, source: RelayedShards, features: datasets.Features, chosen: Sequence[int] | None = None) -> None:
         super().__init__()
-        self._feed, self._features, self._chosen = feed, features, chosen
+        self._source, self._features, self._chosen = source, features, chosen
 
     @property
     def features(self) -> datasets.Features:
@@ -64,14 +57,14 @@ class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
         return self._iter_arrow
 
     def shuffle_data_sources(self, generator: Any) -> Partitions:
-        return Partitions(self._feed, self._features, copy.deepcopy(generator).permutation(self._shards).tolist())
+        return Partitions(self._source, self._features, copy.deepcopy(generator).permutation(self._shards).tolist())
 
     def shard_data_sources(self, num_shards: int, index: int, contiguous: bool = True) -> Partitions:
         places = self.split_shard_indices_by_worker(num_shards, index, contiguous=contiguous)
-        return Partitions(self._feed, self._features, [self._shards[place] for place in places])
+        return Partitions(self._source, self._features, [self._shards[place] for place in places])
 
     def reshard_data_sources(self) -> Partitions:
-        return Partitions(self._feed, self._features, self._chosen)
+        return Partitions(self._source, self._features, self._chosen)
 
     def __iter__(self) -> Iterator[tuple[str, dict[str, Any]]]:
         formatter = PythonFormatter(features=self._features)
@@ -99,14 +92,14 @@ class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
 
     @property
     def _shards(self) -> Sequence[int]:
-        return range(self._feed.shard_count) if self._chosen is None else self._chosen
+        return range(self._source.shard_count) if self._chosen is None else self._chosen
 
     def _tables(self, state: dict[str, Any]) -> Iterator[tuple[str, pa.Table]]:
         """The rows from where the state points. The caller counts in it those that it hands out."""
         start, skipped, saved_shape = state["shard_idx"], state["shard_example_idx"], state["shape"]
-        for piece in self._feed.pieces(self._shards[start:], skipped):
+        for piece in self._source.pieces(self._shards[start:], skipped):
             shard_index = start + piece.position
-            shape = f"{self._feed.shard_count} partitions, and {piece.shard_rows} rows in {self._shards[shard_index]}"
+            shape = f"{self._source.shard_count} partitions, and {piece.shard_rows} rows in {self._shards[shard_index]}"
             _check_resumable(saved_shape, shape)
             saved_shape = None
             if shard_index != state["shard_idx"]:
