@@ -1,4 +1,4 @@
-"""Adds the jar to each classic context, and keeps a catalog's token out of the settings of a running session.
+"""Adds the jar to each classic context, keeps a catalog's token out of a running session's settings, and pins loads.
 
 The login needs no hook: the JVM asks this process for it when a job turns to the Hub.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import importlib
 import sys
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +23,7 @@ def install() -> None:
     if not hasattr(sys.modules["pyspark"], "SparkContext"):  # The pyspark-client distribution has only Spark Connect.
         return
     from pyspark import SparkContext
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrameReader, SparkSession
     from pyspark.sql.conf import RuntimeConfig
 
     wrap(SparkContext, "_do_init", _start_context)
@@ -30,6 +31,9 @@ def install() -> None:
     wrap(SparkSession, "sql", _run_sql)
     wrap(SparkSession.Builder, "getOrCreate", _build_session)
     wrap(SparkSession.Builder, "create", _build_session)
+    if not sys.modules["pyspark"].__version__.startswith("3."):
+        wrap(DataFrameReader, "format", _note_format)
+        wrap(DataFrameReader, "load", _load)
     if context := _running_context():
         _add_or_warn(context)
 
@@ -78,6 +82,21 @@ def _build_session(original: Original, builder: Any, /) -> Any:
             running = sys.modules["pyspark.sql"].SparkSession._instantiatedSession
             builder._options.update(_stand_ins(running and running.conf).hide_in_settings(builder._options))
     return original(builder)
+
+
+def _note_format(original: Original, reader: Any, /, source: str) -> Any:
+    reader._is_huggingface = str(source).lower() == FORMAT
+    return original(reader, source)
+
+
+def _load(original: Original, reader: Any, /, path: Any = None, format: Any = None, *args: Any, **kwargs: Any) -> Any:
+    """Spark 4 runs the load again for `df.writeTo`. By this id the JVM finds the state that it saw first."""
+    with failing_open():
+        if format is not None:
+            reader.format(format)
+        if getattr(reader, "_is_huggingface", False):
+            reader.option("load_id", uuid.uuid4().hex)
+    return original(reader, path, format, *args, **kwargs)
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""On Spark Connect too, a DataFrame keeps the rows that were there at `load`."""
+"""A DataFrame keeps the rows that were there at `load`, even where Spark runs the load again."""
 
 import pytest
 
@@ -45,6 +45,18 @@ def test_files_added_after_a_load_are_seen_only_by_a_new_load(connect, hub, api,
 
     assert column(plain.union(typed).union(connect.table("by_api")).union(connect.table("by_sql"))) == [1] * 4
     assert column(reader.load(path)) == [1, 2]
+
+
+def test_write_to_takes_a_classic_dataframe_as_it_was_loaded(spark, hub, repo_id, new_id):
+    hub.create_repo(repo_id)
+    hub.put_files(repo_id, {"data/train-0.parquet": parquet_bytes({"id": [1]})})
+    spark.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
+    df, copy = read(spark, repo_id), new_id()
+    hub.put_files(repo_id, {"data/train-1.parquet": parquet_bytes({"id": [2]})})
+
+    df.writeTo(f"hf.`{copy}`").create()
+
+    assert load_rows(copy) == [{"id": 1}]
 
 
 def test_a_cached_dataframe_asks_the_hub_for_nothing(connect, hub, repo_id):

@@ -1,4 +1,4 @@
-"""Lets other processes on this machine, such as a DataLoader's workers, read a DataFrame's shards without a Spark session."""
+"""Lets other processes on this machine, such as a DataLoader's workers, read shards without a Spark session."""
 
 from __future__ import annotations
 

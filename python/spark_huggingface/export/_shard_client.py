@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import functools
 import os
@@ -19,6 +20,9 @@ from spark_huggingface.export._features import encoding_of
 
 # One task encodes more slowly than Python reads.
 _SHARDS_AHEAD = 2
+_EXIT_WAIT_SECONDS = 10
+
+_open_clients: weakref.WeakSet[ShardClient] = weakref.WeakSet()
 
 
 class Piece(NamedTuple):
@@ -40,7 +44,8 @@ class ShardClient:
         self._call = functools.partial(_driver.call, self._spark, id=self.id)
         self._call("open_shards", view=_driver.as_view(df), **encoding_of(features))
         self._clean_ups = _start_clean_up_thread()
-        weakref.finalize(self, self._clean_ups.put, functools.partial(self._call, "close"))
+        self.close = weakref.finalize(self, self._clean_ups.put, functools.partial(self._call, "close"))
+        _open_clients.add(self)
 
     @functools.cached_property
     def shard_count(self) -> int:
@@ -91,14 +96,23 @@ class ShardClient:
 
 
 @functools.cache
-def _start_clean_up_thread() -> queue.SimpleQueue[Callable[[], object]]:
+def _start_clean_up_thread() -> queue.SimpleQueue[Callable[[], object] | None]:
     """Clean-up has its own thread: the garbage collector may ask for it in the middle of another call to Spark."""
-    clean_ups: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+    clean_ups: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
 
     def work() -> None:
-        while True:
+        while clean_up := clean_ups.get():
             with contextlib.suppress(Exception):  # A session that has stopped needs none.
-                clean_ups.get()()
+                clean_up()
 
-    threading.Thread(target=work, name="huggingface-clean-up", daemon=True).start()
+    def finish() -> None:
+        # If Python ends while the thread is in a call, closing Spark Connect's channel waits for that call for ever.
+        for client in list(_open_clients):
+            client.close()
+        clean_ups.put(None)
+        thread.join(_EXIT_WAIT_SECONDS)
+
+    thread = threading.Thread(target=work, name="huggingface-clean-up", daemon=True)
+    thread.start()
+    atexit.register(finish)
     return clean_ups

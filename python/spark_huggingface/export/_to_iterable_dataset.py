@@ -36,7 +36,7 @@ def run(
 
 
 class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
-    """Some of a DataFrame's shards, in some order. The kinds that `datasets` offers could resume only by reading again."""
+    """Some of a DataFrame's shards, in some order. The kinds in `datasets` could resume only by reading again."""
 
     _sleep_on_threads_shutdown = False
 

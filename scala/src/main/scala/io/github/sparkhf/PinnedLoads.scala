@@ -1,6 +1,8 @@
 package io.github.sparkhf
 
+import java.lang.ref.Reference
 import java.lang.ref.SoftReference
+import java.lang.ref.WeakReference
 import java.util.AbstractMap.SimpleImmutableEntry
 import java.util.concurrent.ConcurrentHashMap
 import java.util.{Map => JavaMap}
@@ -9,6 +11,7 @@ import org.apache.commons.codec.digest.DigestUtils
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.compat.Callers
 import io.github.sparkhf.compat.SessionValue
 import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.options.Options
@@ -19,17 +22,14 @@ import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.RepoSnapshot
 
 /**
- * Keeps a DataFrame at the state in which it was loaded. Spark Connect runs the `load` again for each query, so the
- * client gives each `load` an id, and the session remembers what that id found.
+ * Keeps a DataFrame at the state in which it was loaded. Spark Connect runs the `load` again for each query, and classic Spark 4 for `writeTo`. So Python gives each `load` an id, and the session remembers what that id found.
  */
 private object PinnedLoads {
 
-  /**
-   * The dataset's version, and the dataset. A repo can be opened again at its commit, so the garbage collector may take
-   * its listing. That of a bucket or folder stays until the session ends.
-   */
+  /** The dataset's version, and the dataset or a reference to it. */
   private type Pin = JavaMap.Entry[String, AnyRef]
 
+  private val CommitPrefix = "commit "
   private val pinsOfSession = new SessionValue[ConcurrentHashMap[String, Pin]]("pinned loads")
 
   def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): LoadedDataset = {
@@ -38,24 +38,31 @@ private object PinnedLoads {
       case None => DatasetLoader.load(spark, options, userSchema)
       case Some(id) =>
         val pins = pinsOfSession.getOrSet(spark)(new ConcurrentHashMap[String, Pin])
-        val key = (id +: userSchema.map(_.json).toSeq ++: options.withoutToken).mkString("\n")
+        val key = DigestUtils.sha256Hex((Seq(id) ++ userSchema.map(_.json) ++ options.withoutToken).mkString("\n"))
         val pin = Option(pins.get(key))
         pin.flatMap(datasetIn).getOrElse {
           val dataset = pin match {
             case None => DatasetLoader.load(spark, options, userSchema)
             case Some(lost) => loadAgain(spark, options, userSchema, lost.getKey)
           }
-          val kept = if (dataset.snapshot.commit.nonEmpty) new SoftReference(dataset) else dataset
-          pins.put(key, new SimpleImmutableEntry[String, AnyRef](versionOf(dataset), kept))
+          pins.put(key, new SimpleImmutableEntry[String, AnyRef](versionOf(dataset), holderOf(dataset)))
           dataset
         }
     }
   }
 
+  /**
+   * A classic DataFrame holds its dataset itself. On Spark Connect nothing else does: a repo can be opened again at its commit, but the listing of a bucket or folder must stay until the session ends.
+   */
+  private def holderOf(dataset: LoadedDataset): AnyRef =
+    if (!Callers.isSparkConnect) new WeakReference(dataset)
+    else if (dataset.snapshot.commit.nonEmpty) new SoftReference(dataset)
+    else dataset
+
   /** Nothing if it was collected, or if Spark Connect has since loaded our classes anew. */
   private def datasetIn(pin: Pin): Option[LoadedDataset] = {
     val kept = pin.getValue match {
-      case soft: SoftReference[_] => soft.get
+      case reference: Reference[_] => reference.get
       case other => other
     }
     kept match {
@@ -75,8 +82,6 @@ private object PinnedLoads {
     }
     if (versionOf(dataset) == version) dataset else throw OptionErrors.loadForgotten(source.snapshot.name)
   }
-
-  private val CommitPrefix = "commit "
 
   private def versionOf(dataset: LoadedDataset): String = dataset.snapshot.commit match {
     case Some(commit) if dataset.request.nonEmpty => CommitPrefix + commit

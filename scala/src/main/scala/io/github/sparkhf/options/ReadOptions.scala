@@ -24,7 +24,7 @@ final class ReadOptions(val all: Options) {
 
 object ReadOptions {
 
-  /** The option by which a Spark Connect client tells one `load` from another. */
+  /** The option by which the Python package tells one `load` from another. */
   val LoadId: String = "load_id"
 
   val Known: Seq[String] =
