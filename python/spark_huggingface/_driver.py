@@ -31,6 +31,12 @@ def call(spark: Any, name: str, **arguments: Any) -> dict[str, Any]:
     return answer
 
 
+def show_notices(spark: Any) -> None:
+    """Shows what the last call told the user. A classic driver has done so already."""
+    if is_connect(spark):
+        _connect.show_notices(spark.client)
+
+
 def read(spark: Any, export_id: str, file: str, offset: int, length: int) -> bytes:
     """Part of a file that this process cannot see."""
     reader = spark.read.format(f"{PACKAGE}.ExportBytes")

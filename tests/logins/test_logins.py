@@ -120,6 +120,17 @@ def test_a_connect_session_gains_nothing_from_the_settings_of_another(spark, con
         assert "[HF_DATASET_NOT_FOUND]" in short_error(lambda: read(other, private))
 
 
+def test_each_way_to_write_tells_the_user_one_line(session, new_id, caplog):
+    saved, table = new_id(), new_id()
+    session.conf.set("spark.sql.catalog.hf", CATALOG)
+    session.range(1).write.format("huggingface").save(saved)
+    session.range(2).writeTo(f"hf.`{table}`").create()
+    session.sql(f"INSERT INTO hf.`{table}` SELECT * FROM range(3)")
+
+    told = [record.message for record in caplog.records if record.name == "spark_huggingface"]
+    assert [line.split()[:2] for line in told] == [["Wrote", "1"], ["Wrote", "2"], ["Wrote", "3"]]
+
+
 def test_jobs_in_other_formats_never_ask_for_the_login_and_keep_their_tokens(session, monkeypatch, tmp_path):
     asked, replaced = [], []
     monkeypatch.setattr(StandIns, "replace", replaced.append)

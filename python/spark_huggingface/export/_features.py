@@ -38,6 +38,7 @@ def features_of(df: Any, given: Mapping[str, Any] | None) -> Features:
         )
     # Also for a whole `Features`: the driver refuses a column that mixes the numbers of different labels.
     answer = _driver.call(df.sparkSession, "features_of", features=as_json(chosen), view=_driver.as_view(df))
+    _driver.show_notices(df.sparkSession)
     if isinstance(given, Features):
         return given.copy()
     inferred = Features.from_dict(answer["features"])

@@ -46,8 +46,6 @@ object Logins {
     receive(session, Json.obj("variables" -> Json.obj(variables: _*), "token" -> token).toString)
   }
 
-  private[auth] def wasGiven(session: SparkSession): Boolean = ofSession.get(session).nonEmpty
-
   /** Earlier stand-ins stay, since the session's settings and views may still hold them. */
   private[auth] def receive(session: SparkSession, json: String): Unit = {
     val login = Json.parse(json).asInstanceOf[ObjectNode]

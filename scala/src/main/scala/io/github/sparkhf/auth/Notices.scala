@@ -18,7 +18,7 @@ object Notices {
     case Some(python) => python.call("show", line)
     case None =>
       log.warn(line)
-      for (session <- SparkSession.getActiveSession if Logins.wasGiven(session) && Callers.isSparkConnect)
+      for (session <- SparkSession.getActiveSession if Callers.isSparkConnect)
         queueOf(session).add(line)
   }
 
