@@ -93,7 +93,7 @@ object HubErrors {
   /** What went wrong, without the advice, for a line of the log. */
   def inBrief(failure: HuggingFaceException): String = failure match {
     case refusal: HubError => refusal.answer.toString
-    case other => withoutCode(other).replaceFirst("\\.( .*)?$", "")
+    case other => withoutCode(other).replaceFirst("^Could not .*?: ", "").replaceFirst("\\.( .*)?$", "")
   }
 
   /** For a message that quotes another. */
