@@ -130,9 +130,9 @@ class Run:
         self.log.append((mode, route, split.path, split.config, split.name, after, partition_by, crashes))
         job = f"job-{len(self.log)}"
         for survived in itertools.count():
-            if crashes:
-                self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=survived, applied=self.rng.random() < 0.5)
-                self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=survived, times=None)
+            first = survived if crashes else 10**6
+            crash = self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=first, applied=self.rng.random() < 0.5)
+            self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=first, times=None)
             try:
                 self.write(route, split, mode, rows(), job, partition_by)
                 break
@@ -144,6 +144,9 @@ class Run:
             assert split.holds(found, split.rows) or split.holds(found, after), found
             if route == "sql" and mode == "append" and split.holds(found, after):
                 break  # INSERT has no write_id.
+        if crash.hits:
+            # A bucket write that is published but could not tidy up leaves that to the next, even one without rows.
+            save(numbers(self.spark, 0, 0), split.path, "append", config=split.config, split=split.name)
         split.rows = after
         split.writes += 1
 

@@ -108,3 +108,9 @@ def test_what_was_deleted_by_hand_leaves_the_card(spark, hub, api, repo_id):
 
     assert {entry["config_name"] for entry in card(hub, repo_id)["dataset_info"]} == {"default", "b"}
     assert (splits(repo_id), splits(repo_id, "b")) == ({"train": [1], "extra": [5]}, {"train": [1]})
+
+
+def test_an_append_without_rows_still_sets_the_card(spark, hub, repo_id):
+    put_configs(hub, repo_id, {"default": {"train": [1]}})
+    save(numbers(spark, 0, 0), repo_id, "append", card='{"license": "mit"}')
+    assert (card(hub, repo_id)["license"], ids(repo_id)) == ("mit", [1])

@@ -74,12 +74,14 @@ final class WriteJob private (
   /** A write without rows still makes its split. A stream's batch without rows matters only if it empties one. */
   private def mattersWithoutRows: Boolean =
     if (request.batch.isDefined) !request.keepsRows && start.own.exists(_.hasRows)
-    else !request.keepsRows || start.ownFiles.isEmpty || start.ownFiles.exists(request.clears)
+    else !onlyAddsRows(start)
+
+  private def onlyAddsRows(state: DatasetState): Boolean =
+    request.keepsRows && state.ownFiles.nonEmpty && !state.ownFiles.exists(request.clears) && request.options.card.isEmpty
 
   private def changeFor(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
     val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
-    val addsNothing =
-      request.keepsRows && files.head.rows == 0 && state.ownFiles.nonEmpty && !state.ownFiles.exists(request.clears)
+    val addsNothing = files.head.rows == 0 && onlyAddsRows(state)
     if (state.isSettled || addsNothing) None
     else {
       val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
