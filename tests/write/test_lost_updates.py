@@ -25,7 +25,7 @@ ROUTES = {
     "overwrite": lambda rows, path: rows.writeTo(table_name(rows.sparkSession, path)).overwrite(sf.lit(True)),
     "overwritePartitions": lambda rows, path: rows.writeTo(table_name(rows.sparkSession, path)).overwritePartitions(),
     "saveAsTable": lambda rows, path: rows.write.saveAsTable(table_name(rows.sparkSession, path), mode="overwrite"),
-    "INSERT": lambda rows, path: from_view(rows, path, "INSERT OVERWRITE {} WITH t AS (FROM kept) SELECT * FROM t"),
+    "INSERT": lambda rows, path: from_view(rows, path, "INSERT OVERWRITE {} SELECT * FROM kept"),
     "REPLACE": lambda rows, path: from_view(rows, path, "REPLACE TABLE {} AS SELECT * FROM kept"),
 }
 

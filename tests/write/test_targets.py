@@ -48,6 +48,12 @@ def test_rows_of_other_splits_replace_train_only_if_it_is_named(spark, hub, repo
     assert splits(repo_id) == {"train": expected, "test": [2]}
 
 
+def test_a_checkpoint_of_another_split_does_not_replace_train(spark, hub, repo_id):
+    put_configs(hub, repo_id, {"default": {"train": [1], "test": [2]}})
+    rows = read(spark, repo_id, split="test").localCheckpoint()
+    assert "HF_AMBIGUOUS_TARGET" in failure(lambda: save(rows, repo_id, "overwrite"))
+
+
 def test_another_split_may_choose_the_rows_to_keep(spark, hub, repo_id):
     put_configs(hub, repo_id, {"default": {"train": [1, 2], "test": [2]}})
     save(read(spark, repo_id).join(read(spark, repo_id, split="test"), "id", "left_anti"), repo_id, "overwrite")

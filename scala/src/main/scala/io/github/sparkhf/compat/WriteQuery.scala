@@ -31,6 +31,11 @@ final class WriteQuery private (val session: SparkSession, val plan: LogicalPlan
   def hasCutLineage: Boolean = plan.collectWithSubqueries {
     case leaf @ (_: LogicalRDD | _: ExternalRDD[_] | _: LocalRelation) if !leaf.isStreaming => leaf
   }.nonEmpty
+
+  def hasCheckpoint: Boolean = plan.collectLeaves().exists {
+    case leaf: LogicalRDD => leaf.rdd.isCheckpointed
+    case _ => false
+  }
 }
 
 object WriteQuery {

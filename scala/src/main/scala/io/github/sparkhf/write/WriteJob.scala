@@ -77,7 +77,9 @@ final class WriteJob private (
     else !onlyAddsRows(start)
 
   private def onlyAddsRows(state: DatasetState): Boolean =
-    request.keepsRows && state.ownFiles.nonEmpty && !state.ownFiles.exists(request.clears) && request.options.card.isEmpty
+    request.keepsRows && state.ownFiles.nonEmpty && !state.ownFiles.exists(
+      request.clears
+    ) && request.options.card.isEmpty
 
   private def changeFor(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
     val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)

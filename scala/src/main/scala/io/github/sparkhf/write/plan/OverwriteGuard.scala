@@ -55,7 +55,10 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
   /** A default must not send the rows of one split or config over another. */
   private def checkTargetIsMeant(): Unit = {
     val options = request.options
-    val sources = origin.rowInputs.flatMap(ReadHistory.of(_)).filter(_.isFromDatasetOf(start))
+    val traced = origin.rowInputs.flatMap(ReadHistory.of(_)).filter(_.isFromDatasetOf(start))
+    // A checkpoint hides its source. If the session never read the target split, its last read stands for that.
+    val isHidden = lastRead.isEmpty && start.ownFiles.nonEmpty && origin.query.exists(_.hasCheckpoint)
+    val sources = traced ++ (if (isHidden) ReadHistory.of(origin.session).find(_.isFromDatasetOf(start)) else None)
     val otherSplits = sources.flatMap(_.splits).distinct.filter(_ != options.split)
     if (!options.namesSplit && otherSplits.nonEmpty) throw WriteErrors.unnamedTarget(start.label, "split", otherSplits)
     val otherConfigs = sources.filterNot(_.namesFiles).map(_.config).distinct.filter(_ != start.configName)
