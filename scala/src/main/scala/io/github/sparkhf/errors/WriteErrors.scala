@@ -70,8 +70,8 @@ object WriteErrors {
 
   def changedSinceRead(target: String): ConflictException = new ConflictException(
     "HF_STALE_READ",
-    s"Another write changed the $target after it was loaded, and those rows would be lost or brought back. " +
-      "Nothing was written; load it again, compute the rows from that, and write them."
+    s"Another write changed the $target after it was loaded or while this job was rewriting it, and those rows would " +
+      "be lost or brought back. Nothing was written; load it again, compute the rows from that, and write them."
   )
 
   def schemaChanged(target: String): ConflictException = new ConflictException(
