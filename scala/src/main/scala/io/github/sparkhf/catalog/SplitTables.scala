@@ -40,7 +40,10 @@ private[sparkhf] final class SplitTable(
   override def dataset: LoadedDataset = open.loaded
 
   override val schema: StructType =
-    (if (isTarget) open.config.features else None).fold(dataset.schema)(FeatureTypes.schemaOf)
+    (if (isTarget) open.config.features else None) match {
+      case Some(features) if FeatureTypes.unknownIn(features).isEmpty => FeatureTypes.schemaOf(features)
+      case _ => dataset.schema
+    }
 
   private val config = if (isTarget) open.config.name else dataset.config
 
