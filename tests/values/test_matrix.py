@@ -152,12 +152,16 @@ def test_a_text_read_casts_as_datasets_does(spark, tmp_path):
     assert differences(table, {name: as_read(TAKEN[name]) for name in row}) == {}
 
 
-def test_a_write_casts_as_datasets_does(rows, repo_id):
-    save(rows, repo_id, features=option(FEATURES))
+def test_a_write_casts_as_datasets_does(spark, rows, repo_id):
+    # Spark 3 passes no interval to a source like this one.
+    names = [name for name in TAKEN if spark.version >= "4" or not name.startswith("span_")]
+    features = Features({name: FEATURES[name] for name in names})
+
+    save(rows.select(names), repo_id, features=option(features))
 
     loaded = load(repo_id)
-    assert loaded.features == FEATURES
-    assert differences(loaded.data.table, TAKEN) == {}
+    assert loaded.features == features
+    assert differences(loaded.data.table, {name: TAKEN[name] for name in names}) == {}
 
 
 def test_an_export_casts_as_datasets_does(rows, tmp_path):
