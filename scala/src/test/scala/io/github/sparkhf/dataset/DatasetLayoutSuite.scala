@@ -20,7 +20,10 @@ class DatasetLayoutSuite extends munit.FunSuite {
       files.filter(file => folder.isEmpty || file.path.startsWith(folder + "/"))
     }
     def find(wanted: Seq[String]): Seq[DataFile] = files.filter(file => wanted.contains(file.path))
-    def readAll(file: DataFile): Array[Byte] = s"---\n$yaml\n---\n".getBytes("UTF-8")
+    def readAll(file: DataFile): Array[Byte] = {
+      val state = """{"_data_files": [{"filename": "data-00000-of-00001.arrow"}]}"""
+      (if (file.name == "state.json") state else s"---\n$yaml\n---\n").getBytes("UTF-8")
+    }
     def source: FileSource = throw new UnsupportedOperationException
 
     def listed: Set[String] = Collections.fromJava(listings).toSet
