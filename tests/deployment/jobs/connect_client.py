@@ -33,7 +33,8 @@ sql = connect()
 spark_huggingface.register(sql)
 sql.sql(f"CREATE TEMPORARY VIEW rows USING huggingface OPTIONS (path '{source}')")
 print("rows in SQL:", sql.sql("SELECT count(*) FROM rows").first()[0])
-exports.on_connect(connect(), source)
+exporting = connect()
+exports.on_connect(exporting, source)
 
 token = os.environ.pop("HF_TOKEN")
 anonymous = connect()
@@ -48,5 +49,5 @@ catalog.conf.set("spark.sql.catalog.hf.token", token)
 catalog.range(1).collect()
 print("rows in the catalog:", catalog.table(f"hf.`{source}`").count())
 
-for session in (spark, sql, anonymous, catalog):
+for session in (spark, sql, exporting, anonymous, catalog):
     session.stop()
