@@ -83,9 +83,12 @@ def test_a_stream_skips_half_an_append_whose_rerun_may_differ(spark, hub, bucket
     assert bucket_ids(hub, bucket_id) == [0, 2, 3]
     assert drain(stream(spark, out), tmp_path) == [[0]]
 
-    hub.faults.clear()
-    save(numbers(spark, 1, 4, tasks=2), out, "append")
+    crash_within_batch(hub, 3)
+    save(numbers(spark, 1, 4, tasks=2), out, "append", write_id="rerun")
     assert drain(stream(spark, out), tmp_path) == [[1, 2, 3]]
+
+    hub.faults.clear()
+    save(numbers(spark, 1, 4, tasks=2), out, "append", write_id="rerun")
     assert ids(out) == [0, 1, 2, 3]
 
 
@@ -166,6 +169,15 @@ def test_files_that_other_tools_delete_or_put_back_count_as_they_are(spark, hub,
     hub.put_bucket_files(bucket_id, {}, delete=[path for path in hub.list_bucket_files(bucket_id) if "journal" in path])
     save(numbers(spark, 8, 9), out, "append")
     assert seen(spark, out) == [0, 5, 8]
+
+
+@pytest.mark.parametrize("head, advice", [("[]", "delete the folder"), ('{"version": 2}', "Upgrade")])
+def test_a_journal_that_cannot_be_read_is_named_and_can_be_deleted(spark, hub, bucket_id, out, head, advice):
+    save(numbers(spark, 0, 1), out)
+    hub.put_bucket_files(bucket_id, {"out/.spark-huggingface/journal/head": head})
+    assert advice in failure(lambda: read(spark, out))
+    hub.put_bucket_files(bucket_id, {}, delete=[path for path in hub.list_bucket_files(bucket_id) if "journal" in path])
+    assert seen(spark, out) == [0]
 
 
 def test_a_stage_with_a_card_leaves_the_others_alone(spark, hub, bucket_id, out):

@@ -52,11 +52,11 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     if (hasNoJournal && missing.isEmpty && known.flatMap(alsoLookUp).isEmpty) new BucketView(listed, Map.empty)
     else
       noted(BucketView.read(api, listed, known) { journal =>
-        val lagging =
-          journal.last.recent.filter(change => hashes.get(journal.located(change.path)).flatten != change.hash)
-        lagging.map(change => journal.located(change.path)).filter(isInside) ++ missing ++ confirmed ++ alsoLookUp(
-          journal
-        )
+        val lagging = for {
+          change <- journal.last.recent
+          path = journal.located(change.path) if isInside(path) && hashes.get(path).flatten != change.hash
+        } yield path
+        lagging ++ missing ++ confirmed ++ alsoLookUp(journal)
       })
   }
 

@@ -84,9 +84,10 @@ private final class BucketDestination private (
   @tailrec private def read(snapshot: BucketSnapshot): BucketState = {
     val state = BucketState.read(snapshot, request.receipt.map(_.path).toSeq)
     val journal = state.journal
+    val writer = new BucketWriteApi(snapshot.api)
+    if (journal.isLastFinal) writer.delete(state.undoneFiles.map(journal.located))
     if (!journal.isUnfinished || !journal.isLastFinal) state
     else {
-      val writer = new BucketWriteApi(snapshot.api)
       writer.delete(state.leftovers.keys.toSeq.map(journal.located))
       writer.delete(journal.lastClaim)
       read(snapshot.again(Nil))

@@ -33,6 +33,9 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
   def abandonedFiles: Seq[String] =
     (strays ++ journal.claims.values.flatMap(_.adds.keys)).distinct.filter(WriteTag.of(_).isDefined)
 
+  /** Those of them that a commit has already undone, and that are still there. */
+  def undoneFiles: Seq[String] = strays.intersect(journal.last.undone.map(_.path)).filter(WriteTag.of(_).isDefined)
+
   /** The hashes of the files that the last commit replaces and that are still there, by path. */
   def leftovers: Map[String, String] =
     view.stored.filter(journal.isReplaced).map(snapshot.dataFile).map(file => file.path -> file.version).toMap
