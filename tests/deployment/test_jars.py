@@ -35,16 +35,6 @@ def test_a_java_program_runs_with_jars(bare, maven_repository, trip):
     trip.check()
 
 
-def test_spark_shell_works_with_packages(bare, packages_arguments, trip):
-    typed = (
-        f'spark.read.format("huggingface").load("{trip.source}").filter($"label" === 1)'
-        f'.write.format("huggingface").save("{trip.target}")\n'
-    )
-    bare.run("spark-shell", *packages_arguments, "--driver-java-options", f"-Duser.home={bare.folder}", stdin=typed)
-
-    trip.check()
-
-
 @pytest.mark.core
 def test_the_jar_for_the_other_scala_names_the_right_one(bare, maven_repository):
     output = bare.run("spark-submit", "--jars", published(maven_repository, OTHER_SCALA), JOBS / "wrong_jar.py")

@@ -11,6 +11,7 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Selection
 import io.github.sparkhf.dataset.SplitExpression
 import io.github.sparkhf.errors.HuggingFaceException
+import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.filter.FiltersOption
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.options.Literal
@@ -31,7 +32,8 @@ class FuzzSuite extends munit.FunSuite {
 
   private def fuzz(samples: String*)(parse: String => Any): Unit = Fuzz[HuggingFaceException](samples: _*)(parse)
 
-  private def literal(text: String) = Literal.parse(text).getOrElse(throw new HuggingFaceException("No literal"))
+  private def literal(text: String) =
+    Literal.parse(text).getOrElse(throw OptionErrors.badValue("filters", "a literal", text))
 
   /** Each line is a name, `=` and a value. */
   private def options(text: String): Map[String, String] =

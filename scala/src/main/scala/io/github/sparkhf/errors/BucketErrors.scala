@@ -8,7 +8,7 @@ object BucketErrors {
   )
 
   def outcomeUnknown(dataset: String, cause: HuggingFaceException): UnavailableException = new UnavailableException(
-    "HF_BUCKET_WRITE_UNCONFIRMED",
+    "HF_OUTCOME_UNKNOWN",
     s"The Hub did not confirm the write to $dataset, which is either whole or absent. With a write_id, run the job " +
       s"again; without one, first load the dataset to see which. The cause: ${cause.getMessage}",
     cause

@@ -11,10 +11,8 @@ package io.github.sparkhf.errors
  * @param code
  *   stands for what the user must do, such as `HF_SPLIT_NOT_FOUND`, and stays the same across releases
  */
-class HuggingFaceException private[errors] (val code: String, message: String, cause: Throwable)
+abstract class HuggingFaceException private[errors] (val code: String, message: String, cause: Throwable)
     extends IllegalArgumentException(s"[$code] ${message.replaceAll("\\s*[\r\n]\\s*", " ")}") {
-
-  def this(message: String, cause: Throwable = null) = this("HF_ERROR", message, cause)
 
   if (cause != null) addSuppressed(cause)
 

@@ -44,7 +44,6 @@ private object TaskErrors {
       case Packed("DataException", code, reason) => new DataException(code, reason, sent)
       case Packed("ConflictException", code, reason) => new ConflictException(code, reason, sent)
       case Packed("UnavailableException", code, reason) => new UnavailableException(code, reason, sent)
-      case Packed(_, code, reason) => new HuggingFaceException(code, reason, sent)
     }
   }
 
@@ -53,8 +52,7 @@ private object TaskErrors {
     case _: AccessException => classOf[AccessException]
     case _: DataException => classOf[DataException]
     case _: ConflictException => classOf[ConflictException]
-    case _: UnavailableException => classOf[UnavailableException]
-    case _ => classOf[HuggingFaceException]
+    case _ => classOf[UnavailableException]
   }
 
   private def plain(text: String, stack: Array[StackTraceElement], cause: Throwable): RuntimeException = {
