@@ -8,6 +8,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Fingerprinted
+import io.github.sparkhf.compat.ScanRule
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScanBuilder
@@ -23,6 +24,8 @@ abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns wi
 
   override def schema(): StructType = {
     SparkSession.getActiveSession.foreach(ReadHistory.note(_, dataset))
+    // Spark asks for the schema before it optimizes a query, and a rule that comes any later misses that query.
+    SparkSession.getActiveSession.foreach(ScanRule.install)
     dataset.schema
   }
 

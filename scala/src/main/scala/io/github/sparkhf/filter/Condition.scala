@@ -24,6 +24,18 @@ sealed trait Condition extends Serializable {
 
   def columns: Set[ColumnPath] = fold[Set[ColumnPath]](Set.empty, test => Set(test.column))(_ ++ _, _ ++ _)
 
+  /** The terms that a row must all pass. */
+  def conjuncts: Seq[Condition] = this match {
+    case Always => Nil
+    case And(left, right) => left.conjuncts ++ right.conjuncts
+    case _ => Seq(this)
+  }
+
+  def onlyDropsNulls: Boolean = this match {
+    case test: Test => test.values == ValueSet.All && test.passesNaN
+    case _ => false
+  }
+
   def and(other: Condition): Condition = if (this == Always) other else if (other == Always) this else And(this, other)
 
   def or(other: Condition): Condition = if (this == Always || other == Always) Always else Or(this, other)

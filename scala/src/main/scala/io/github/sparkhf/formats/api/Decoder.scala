@@ -19,8 +19,16 @@ import io.github.sparkhf.store.DataFile
  *   no part need give more rows
  * @param rowIndex
  *   whether each row ends with one more field, a long: its index within the file
+ * @param test
+ *   what else the query asks of rows. It finds its columns by name and type, and passes over terms on others
  */
-final case class ScanRequest(columns: StructType, condition: Condition, limit: Option[Int], rowIndex: Boolean)
+final case class ScanRequest(
+    columns: StructType,
+    condition: Condition,
+    limit: Option[Int],
+    rowIndex: Boolean,
+    test: Option[RowTest] = None
+)
 
 /** A file, or its bytes from `start` up to `end`. Parts of one file adjoin, and each row belongs to exactly one. */
 final case class FilePart(file: DataFile, split: String, start: Long, end: Long) {

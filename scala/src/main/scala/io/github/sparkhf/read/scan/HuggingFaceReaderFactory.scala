@@ -1,16 +1,15 @@
 package io.github.sparkhf.read.scan
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.connector.read.InputPartition
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.connector.read.PartitionReaderFactory
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import io.github.sparkhf.compat.Rows
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowFilter
+import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.store.FileSource
 
@@ -18,11 +17,9 @@ import io.github.sparkhf.store.FileSource
 private final case class Origin(name: String, commit: Option[String], config: String, format: String)
 
 /**
- * Reads partitions. Batches pass straight from the decoder to Spark, unless the option `filters`, a slice or `_metadata`
+ * Reads partitions. Batches pass straight from the decoder to Spark, unless the option `filters`, a slice, a sample or `_metadata`
  * has to be applied to each row. Travels to executors.
  *
- * @param provenance
- *   the wanted fields of `_metadata`
  * @param limit
  *   the query's, which may not reach the decoder
  */
@@ -32,13 +29,14 @@ private final class HuggingFaceReaderFactory(
     decoder: Decoder,
     val request: ScanRequest,
     filter: Condition,
-    provenance: Option[StructType],
+    sample: Option[RowSample],
+    metadata: Option[MetadataColumn],
     limit: Option[Int],
     isColumnar: Boolean
 ) extends PartitionReaderFactory {
 
   /** Whether `row_index` comes from counting, which needs every row of whole files. */
-  def countsRows: Boolean = HuggingFaceReaderFactory.wantsRowIndex(provenance) && !request.rowIndex
+  def countsRows: Boolean = metadata.exists(_.hasRowIndex) && !request.rowIndex
 
   override def supportColumnarReads(partition: InputPartition): Boolean = isColumnar
 
@@ -73,7 +71,7 @@ private final class HuggingFaceReaderFactory(
   private def rows(piece: PartRows, prepared: PreparedPart): Iterator[InternalRow] = {
     var index, passed = -1L
     val passes = new RowFilter(filter, request.columns)
-    val isPlain = filter == Condition.Always && piece == PartRows(piece.part) && provenance.isEmpty
+    val isPlain = filter == Condition.Always && piece == PartRows(piece.part) && sample.isEmpty && metadata.isEmpty
     val all = prepared.rows()
     lazy val chosen = all.filter { row =>
       index = if (request.rowIndex) row.getLong(request.columns.size) else index + 1
@@ -82,18 +80,15 @@ private final class HuggingFaceReaderFactory(
     lazy val taken =
       Iterator.continually(chosen).takeWhile(rows => passed + 1 - piece.skip < piece.take && rows.hasNext).map(_.next())
 
-    if (isPlain) all
-    else
-      provenance.fold(taken) { fields =>
-        val constants = Provenance.constants(piece.part.file.path, origin.config, piece.part.split, origin.commit)
-        val values = fields.fieldNames.map(name => constants.getOrElse(name, null): Any)
-        val indexAt = fields.fieldNames.indexOf(Provenance.RowIndex)
-        val metadata = new GenericInternalRow(Array[Any](new GenericInternalRow(values)))
-        taken.map { row =>
-          if (indexAt >= 0) values(indexAt) = index
-          Rows.joined(metadata, row)
-        }
-      }
+    lazy val picked = sample.map(_.picksIn(piece.part.file.path)) match {
+      case Some(picks) => taken.filter(_ => picks(index))
+      case None => taken
+    }
+
+    metadata.map(_.joinedIn(piece.part)) match {
+      case Some(join) => picked.map(join(_, index))
+      case None => if (isPlain) all else picked
+    }
   }
 }
 
@@ -104,39 +99,40 @@ private object HuggingFaceReaderFactory {
       dataset: LoadedDataset,
       output: StructType,
       pushed: Condition,
-      limit: Option[Int]
+      limit: Option[Int],
+      late: LateFilter = LateFilter()
   ): HuggingFaceReaderFactory = {
     val (reader, filter, snapshot) = (dataset.reader, dataset.filter, dataset.snapshot)
     val (hidden, data) = output.partition(field => dataset.offersMetadata && field.name == Provenance.name)
-    val provenance = hidden.headOption.map(_.dataType.asInstanceOf[StructType])
+    val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
+    val metadata = hidden.headOption.map(field => new MetadataColumn(field.dataType.asInstanceOf[StructType], origin))
+    val wantsRowIndex = metadata.exists(_.hasRowIndex) || late.sample.nonEmpty
     val filterOnly = filter.columns.map(_.head) -- data.map(_.name)
     val columns = StructType(data ++ reader.schema.filter(field => filterOnly(field.name)))
 
     // Rows may be dropped early only where nothing counts them later.
-    val countsRows = wantsRowIndex(provenance) && !reader.indexesRows
+    val countsRows = wantsRowIndex && !reader.indexesRows
     val onData = pushed.fold[Condition](
       Condition.Always,
       test => if (hidden.exists(_.name == test.column.head)) Condition.Always else test
     )(_.and(_), _.or(_))
     val condition = if (countsRows) Condition.Always else if (dataset.isSliced) filter else filter.and(onData)
-    val keepsAll = filter == Condition.Always && !dataset.isSliced
+    val keepsAll = filter == Condition.Always && !dataset.isSliced && late.sample.isEmpty
+    val test = if (countsRows || dataset.isSliced || late == LateFilter()) None else Some(new LateTest(late, metadata))
     val request =
-      ScanRequest(columns, condition, limit.filter(_ => keepsAll), wantsRowIndex(provenance) && reader.indexesRows)
+      ScanRequest(columns, condition, limit.filter(_ => keepsAll), wantsRowIndex && reader.indexesRows, test)
 
-    val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
-    val isColumnar = reader.isColumnar && keepsAll && provenance.isEmpty
+    val isColumnar = reader.isColumnar && keepsAll && metadata.isEmpty
     new HuggingFaceReaderFactory(
       snapshot.source,
       origin,
       reader.decoder(request),
       request,
       filter,
-      provenance,
+      late.sample,
+      metadata,
       limit,
       isColumnar
     )
   }
-
-  private def wantsRowIndex(provenance: Option[StructType]): Boolean =
-    provenance.exists(_.fieldNames.contains(Provenance.RowIndex))
 }

@@ -9,8 +9,11 @@ import org.apache.spark.sql.connector.read.streaming.MicroBatchStream
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.compat.NarrowableScan
+import io.github.sparkhf.compat.SparkPredicate
 import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.filter.SparkFilters
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.store.DataFile
@@ -26,9 +29,10 @@ final case class HuggingFaceScan(
     dataset: LoadedDataset,
     override val readSchema: StructType,
     filters: Seq[Filter],
-    limit: Option[Int]
+    limit: Option[Int],
+    late: LateFilter = LateFilter()
 )(toStream: (HuggingFaceScan, String) => MicroBatchStream)
-    extends Scan
+    extends NarrowableScan
     with Batch
     with SupportsReportStatistics {
 
@@ -42,7 +46,7 @@ final case class HuggingFaceScan(
       dataset.copy(dataset.reader.narrowedTo(segments.flatMap(_.files)), segments = segments)
     }
 
-  private lazy val readers = HuggingFaceReaderFactory(needed, readSchema, condition, limit)
+  private lazy val readers = HuggingFaceReaderFactory(needed, readSchema, condition, limit, late)
 
   private lazy val partitions: Vector[HuggingFacePartition] = {
     val partitioner = Partitioner(spark, needed.reader, needed.reader.share(readers.request.columns))
@@ -59,6 +63,11 @@ final case class HuggingFaceScan(
   def over(other: LoadedDataset, columns: StructType): HuggingFaceScan =
     copy(dataset = other, readSchema = columns)(toStream)
 
+  override def filtered(terms: Seq[SparkPredicate]): Scan = copy(late = late.copy(terms = terms))(toStream)
+
+  override def sampled(lower: Double, upper: Double, seed: Long): Option[Scan] =
+    late.sampled(dataset, RowSample(lower, upper, seed)).map(changed => copy(late = changed)(toStream))
+
   override def toBatch: Batch = this
 
   override def toMicroBatchStream(checkpoint: String): MicroBatchStream = toStream(this, checkpoint)
@@ -71,7 +80,7 @@ final case class HuggingFaceScan(
 
   override def description(): String =
     s"HuggingFaceScan $dataset, ReadSchema: ${readSchema.catalogString}, PushedFilters: ${filters.mkString("[", ", ", "]")}" +
-      limit.fold("")(rows => s", PushedLimit: $rows")
+      limit.fold("")(rows => s", PushedLimit: $rows") + late.sample.fold("")(sample => s", PushedSample: $sample")
 
   override def estimateStatistics(): Statistics = statistics
 
@@ -79,7 +88,7 @@ final case class HuggingFaceScan(
     private val stored = needed.segments.map(_.files.map(needed.reader.weight).sum).sum
 
     override val sizeInBytes: OptionalLong =
-      OptionalLong.of(math.max(1L, (stored * needed.reader.expansion(readers.request.columns)).toLong))
+      OptionalLong.of(math.max(1L, (stored * late.fraction * needed.reader.expansion(readers.request.columns)).toLong))
 
     override def numRows: OptionalLong = OptionalLong.empty
   }

@@ -8,20 +8,23 @@ import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.filter.SparkFilters
 
-/** Takes a query's columns, filters, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
+/** Takes a query's columns, filters, sample, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
 final class HuggingFaceScanBuilder(
     spark: SparkSession,
     dataset: LoadedDataset,
     toStream: (HuggingFaceScan, String) => MicroBatchStream
 ) extends SupportsPushDownRequiredColumns
     with SupportsPushDownFilters
+    with SupportsPushDownTableSample
     with SupportsPushDownLimit
     with SupportsPushDownAggregates {
 
   private var columns = dataset.schema
   private var filters = Seq.empty[Filter]
+  private var late = LateFilter()
   private var limit: Option[Int] = None
   private var summary: Option[LoadedDataset] = None
 
@@ -44,6 +47,12 @@ final class HuggingFaceScanBuilder(
 
   override def pushedFilters(): Array[Filter] = filters.toArray
 
+  override def pushTableSample(lower: Double, upper: Double, withReplacement: Boolean, seed: Long): Boolean = {
+    val sampled = if (withReplacement) None else late.sampled(dataset, RowSample(lower, upper, seed))
+    late = sampled.getOrElse(late)
+    sampled.nonEmpty
+  }
+
   override def pushLimit(rows: Int): Boolean = {
     limit = Some(rows)
     true
@@ -51,10 +60,10 @@ final class HuggingFaceScanBuilder(
 
   // Spark offers aggregates only in queries without a filter, and combines the results of the parts itself.
   override def pushAggregation(aggregation: Aggregation): Boolean = {
-    summary = Aggregates.summarize(dataset, aggregation)
+    summary = if (late.sample.isEmpty) Aggregates.summarize(dataset, aggregation) else None
     summary.nonEmpty
   }
 
   override def build(): Scan =
-    HuggingFaceScan(spark, summary.getOrElse(dataset), summary.fold(columns)(_.schema), filters, limit)(toStream)
+    HuggingFaceScan(spark, summary.getOrElse(dataset), summary.fold(columns)(_.schema), filters, limit, late)(toStream)
 }
