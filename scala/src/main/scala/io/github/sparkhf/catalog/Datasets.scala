@@ -5,6 +5,7 @@ import java.time.Instant
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Cache
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.errors.CatalogErrors
@@ -73,7 +74,7 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
 
   /** The names of an owner's datasets. */
   def of(owner: String): Seq[String] =
-    RepoApi.idsOf(new HubClient(access), owner).map(_.split('/').last)
+    RepoApi.idsOf(new HubClient(access), owner).map(baseName)
 
   /** The result, or why there is no such dataset, config or split. Any other failure is thrown. */
   def ifPresent[A](find: => A): Either[HuggingFaceException, A] =

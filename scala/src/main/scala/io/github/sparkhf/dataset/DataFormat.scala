@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.TextNode
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.store.DataFile
 
 /**
@@ -96,7 +97,7 @@ object DataFormat {
       case Some(Zip) =>
         val archives = files.filter(file => lower(file.name).endsWith(".zip")).take(ArchivesSampled)
         val members = Background.driver.map(archives)(zipMembers).flatten
-        commonest(members.map(path => path.substring(path.lastIndexOf('/') + 1)), ByExtension.keySet).map(ByExtension)
+        commonest(members.map(baseName), ByExtension.keySet).map(ByExtension)
       case None if files.exists(file => HarborFileNames(file.name)) => Some(DataFormat("harbor"))
       case extension => extension.map(ByExtension)
     }

@@ -33,9 +33,6 @@ object FileNames {
   /** Where `push_to_hub` puts a config's files. */
   def usualFolder(config: String): String = if (config == Card.DefaultConfig) "data" else config
 
-  /** `""` at the root. */
-  def folderOf(path: String): String = path.take(math.max(path.lastIndexOf('/'), 0))
-
   def join(parts: String*): String = parts.filter(_.nonEmpty).mkString("/")
 
   def isInside(path: String, folder: String): Boolean = folder.isEmpty || path.startsWith(folder + "/")

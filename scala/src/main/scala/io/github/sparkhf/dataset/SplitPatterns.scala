@@ -5,6 +5,7 @@ import java.util.Locale
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.Urls
@@ -51,7 +52,7 @@ private[dataset] object SplitPatterns {
    */
   def infer(base: String, paths: Seq[String], saved: => Option[Splits] = None): Splits = {
     def selected(pattern: String): Iterator[String] = paths.iterator.filter(Glob(join(base, pattern)).selects)
-    val shardNames = selected(shards("*")).map(path => path.substring(path.lastIndexOf('/') + 1))
+    val shardNames = selected(shards("*")).map(baseName)
     val sharded = shardNames.collect { case ShardName(split) => split }.toSet
     if (sharded.nonEmpty) {
       val usual = Keywords.map(_._1).filter(sharded)
@@ -67,8 +68,7 @@ private[dataset] object SplitPatterns {
 
   /** Where a metadata file describes `cat.png` and `train.png`, the second shows a train, and is not a split. */
   private def isNameByChance(base: String, paths: Seq[String]): Boolean = {
-    def name(path: String) = path.substring(path.lastIndexOf('/') + 1)
-    paths.exists(path => DataFormat.MetadataFileNames.contains(name(path))) && {
+    paths.exists(path => DataFormat.MetadataFileNames.contains(baseName(path))) && {
       val globs = ByFileName.flatMap(_._2).map(pattern => Glob(join(base, pattern)))
       val (named, others) =
         paths.filter(Glob(join(base, "**")).selects).partition(path => globs.exists(_.selects(path)))

@@ -1,5 +1,7 @@
 package io.github.sparkhf.store
 
+import io.github.sparkhf.common.PathParts.baseName
+
 /**
  * A file as a listing shows it.
  *
@@ -17,5 +19,5 @@ final case class DataFile(
     xetHash: Option[String] = None,
     inGit: Boolean = false
 ) {
-  def name: String = path.substring(path.lastIndexOf('/') + 1)
+  def name: String = baseName(path)
 }

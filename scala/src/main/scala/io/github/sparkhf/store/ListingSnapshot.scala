@@ -3,6 +3,7 @@ package io.github.sparkhf.store
 import java.util.concurrent.ConcurrentHashMap
 
 import io.github.sparkhf.common.Cache
+import io.github.sparkhf.common.PathParts.ancestors
 import io.github.sparkhf.hub.http.Traffic
 
 /** Keeps what a store has answered, so that nothing is listed, looked up or read twice. */
@@ -49,5 +50,5 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   private def remember(file: DataFile): Unit = known.put(file.path, Some(file))
 
   private def listedAbove(path: String): Option[String] =
-    if (path.isEmpty) None else path.split('/').inits.drop(1).map(_.mkString("/")).find(listedFolders.contains)
+    ancestors(path).find(listedFolders.contains)
 }

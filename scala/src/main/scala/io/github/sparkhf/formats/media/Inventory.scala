@@ -6,6 +6,7 @@ import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.archive.ZipListings
 import io.github.sparkhf.archive.ZipMember
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.store.DataFile
@@ -13,7 +14,7 @@ import io.github.sparkhf.store.Snapshot
 
 /** A file of the dataset, or a member of one of its archives, whose path is then `archive.zip/member`. */
 private final case class Item(path: String, blob: Blob) {
-  def name: String = path.substring(path.lastIndexOf('/') + 1)
+  def name: String = baseName(path)
 
   /** With its last slash, or empty for the root. */
   def folder: String = path.dropRight(name.length)

@@ -12,6 +12,7 @@ import io.github.sparkhf.archive.Tar
 import io.github.sparkhf.archive.TarMember
 import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.archive.ZipMember
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api.FilePart
@@ -153,7 +154,7 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
   private def placeOf(member: String, archive: DataFile): String =
     s"Member '$member' of file '${archive.path}' of '$dataset'"
 
-  private def isOfFormat(path: String): Boolean = DataFormat.fits(DataFormat(format), path.split('/').last)
+  private def isOfFormat(path: String): Boolean = DataFormat.fits(DataFormat(format), baseName(path))
 
   private def unpacked(name: String, place: String, stored: InputStream, quota: Quota): Content = {
     lazy val content: Content =

@@ -2,6 +2,7 @@ package io.github.sparkhf.write.plan
 
 import org.slf4j.LoggerFactory
 
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.FileNames._

@@ -1,6 +1,7 @@
 package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.DatasetLayout
@@ -148,7 +149,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     val dataDir = options.dataDir.mkString
     val path = FileNames.join(snapshot.name, dataDir)
     val isInner = path.length > KnownFile.storeOf(snapshot).length || dataDir.nonEmpty
-    val looksLikeFile = isInner && DataFormat.isData(path.split('/').last, anyCase = true) &&
+    val looksLikeFile = isInner && DataFormat.isData(baseName(path), anyCase = true) &&
       !allFiles.exists(file => FileNames.isInside(file.path, dataDir))
     if (looksLikeFile || allFiles.exists(file => FileNames.isInside(dataDir + "/", file.path)))
       throw WriteErrors.pathNamesFile(path)

@@ -1,5 +1,6 @@
 package io.github.sparkhf.write.plan
 
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
@@ -19,7 +20,7 @@ private[write] final class ExistingSplit(val config: ResolvedConfig, val name: S
   def takesByWildcard(path: String): Boolean = wildcards.exists(_.selects(path))
 
   /** Whether a pattern has a wildcard for a folder. */
-  def reachesIntoFolders: Boolean = wildcards.exists(glob => FileNames.folderOf(glob.pattern) != glob.folder)
+  def reachesIntoFolders: Boolean = wildcards.exists(glob => folderOf(glob.pattern) != glob.folder)
 
   def label: String = DatasetState.label(config.name, name)
 }

@@ -1,5 +1,7 @@
 package io.github.sparkhf.write.plan
 
+import io.github.sparkhf.common.PathParts.baseName
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Partitions
@@ -62,7 +64,7 @@ private[plan] object FilePlacement {
     val besideNeighbour = for {
       file <- neighbour.toSeq if isOrdered && Partitions.sealedFolders(file).isEmpty
       stem <- stems
-    } yield Place(dataDir.getOrElse(FileNames.folderOf(file.path)), stem)
+    } yield Place(dataDir.getOrElse(folderOf(file.path)), stem)
 
     val first = Place(state.firstFolder, split)
     val apart = first.copy(opensShelf = true) +:
@@ -73,7 +75,7 @@ private[plan] object FilePlacement {
     ((first +: besideNeighbour) ++ (if (dataDir.isDefined) Nil else apart)).distinct
   }
 
-  private def nameStart(glob: Glob): String = glob.pattern.split('/').last.takeWhile(!"*?[".contains(_))
+  private def nameStart(glob: Glob): String = baseName(glob.pattern).takeWhile(!"*?[".contains(_))
 
   private def stemAfter(file: DataFile, split: String): String = FileNames.parse(file.name) match {
     case Some((stem, _)) => stem

@@ -2,6 +2,8 @@ package io.github.sparkhf.write.plan
 
 import scala.collection.immutable.TreeSet
 
+import io.github.sparkhf.common.PathParts.baseName
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.WriteErrors
@@ -32,10 +34,10 @@ private[plan] final class GlobBuilder(paths: Seq[String]) {
 
   private def single(files: Seq[String]): Option[Glob] = {
     val start = files.reduce((a, b) => a.take(a.zip(b).takeWhile(pair => pair._1 == pair._2).size))
-    val folder = Glob.escape(FileNames.folderOf(start))
+    val folder = Glob.escape(folderOf(start))
     val stem = Glob.escape(start.replaceFirst("""\d+(-of-[^/]*)?$""", ""))
     val extension =
-      Glob.escape(files.head.substring(files.head.lastIndexOf('/') + 1).replaceFirst("(?s)^.*(?=\\.)", ""))
+      Glob.escape(baseName(files.head).replaceFirst("(?s)^.*(?=\\.)", ""))
     val candidates =
       if (files.size == 1 && stem == Glob.escape(start)) Seq(stem)
       else Seq(s"$stem*", s"$stem*$extension", FileNames.join(folder, s"**/*$extension"))
@@ -46,7 +48,7 @@ private[plan] final class GlobBuilder(paths: Seq[String]) {
   private def runs(files: Seq[String]): Seq[Seq[String]] =
     files.foldLeft(Vector.empty[Vector[String]]) { (done, path) =>
       val continues = done.size > GlobBuilder.MaxPatterns ||
-        done.lastOption.exists(run => FileNames.folderOf(run.last) == FileNames.folderOf(path))
+        done.lastOption.exists(run => folderOf(run.last) == folderOf(path))
       if (continues) done.init :+ (done.last :+ path) else done :+ Vector(path)
     }
 }

@@ -1,6 +1,6 @@
 package io.github.sparkhf.write.plan
 
-import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.store.DataFile
 
 /**
@@ -24,8 +24,8 @@ private[plan] final class Overlaps(state: DatasetState) {
     val paths = files.map(_.path).toSet
     elsewhere.diff(followers).filter { split =>
       paths.exists(split.takes) && !hasOtherFiles(split) && {
-        val folders = split.files.map(file => FileNames.folderOf(file.path)).toSet
-        val isAlone = ownPaths.forall(path => !folders(FileNames.folderOf(path)) || split.takes(path))
+        val folders = split.files.map(file => folderOf(file.path)).toSet
+        val isAlone = ownPaths.forall(path => !folders(folderOf(path)) || split.takes(path))
         isAlone && split.wildcards.nonEmpty
       }
     }
@@ -42,8 +42,8 @@ private[plan] final class Overlaps(state: DatasetState) {
 
   private def coversNewFolder(split: ExistingSplit): Boolean = {
     val isAuthored = !split.config.isInferred || state.dataDirOf(split.config.name).nonEmpty
-    val folder = FileNames.folderOf(state.usualPath)
+    val folder = folderOf(state.usualPath)
     isAuthored && split.takesByWildcard(state.usualPath) &&
-    !split.files.exists(file => FileNames.folderOf(file.path) == folder)
+    !split.files.exists(file => folderOf(file.path) == folder)
   }
 }

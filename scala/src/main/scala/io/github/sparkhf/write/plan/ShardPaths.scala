@@ -4,6 +4,8 @@ import java.util.regex.Pattern.quote
 
 import scala.collection.mutable
 
+import io.github.sparkhf.common.PathParts.baseName
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Partitions
@@ -78,7 +80,7 @@ private[plan] final class ShardPaths(
     for (path <- staying) {
       val parent = folderOf(path)
       enter(parent)
-      for ((`split`, index) <- parse(path.substring(path.lastIndexOf('/') + 1)))
+      for ((`split`, index) <- parse(baseName(path)))
         nextIndex(parent) = math.max(nextIndex(parent), index + 1)
     }
 
