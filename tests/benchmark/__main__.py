@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from benchmark import chart, tables
+from benchmark import chart, duck, tables
 from benchmark.data import CACHE
 from benchmark.engines import ENGINES
 from benchmark.families import all_families
@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--budget", type=float, default=3, help="seconds after which 3 runs of a job are enough (default: %(default)s)")
     add("--latency", type=float, default=30, help="ms a request, and twice that a connection (default: %(default)s)")
     add("--bandwidth", type=float, default=100, help="MB/s a connection (default: %(default)s)")
+    add("--gigabits", type=float, help="Gbit/s of all connections, or 0 for no cap (default: 1 in `selective`, else 0)")
     add("--memory", default="2g", help="the JVM's heap (default: %(default)s)")
     add("--conf", action="append", default=[], metavar="KEY=VALUE", help="a Spark setting for every engine")
     add("--output", type=Path, default=CACHE / "results", help="folder for results and logs")
@@ -51,7 +52,8 @@ def plan_from(arguments: argparse.Namespace) -> Plan:
         **dict(setting.split("=", 1) for setting in arguments.conf),
     }
     link = Link(latency, 2 * latency, arguments.bandwidth * 1e6)
-    return Plan(link, arguments.scale, arguments.repeats, arguments.budget, settings, arguments.output.resolve())
+    output = arguments.output.resolve()
+    return Plan(link, arguments.scale, arguments.repeats, arguments.budget, settings, output, arguments.gigabits)
 
 
 def chosen(patterns: list[str], *names: str) -> bool:
@@ -80,6 +82,9 @@ def main() -> None:
     for name, engine in ENGINES.items():
         own_jobs = [job for job in jobs if name in job.steps]
         if own_jobs and chosen(arguments.engines, name):
+            if name == "duckdb" and not duck.is_installed():
+                print(f"Skipping DuckDB. To install it: {duck.INSTALL}")
+                continue
             for job_name, measurement in measure(engine, own_jobs, plan).items():
                 measurements[job_name][name] = measurement
             # After each engine, so that an interrupted run keeps what it has.

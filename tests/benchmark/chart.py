@@ -42,4 +42,4 @@ def draw(family: dict[str, Any], path: Path) -> None:
 
 
 def _color(engine: str) -> str:
-    return OURS if ENGINES[engine].is_ours else REFERENCES if engine in ("polars", "local") else PEERS
+    return OURS if ENGINES[engine].is_ours else REFERENCES if engine in ("polars", "duckdb", "local") else PEERS

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from benchmark import duck
 from benchmark.data import CACHE
 from benchmark.scala_shell import ScalaShell
 
@@ -21,6 +22,7 @@ class Engine:
     start: Callable[[dict[str, str]], Any]
     # The version of pyspark_huggingface that it needs.
     peer_version: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_ours(self) -> bool:
@@ -31,6 +33,8 @@ class Engine:
         tests = Path(__file__).parents[1]
         if self.peer_version:
             return [tests, _installed_peer(self.peer_version)]
+        if self.name == "duckdb":
+            return [tests, duck.PACKAGES]
         return [tests, tests.parent / "python"] if self.is_ours or self.start is _spark_with_ours else [tests]
 
 
@@ -81,6 +85,7 @@ ENGINES = {
         Engine("upload", "Spark, then upload the folder", _spark),
         Engine("from-spark", "from_spark", _spark),
         Engine("polars", "Polars over HTTP", lambda settings: None),
+        Engine("duckdb", "DuckDB over HTTP", lambda settings: duck.connect(), environment=duck.ENVIRONMENT),
         Engine("local", "Spark on local disk", _spark),
     )
 }

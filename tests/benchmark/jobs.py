@@ -17,7 +17,7 @@ Result = dict[str, Any]
 
 @dataclass(frozen=True)
 class Trial:
-    """The places for one run. Every run gets new ones, so that nothing is remembered by name."""
+    """The places for one run. Every run gets new ones, so that it starts with a cold cache."""
 
     # The job's data, as a repo and as a local folder. Both hold README.md and data/.
     repo_id: str
@@ -54,6 +54,10 @@ class Job:
     allowed_bytes: Callable[[Path], int] | None = None
     # Gives every run data of another seed, so that no upload is deduplicated.
     fresh_data: bool = False
+    # The cap on all connections together, in Gbit/s, unless the command line gives one.
+    gigabits: float | None = None
+    # Runs the step once off the clock, on the same repo, so that an engine may remember it.
+    times_second_run: bool = False
     # Both run beside the Hub, untimed. The outcome is added to the step's result.
     prepare: Callable[[LocalHub, Trial], object] | None = None
     outcome: Callable[[LocalHub, Trial], Result] | None = None

@@ -16,10 +16,16 @@ from benchmark.jobs import Job, Result, Step, Timed, Trial
 from benchmark.scala_shell import ScalaShell, arguments
 from benchmark.targets import READ_TARGET, Target
 
-# Stands in for the rows of a scan. Polars has no such hash, so it gives only the first two.
-DIGEST = ("count(*) AS row_count", "sum(id) AS id_sum", "bit_xor(xxhash64(*)) AS hash")
 # A reader cannot know a footer's length before it asks, so each counts as at least this.
 SMALLEST_FOOTER_BYTES = 64 * 1024
+SAMPLE_SEED = 1
+
+
+@dataclass(frozen=True)
+class Subquery:
+    """An argument that is a DataFrame."""
+
+    sql: str
 
 
 @dataclass(frozen=True)
@@ -28,16 +34,38 @@ class Query:
 
     # A column and the value that it must equal.
     where: tuple[str, Any] | None = None
+    # Any other filter, in SQL that every engine understands.
+    condition: str | None = None
+    # Joins the data to a table of these.
+    joined_ids: tuple[str, ...] = ()
+    # The fraction of rows to pick.
+    sample: float | None = None
     columns: tuple[str, ...] | None = None
     # Counts the rows in each group. With no columns, counts all rows.
     count_by: tuple[str, ...] | None = None
     limit: int | None = None
     # Decodes every row and keeps none, instead of collecting them.
     scan: bool = False
+    # A column of integers, by whose sum engines compare scans.
+    summed: str = "id"
 
     @property
-    def condition(self) -> str | None:
-        return f"{self.where[0]} = {self.where[1]!r}" if self.where else None
+    def filter(self) -> str | None:
+        return f"{self.where[0]} = {self.where[1]!r}" if self.where else self.condition
+
+    @property
+    def id_table(self) -> str:
+        rows = ", ".join(f"('{id}')" for id in self.joined_ids)
+        return f"(VALUES {rows}) AS wanted(id)"
+
+    @property
+    def digest(self) -> tuple[str, ...]:
+        """Stands in for the rows of a scan. Only Spark has the hash, so other engines give the first two."""
+        return (
+            "count(*) AS row_count",
+            f"coalesce(sum({self.summed}), 0) AS {self.summed}_sum",
+            "bit_xor(xxhash64(*)) AS hash",
+        )
 
     @property
     def needed_columns(self) -> tuple[str, ...] | None:
@@ -45,7 +73,11 @@ class Query:
 
     def calls(self) -> list[tuple[Any, ...]]:
         """DataFrame methods with their arguments, which Python and Scala spell alike."""
-        calls: list[tuple[Any, ...]] = [("where", self.condition)] if self.where else []
+        calls: list[tuple[Any, ...]] = [("sample", self.sample, SAMPLE_SEED)] if self.sample else []
+        if self.joined_ids:
+            calls.append(("join", Subquery(f"SELECT * FROM {self.id_table}"), "id"))
+        if self.filter:
+            calls.append(("where", self.filter))
         if self.columns:
             calls.append(("select", *self.columns))
         if self.count_by is not None:
@@ -55,7 +87,9 @@ class Query:
     def sql(self) -> str:
         selected = (self.columns or "*") if self.count_by is None else (*self.count_by, "count(*) AS count")
         text = f"SELECT {', '.join(selected)} FROM data"
-        text += f" WHERE {self.condition}" if self.where else ""
+        text += f" TABLESAMPLE ({self.sample * 100:g} PERCENT) REPEATABLE ({SAMPLE_SEED})" if self.sample else ""
+        text += f" JOIN {self.id_table} USING (id)" if self.joined_ids else ""
+        text += f" WHERE {self.filter}" if self.filter else ""
         text += f" GROUP BY {', '.join(self.count_by)}" if self.count_by else ""
         return f"{text} LIMIT {self.limit}" if self.limit else text
 
@@ -76,7 +110,7 @@ def read_job(
     without: Collection[str] = (),
     read_local: Callable[[Any, Path], Any] = lambda spark, folder: spark.read.parquet(str(folder / "data")),
 ) -> Job:
-    """For another format, pass Spark's own reader as `read_local`. Polars reads only Parquet."""
+    """For another format, pass Spark's own reader as `read_local`. Polars and DuckDB read only Parquet."""
 
     def from_hub(spark: Any, trial: Trial, **options: str) -> Any:
         return spark.read.format("huggingface").options(**options).load(trial.repo_id)
@@ -97,6 +131,7 @@ def read_job(
     is_parquet = data.suffix == ".parquet"
     if is_parquet:
         engines["polars"] = _with_polars
+        engines["duckdb"] = _with_duckdb
         if query.peer_options():
             engines["peer-tuned"] = partial(_with_dataframe, partial(from_hub, **query.peer_options()))
 
@@ -111,7 +146,7 @@ def read_job(
 
 def _ending(query: Query, digest: bool) -> list[tuple[Any, ...]]:
     if digest:
-        return [("selectExpr", *DIGEST), ("collect",)]
+        return [("selectExpr", *query.digest), ("collect",)]
     return [("write",), ("format", "noop"), ("mode", "overwrite"), ("save",)] if query.scan else [("collect",)]
 
 
@@ -128,6 +163,7 @@ def _counted_only(step: Step, spark: Any, trial: Trial) -> Result:
 
 def _call(value: Any, calls: list[tuple[Any, ...]], digest: bool) -> Result | None:
     for method, *values in calls:
+        values = [value.sparkSession.sql(each.sql) if isinstance(each, Subquery) else each for each in values]
         value = value.write if method == "write" else getattr(value, method)(*values)
     return None if value is None else _result([row.asDict(recursive=True) for row in value], digest)
 
@@ -153,21 +189,37 @@ def _with_sql(query: Query, digest: bool, spark: Any, trial: Trial) -> Result | 
 def _with_scala(query: Query, digest: bool, shell: ScalaShell, trial: Trial) -> Timed:
     code = scala_load(trial)
     for method, *values in query.calls() + _ending(query, digest):
-        code += ".write" if method == "write" else f".{method}({arguments(*values)})"
+        code += ".write" if method == "write" else f".{method}({', '.join(map(_in_scala, values))})"
     seconds, result, _ = shell.time(code)
     return Timed(seconds, result and _result(result["rows"], digest))
 
 
-def _with_polars(query: Query, digest: bool, _: None, trial: Trial) -> Result | None:
-    import polars
+def _in_scala(value: object) -> str:
+    return f"spark.sql({arguments(value.sql)})" if isinstance(value, Subquery) else arguments(value)
+
+
+def _parquet_urls(trial: Trial) -> list[str]:
     from huggingface_hub import hf_hub_url, list_repo_files
 
     paths = [path for path in list_repo_files(trial.repo_id, repo_type="dataset") if path.endswith(".parquet")]
-    lazy = polars.scan_parquet([hf_hub_url(trial.repo_id, path, repo_type="dataset") for path in paths])
-    frame = polars.SQLContext(data=lazy).execute(query.sql()).collect()
+    return [hf_hub_url(trial.repo_id, path, repo_type="dataset") for path in paths]
+
+
+def _with_polars(query: Query, digest: bool, _: None, trial: Trial) -> Result | None:
+    import polars
+
+    frame = polars.SQLContext(data=polars.scan_parquet(_parquet_urls(trial))).execute(query.sql()).collect()
     if digest:
-        return {"row_count": frame.height, "id_sum": frame["id"].sum()}
+        return {"row_count": frame.height, f"{query.summed}_sum": frame[query.summed].sum()}
     return None if query.scan else _result(frame.to_dicts(), digest)
+
+
+def _with_duckdb(query: Query, digest: bool, database: Any, trial: Trial) -> Result | None:
+    data = f"WITH data AS (FROM read_parquet({_parquet_urls(trial)!r}))"
+    table = database.execute(f"{data} {query.sql()}").to_arrow_table()
+    if digest:
+        return {"row_count": table.num_rows, f"{query.summed}_sum": sum(table[query.summed].to_pylist())}
+    return None if query.scan else _result(table.to_pylist(), digest)
 
 
 def _allowed_bytes(query: Query, folder: Path) -> int:

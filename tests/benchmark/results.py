@@ -36,6 +36,7 @@ def describe_job(job: Job, measurements: dict[str, Measurement], plan: Plan) -> 
         "name": job.name,
         "title": job.title,
         "data_bytes": sum(path.stat().st_size for path in data_files(folder)),
+        "gigabits": plan.gigabits_for(job),
         "engines": engines,
         "disagreements": disagreements(measurements),
         "allowed_seconds": allowed_seconds,

@@ -38,6 +38,11 @@ class Plan:
     budget_seconds: float
     spark_settings: dict[str, str]
     output: Path
+    # The cap on all connections together. None leaves it to each job, and 0 lifts it.
+    gigabits: float | None = None
+
+    def gigabits_for(self, job: Job) -> float | None:
+        return job.gigabits if self.gigabits is None else self.gigabits
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,8 @@ class _Bench:
             return None
         hub, number = self._hub, next(self._numbers)
         hub.reset()
-        hub.link = self._plan.link
+        gigabits = self._plan.gigabits_for(job)
+        hub.link = self._plan.link.capped(gigabits * 1e9 / 8) if gigabits else self._plan.link
         # Requests are counted rather than refused, and hashes are checked off the clock.
         hub.settings.api_quota = hub.settings.resolve_quota = hub.settings.commit_quota = UNLIMITED
         hub.settings.postpone_checks = True
@@ -128,9 +134,11 @@ class _Bench:
                 hub.put_files(trial.repo_id, _blobs(folder))
             if job.prepare:
                 job.prepare(hub, trial)
-            hub.traffic.clear()
-            cpu_before = time.process_time()
             try:
+                if job.times_second_run:
+                    self._worker.run(job, trial, check=False)
+                hub.traffic.clear()
+                cpu_before = time.process_time()
                 seconds, result, memory = self._worker.run(job, trial, check=check)
                 hub_cpu = time.process_time() - cpu_before
                 downloaded = hub.traffic.downloaded("cdn", "resolve_cache")

@@ -18,8 +18,10 @@ def markdown(results: Entry) -> str:
     ]
     for family in results["families"].values():
         jobs = family["jobs"]
+        parts.append(f"## {family['title']}")
+        if gigabits := jobs[0]["gigabits"]:
+            parts.append(f"The link carries {gigabits:g} Gbit/s in all.")
         parts += [
-            f"## {family['title']}",
             "Median seconds, warm, with `load` included:",
             _table(jobs, lambda engine: format_seconds(engine["seconds"]), "Target", _time_target),
             "Rationed requests (API calls and resolves) / MB moved:",

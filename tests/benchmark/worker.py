@@ -26,7 +26,7 @@ class Worker:
         with theirs, log.open("w") as output:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "benchmark.worker", engine.name, str(theirs.fileno())],
-                env={**os.environ, "PYTHONPATH": path, "PYSPARK_PYTHON": sys.executable},
+                env={**os.environ, **engine.environment, "PYTHONPATH": path, "PYSPARK_PYTHON": sys.executable},
                 cwd=folder,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
@@ -68,7 +68,7 @@ def _serve(engine: Engine, connection: Connection) -> None:
     except EOFError:
         pass
     finally:
-        if session:
+        if hasattr(session, "stop"):
             session.stop()
 
 

@@ -13,7 +13,7 @@ from benchmark.content import CHAT, chat
 from benchmark.data import Data, data_files
 from benchmark.families.writes import written
 from benchmark.jobs import Job, Result, Step, Timed, Trial
-from benchmark.queries import DIGEST, Query, in_sql, read_job, scala_load
+from benchmark.queries import Query, in_sql, read_job, scala_load
 from benchmark.scala_shell import ScalaShell, arguments
 from benchmark.targets import READ_TARGET, near_local_disk, times_faster_than
 from localhub import LocalHub
@@ -125,7 +125,7 @@ def streamed(spark: Any, trial: Trial) -> Any:
 def stream_digest(spark: Any, trial: Trial) -> Result:
     found = []
     writer = streamed(spark, trial).writeStream.option("checkpointLocation", str(trial.scratch))
-    writer = writer.foreachBatch(lambda batch, _: found.append(batch.selectExpr(*DIGEST).first().asDict()))
+    writer = writer.foreachBatch(lambda batch, _: found.append(batch.selectExpr(*Query().digest).first().asDict()))
     writer.trigger(availableNow=True).start().awaitTermination()
     return found[0]
 
@@ -201,7 +201,10 @@ JOBS = [
             "ours-scala": in_scala(lambda t: scala_stream(scala_load(t).replace(".read.", ".readStream."), t, "noop")),
             "load": lambda spark, trial: loaded(spark, trial).write.format("noop").mode("overwrite").save(),
         },
-        {"ours": stream_digest, "load": lambda spark, trial: loaded(spark, trial).selectExpr(*DIGEST).first().asDict()},
+        {
+            "ours": stream_digest,
+            "load": lambda spark, trial: loaded(spark, trial).selectExpr(*Query().digest).first().asDict(),
+        },
         targets=[times_faster_than(1 / 1.5, "load")],
     ),
     write_job(

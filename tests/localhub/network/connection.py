@@ -140,6 +140,8 @@ class Connection:
             for start in range(0, len(piece), pacer.step):
                 part = piece[start : start + pacer.step]
                 pacer.wait_for(len(part))
+                if downlink := self._link().downlink:
+                    downlink.wait_for(len(part))
                 # Counted first, so that a client holding the bytes finds them in the log.
                 answer.exchange.bytes_sent += len(part)
                 if isinstance(part, Span) and not isinstance(self._peer, ssl.SSLSocket):
