@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import tarfile
 import zipfile
 
 import pyarrow as pa
@@ -81,12 +82,26 @@ def test_a_tar_archive_reads_as_in_datasets(spark, tmp_path, name):
     assert_same(spark, write_folder(tmp_path, {name: tar_bytes(members, "w:" + "".join(codec))}))
 
 
-def test_a_tar_archive_is_read_without_its_notes_and_must_hold_the_format(spark, tmp_path):
+def test_a_tar_archive_is_read_without_its_notes_unless_it_has_nothing_else(spark, tmp_path):
     members = {"README.md": "# Notes", "a.jsonl": numbered(0, 50_000), "b.jsonl.gz": gzip.compress(numbered(0, 2))}
     path = write_folder(tmp_path / "rows", {"a.jsonl.tgz": tar_bytes(members, "w:gz")})
     assert column(read(spark, path)) == [*range(50_000), 0, 1]
     other = write_folder(tmp_path / "other", {"a.csv.tar": tar_bytes({"a.dat": "a\n1\n"}, "w")})
-    assert "no csv file, only 'a.dat'" in failure(lambda: read(spark, other))
+    assert_same(spark, other)
+
+
+def test_a_tar_archive_that_would_unpack_to_other_rows_is_refused(spark, tmp_path):
+    twice = tar_bytes([("a.csv", "n\n1\n"), ("./a.csv", "n\n2\n")])
+    assert "two members" in failure(lambda: read(spark, write_folder(tmp_path / "twice", {"a.csv.tar": twice})))
+    link = tarfile.TarInfo("b.csv")
+    link.type, link.linkname = tarfile.LNKTYPE, "a.csv"
+    linked = tar_bytes({"a.csv": "n\n1\n"})[:1024] + link.tobuf() + bytes(1024)
+    assert "'b.csv' is a link" in failure(lambda: read(spark, write_folder(tmp_path / "link", {"a.csv.tar": linked})))
+
+
+@pytest.mark.parametrize("name", ["gz", "bz2"])
+def test_a_compressed_file_may_end_with_zeros(spark, tmp_path, name):
+    assert_same(spark, write_folder(tmp_path, {f"a.csv.{name}": CODECS[name](b"a\n1\n") + bytes(1000)}))
 
 
 def test_expansion_and_row_length_are_limited(spark, tmp_path):

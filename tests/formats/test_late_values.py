@@ -1,6 +1,5 @@
 """A value outside the sample reads as the file has it, or fails the query with the way out."""
 
-import gzip
 import json
 import random
 from datetime import datetime
@@ -9,7 +8,6 @@ from decimal import Decimal
 import pytest
 
 from support.files import json_lines, write_folder
-from support.formats import assert_same
 from support.reading import column, failure, read
 
 LONG_ID = 1234567890123456789
@@ -86,7 +84,3 @@ def test_ten_thousand_rows_of_csv_are_sampled_however_long(spark, tmp_path):
     row = f"1,,{'x' * 3000}\n"
     path = write_folder(tmp_path, {"a.csv": f"n,note,text\n{row * 5000}0.5,a note,x\n{row * 1000}"})
     assert read(spark, path).where("note is not null").select("n", "note").collect() == [(0.5, "a note")]
-
-
-def test_gzip_may_end_with_zeros(spark, tmp_path):
-    assert_same(spark, write_folder(tmp_path, {"a.csv.gz": gzip.compress(b"a\n1\n") + bytes(1000)}))

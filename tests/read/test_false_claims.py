@@ -5,6 +5,7 @@ import io
 import struct
 import tarfile
 
+import datasets
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -53,6 +54,11 @@ def two_batches(kind="stream", **options):
     return arrow_bytes(pa.table({"id": range(2000)}), kind, 1000, **options)
 
 
+def saved_stream_cut_after_a_batch():
+    content = arrow_bytes(datasets.Dataset.from_dict({"id": range(2000)}).data.table, "stream", 1000)
+    return content[: content.rindex(b"\xff" * 4, 0, -8)]
+
+
 def cut_npz():
     content = saved(np.savez, np.arange(3), np.arange(3))
     return content[: content.rindex(b"PK\x03\x04")]
@@ -63,7 +69,7 @@ FILES = {
     "endless-list.arrow": (lambda: arrow_list_of_nulls(200_000_000), "past the limit"),
     "repeated-string.arrow": (arrow_list_of_one_long_string, "past the limit"),
     "header-claim.arrow": (lambda: struct.pack("<ii", -1, 250_000_000) + bytes(99), "ends early"),
-    "cut-after-a-batch.arrow": (lambda: two_batches()[: two_batches().rindex(b"\xff" * 4, 0, -8)], "cut short"),
+    "cut-after-a-batch.arrow": (saved_stream_cut_after_a_batch, "cut short"),
     "cut-in-a-batch.arrow": (lambda: two_batches(compression="lz4")[:-100], "ends early"),
     "cut-footer.arrow": (lambda: two_batches("file")[:-20], "footer is missing"),
     "member-claim.zip": (lambda: zip_that_claims(250_000_000), "past the limit"),
@@ -91,3 +97,11 @@ def test_it_is_refused_by_name(spark, tmp_path, name):
 
     assert f"'{name}'" in message
     assert cause in message
+
+
+def test_an_arrow_stream_that_was_left_open_is_whole(spark, tmp_path):
+    table = pa.table({"id": range(3)})
+    with open(tmp_path / "a.arrow", "wb") as file:
+        pa.ipc.new_stream(file, table.schema).write_table(table)
+
+    assert read(spark, tmp_path).count() == 3

@@ -8,6 +8,7 @@ import java.util.Locale
 
 import org.apache.commons.codec.binary.Hex
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream
 import org.apache.commons.io.IOUtils
@@ -32,9 +33,9 @@ object Compression {
   private val Extensions = Set("gz", "gzip", "tgz", "zst", "zstd", "bz2", "xz", "lz4")
 
   private val Codecs: Seq[(String, BufferedInputStream => InputStream)] = Seq(
-    "1f8b08.*" -> (new GzipMembers(_)),
+    "1f8b08.*" -> (new PaddedMembers(_, new GzipCompressorInputStream(_))),
     "(28b52ffd|5.2a4d18).*" -> (ZstdStreams.open(_, MaxZstdWindowLog)),
-    "425a683.(314159265359|177245385090)" -> (new BZip2CompressorInputStream(_, true)),
+    "425a683.(314159265359|177245385090)" -> (new PaddedMembers(_, new BZip2CompressorInputStream(_))),
     "fd377a585a00.*" -> (new XZCompressorInputStream(_, true, MaxXzMemoryKiB)),
     "04224d18.*" -> (new Lz4Frames(_))
   )
@@ -59,9 +60,11 @@ object Compression {
     buffered.reset()
     if (length > 0 && length < SignatureBytes && hasExtension(name) && beginsSignature(head.take(length)))
       throw new EOFException("the data ends early")
-    codecOf(head.take(length)).fold[InputStream](buffered) { codec =>
-      val counted = new Metered(buffered, _ => ())
-      new Metered(codec(new BufferedInputStream(counted, BufferBytes)), checkExpansion(counted.count, _))
+    codecOf(head.take(length)) match {
+      case None => buffered
+      case Some(codec) =>
+        val counted = new Metered(buffered, _ => ())
+        new Metered(codec(new BufferedInputStream(counted, BufferBytes)), checkExpansion(counted.count, _))
     }
   }
 

@@ -15,10 +15,10 @@ import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.Streams
 
 /** @param range where its content lies in the archive, once that is unpacked */
-final case class TarMember(path: String, range: ByteRange)
+final case class TarMember(path: String, range: ByteRange, isLink: Boolean = false)
 
 /**
- * Walks the regular files of a tar archive, which may be compressed. The library's own reader would download the
+ * Walks the files of a tar archive, which may be compressed. The library's own reader would download the
  * members that it skips, and cannot say where one lies.
  */
 final class Tar(stored: InputStream) extends AutoCloseable {
@@ -34,7 +34,13 @@ final class Tar(stored: InputStream) extends AutoCloseable {
   private var nextHeader = 0L
   private var opened = Option.empty[Metered]
 
-  def next(): Option[TarMember] = {
+  /** The regular files and links. To look for the next one is to leave the content of the last. */
+  def entries: Iterator[TarMember] = Iterator.continually(next()).takeWhile(_.nonEmpty).map(_.get)
+
+  /** As `entries`, without the links. */
+  def files: Iterator[TarMember] = entries.filterNot(_.isLink)
+
+  private def next(): Option[TarMember] = {
     // Set by the entries that describe the one after them.
     var overrides = Map.empty[String, String]
     var member = Option.empty[TarMember]
@@ -52,6 +58,7 @@ final class Tar(stored: InputStream) extends AutoCloseable {
         case kind if kind == 'S' || overrides.keys.exists(_.startsWith("GNU.sparse")) =>
           throw new IOException(s"its member '${entry.path}' is a sparse file, which is not supported")
         case kind if "07".contains(kind) || kind == 0 => member = Some(entry)
+        case '1' | '2' => member = Some(entry.copy(isLink = true))
         case _ => overrides = Map.empty
       }
       if (member.isEmpty) header = readHeader()
@@ -89,7 +96,8 @@ final class Tar(stored: InputStream) extends AutoCloseable {
     val length = known + IOUtils.read(in, block, known, BlockBytes - known)
     position = nextHeader + length
     // An archive ends with a block of zeros, so one that ends with a member was cut.
-    if (length < BlockBytes && position > 0) throw new EOFException("the data ends early")
+    if (length < BlockBytes && position > 0)
+      throw new EOFException("the data ends early, so it was cut or its writer was never closed")
     if (block(0) == 0 && block.forall(_ == 0)) {
       // The checksum of a compressed archive is tested at its very end.
       if (isCompressed) IOUtils.skip(in, Long.MaxValue)
@@ -102,7 +110,7 @@ final class Tar(stored: InputStream) extends AutoCloseable {
 object Tar {
   private val BlockBytes = 512
   private val MaxDescriptionBytes = 1 << 20
-  private val Name = """(?i).*\.(tgz|tar(\.(gz|bz2|xz|zst|lz4))?)""".r.pattern
+  private val Name = """(?i).*\.(tgz|tar(\.(gz|gzip|bz2|xz|zst|zstd|lz4))?)""".r.pattern
 
   def isTar(name: String): Boolean = Name.matcher(name).matches
 

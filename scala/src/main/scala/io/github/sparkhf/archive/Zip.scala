@@ -77,12 +77,16 @@ object Zip {
 
   def isZip(name: String): Boolean = name.toLowerCase(Locale.ROOT).endsWith(".zip")
 
-  /** In the order of `datasets`: a folder's files, then its folders. Names led by `.` or `__` are left out. */
+  /** Whether `datasets` leaves this member of an archive out, as it does `.DS_Store` and `__MACOSX/`. */
+  def isHidden(path: String): Boolean =
+    path.split('/').exists(segment => segment != "." && segment.startsWith(".") || segment.startsWith("__"))
+
+  /** In the order of `datasets`: a folder's files, then its folders. Hidden members are left out. */
   def members(source: FileSource, file: DataFile, traffic: Traffic): Vector[ZipMember] = {
     val all = ZipDirectory.read(source, file, traffic)
     Compression.checkExpansion(file.size, all.map(_.size.toDouble).sum.toLong)
     all
-      .filterNot(m => m.path.endsWith("/") || m.path.split('/').exists(s => s.startsWith(".") || s.startsWith("__")))
+      .filterNot(member => member.path.endsWith("/") || isHidden(member.path))
       .map(member => walkKey(member.path) -> member)
       .sortBy(_._1)(Glob.codePointOrder)
       .map(_._2)

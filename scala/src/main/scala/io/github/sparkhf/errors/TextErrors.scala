@@ -101,13 +101,6 @@ object TextErrors {
   def keyHoldsNoRows(place: String, key: String): DataException =
     needsOption(place, s"the key '$key' holds no list. Set the option field to the key that holds the rows.")
 
-  def noMemberOfFormat(place: String, format: String, members: Seq[String]): DataException =
-    needsOption(
-      place,
-      s"the archive has no $format file, only ${choices(members)}. Give its members the extension of their format, " +
-        "or leave it out with the option data_files."
-    )
-
   // The file is damaged.
 
   private def badFile(place: String, problem: String) = new DataException("HF_BAD_FILE", s"$place: $problem")

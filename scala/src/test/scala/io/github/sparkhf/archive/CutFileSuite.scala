@@ -80,8 +80,7 @@ class CutFileSuite extends munit.FunSuite {
 
     def sizes(length: Int): List[Int] = {
       val tar = new Tar(new ByteArrayInputStream(bytes.toByteArray.take(length)))
-      val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty)
-      members.map(member => IOUtils.toByteArray(tar.open(member.get)).length).toList
+      tar.files.map(member => IOUtils.toByteArray(tar.open(member)).length).toList
     }
 
     val marked = 5 * 512

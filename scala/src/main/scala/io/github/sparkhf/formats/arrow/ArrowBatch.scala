@@ -48,7 +48,7 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
 
   private var dictionaries = Map.empty[ArrowField, ArrowBatch]
 
-  /** @param needsEndMark whether `in` is a whole stream, which was cut if it just stops */
+  /** @param needsEndMark whether it is an error if `in` stops without the mark that ends a stream */
   def batches(in: InputStream, needsEndMark: Boolean): Iterator[ArrowBatch] =
     Iterator.continually(nextMessage(in, needsEndMark)).takeWhile(_.nonEmpty).flatMap { next =>
       val message = next.get
@@ -170,8 +170,10 @@ private object BatchReader {
     private val CountsSlot = 12
     private val DataSlot = 6
 
-    def counts: Seq[Int] = Some(__offset(CountsSlot)).filter(_ != 0).toVector.flatMap { at =>
-      Iterator.range(0, __vector_len(at)).map(index => bb.getLong(__vector(at) + 8 * index).toInt)
+    def counts: Seq[Int] = {
+      val at = __offset(CountsSlot)
+      if (at == 0) Nil
+      else Iterator.range(0, __vector_len(at)).map(index => bb.getLong(__vector(at) + 8 * index).toInt).toVector
     }
 
     def ofDictionary: Seq[Int] = {

@@ -78,7 +78,9 @@ private object ArrowReader {
 private final class Contents(val schema: ArrowSchema, val hasFooter: Boolean, streams: Seq[InputStream]) {
   def batches(wanted: ArrowField => Boolean): Iterator[ArrowBatch] = {
     val reader = new BatchReader(schema, wanted)
-    streams.iterator.flatMap(reader.batches(_, needsEndMark = !hasFooter))
+    // The format lets a stream just stop. `datasets` always ends its own with a mark, so one of those without it was cut.
+    val needsEndMark = !hasFooter && schema.embedded.nonEmpty
+    streams.iterator.flatMap(reader.batches(_, needsEndMark))
   }
 }
 

@@ -38,7 +38,7 @@ private final class CsvHead(
   val titles: Int =
     if (!options.detectsTitle) 0
     else if (namedSeparator.contains(syntax.separator)) 1
-    else new Titles(records, lines, isUsualSeparator).count
+    else new Titles(records, lines, syntax.separator, isUsualSeparator).count
 
   private val table = records.drop(titles + options.header.getOrElse(0))
   private val header = table.headOption.getOrElse(Vector.empty)

@@ -61,7 +61,7 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
           if (!found) emptyLines += 1
           if (emptyLines > Content.MaxEmptyLines)
             throw TextErrors.tooManyEmptyLines(content.at(line), Content.MaxEmptyLines)
-          if (breaks > 1 && doubtsQuotedTabs && isSeveralRows(start, end)) throw TextErrors.strayQuote(content.at(line))
+          if (breaks > 0 && doubtsQuotedTabs && isSeveralRows(start, end)) throw TextErrors.strayQuote(content.at(line))
         }
       }
     }
@@ -100,21 +100,23 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
   private def isBlank(start: Int): Boolean =
     size == 1 && bytes(start) != quote && (starts(0) until ends(0)).forall(at => bytes(at) == ' ' || bytes(at) == '\t')
 
-  /** Whether each line of the record has the tabs of a whole row. Tab-separated files are often written without quoting. */
-  private def isSeveralRows(start: Int, end: Int): Boolean = {
-    var tabs = 0
+  /**
+   * Whether each line of the record looks like a whole row. Tab-separated files are often written without quoting. A
+   * doubled quote shows that this one was not, and a line that begins with a tab is indented text.
+   */
+  private def isSeveralRows(start: Int, end: Int): Boolean = !isRaw.view.take(size).exists(identity) && {
+    val tabsInFirstLine = countTabs(start, window.find(start, '\n', '\n', '\n'))
+    var isEven = tabsInFirstLine >= math.max(1, size - 1)
     var at = start
-    var isEven = size > 1 && !isRaw.view.take(size).exists(identity)
     while (isEven && at < end) {
-      if (bytes(at) == '\t') tabs += 1
-      if (bytes(at) == '\n' || at == end - 1) {
-        isEven = tabs == size - 1
-        tabs = 0
-      }
-      at += 1
+      val break = window.find(at, '\n', '\n', '\n')
+      isEven = countTabs(at, break) == tabsInFirstLine && (bytes(at) != '\t' || bytes(start) == '\t')
+      at = break + 1
     }
     isEven
   }
+
+  private def countTabs(start: Int, end: Int): Int = (start until end).count(bytes(_) == '\t')
 
   /** For a field that goes on after its closing quote: whether the quotes took in the ends of fields or rows. */
   private def swallowsFields(start: Int, closed: Int, end: Int): Boolean = {

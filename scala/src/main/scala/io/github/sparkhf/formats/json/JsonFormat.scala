@@ -94,6 +94,7 @@ private final class JsonTypeSampler(field: Option[String], bareColumn: String) e
     val (parser, shape) = (records.parser, new JsonShape(depth = 0))
     // `datasets` looks at all of a list.
     val readsAll = records.isList && content.quota.setsTypes
+    content.quota.takesAll = readsAll
     def isEnough = !readsAll && content.count - records.preamble > content.budget
     var sample = Option.empty[JsonSample]
     records.explained {

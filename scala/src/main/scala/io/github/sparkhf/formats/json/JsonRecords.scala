@@ -50,7 +50,10 @@ private final class JsonRecords(content: Content, field: Option[String]) {
     val isOneDocument = field.nonEmpty && file.hasCurrentToken || file.hasToken(START_ARRAY)
     if (isOneDocument) {
       file.enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS.mappedFeature)
-      field.fold[Unit](file.nextToken())(enter)
+      field match {
+        case Some(key) => enter(key)
+        case None => file.nextToken()
+      }
     }
     isOneDocument
   }
@@ -131,6 +134,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
   private def finish(): Unit = {
     rowEnd = Long.MaxValue
     if (field.nonEmpty) while (file.nextToken() == FIELD_NAME) { file.nextToken(); Tokens.skip(file) }
+    rowEnd = content.count + Content.MaxRowBytes
     if (file.nextToken() != null) throw TextErrors.jsonAfterList(place)
   }
 }

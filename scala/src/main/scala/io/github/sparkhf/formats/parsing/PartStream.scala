@@ -3,6 +3,7 @@ package io.github.sparkhf.formats.parsing
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.PartInput
+import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.store.DataFile
 
 /**
@@ -29,21 +30,38 @@ object Boundary {
     if (byte != '\n' && byte != '\r') 1 else if (byte == '\r' || state == 0) 0 else if (state == 1) 2 else Found
 }
 
-/** A file from `start` to its end. Only `first` bytes are planned, then `next`, then ever more. */
-private final class OpenEndedStream(input: PartInput, file: DataFile, start: Long, first: Long, private var next: Long)
-    extends ArrayInput {
+/**
+ * A file from `start` to its end. Only `first` bytes are planned, then `next`, then ever more.
+ *
+ * @param isReadToEnd
+ *   once this holds, all the rest is planned at once
+ */
+private final class OpenEndedStream(
+    input: PartInput,
+    file: DataFile,
+    start: Long,
+    first: Long,
+    private var next: Long,
+    isReadToEnd: () => Boolean = () => false
+) extends ArrayInput {
   private var planned = start
   private var current = plan(first)
+  private var rest = Option.empty[RangeStream]
 
   override def read(target: Array[Byte], offset: Int, length: Int): Int = {
-    if (current.remaining == 0 && planned < file.size) {
+    if (planned < file.size && isReadToEnd()) rest = Some(plan(file.size))
+    if (current.remaining == 0 && rest.nonEmpty) current = rest.get
+    else if (current.remaining == 0 && planned < file.size) {
       current = plan(next)
       next = math.min(3 * next, 256L << 20)
     }
     current.read(target, offset, length)
   }
 
-  override def close(): Unit = current.close()
+  override def close(): Unit = {
+    current.close()
+    rest.foreach(_.close())
+  }
 
   private def plan(length: Long) = {
     val range = ByteRange(planned, planned + math.min(length, file.size - planned))

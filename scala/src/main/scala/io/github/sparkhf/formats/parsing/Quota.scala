@@ -14,6 +14,9 @@ final class Quota(val bytes: Long, val setsTypes: Boolean = false) extends AutoC
   /** Whether the sample stopped with rows unread. */
   var leftRows: Boolean = false
 
+  /** Whether the sample turned out to need all of its file, however long that is. */
+  var takesAll: Boolean = false
+
   /** The bytes of text that were read so far. */
   var spent: Long = 0L
 

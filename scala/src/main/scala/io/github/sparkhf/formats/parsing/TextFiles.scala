@@ -3,18 +3,15 @@ package io.github.sparkhf.formats.parsing
 import java.io.BufferedInputStream
 import java.io.InputStream
 
-import scala.annotation.tailrec
-
 import org.apache.commons.io.IOUtils
 
 import io.github.sparkhf.archive.Compression
 import io.github.sparkhf.archive.Tar
-import io.github.sparkhf.archive.TarMember
 import io.github.sparkhf.archive.Zip
+import io.github.sparkhf.archive.ZipListings
 import io.github.sparkhf.archive.ZipMember
 import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.DataFormat
-import io.github.sparkhf.errors.TextErrors
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.FormatContext
 import io.github.sparkhf.prefetch.PartInput
@@ -48,17 +45,29 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
   /** Plans the part's reads now, and parses when the result is called. */
   def prepare[A](part: FilePart, input: PartInput, reading: TextParser[A], quota: Quota): () => Iterator[A] = {
     val file = part.file
+    val isTar = Tar.isTar(file.name)
     val place = s"File '${file.path}' of '$dataset'"
 
     def stored(): InputStream = {
       val needed = math.min(file.size, if (Compression.hasExtension(file.name)) quota.bytes / 2 else quota.bytes)
-      new OpenEndedStream(input, file, 0L, needed + HeadBytes, needed / 2 + HeadBytes)
+      // A sample may take all of one member, and still not need the others.
+      val isReadToEnd = () => quota.takesAll && !isTar
+      new OpenEndedStream(input, file, 0L, needed + HeadBytes, needed / 2 + HeadBytes, isReadToEnd)
     }
 
     def whole(): () => Iterator[A] = {
       val stream = stored()
-      if (Tar.isTar(file.name)) () => tarred(input.closeWithPart(new Tar(stream)), file, input, reading, quota)
-      else () => reading.read(input.closeWithPart(unpacked(file.path, place, stream, quota)))
+      () => reading.read(input.closeWithPart(unpacked(file.path, place, stream, quota)))
+    }
+
+    def tarred(): () => Iterator[A] = {
+      val planned = stored()
+      val reader = input.closeWithPart(new MemberReader(file, reading, quota))
+      def open(stream: InputStream) = input.closeWithPart(new Tar(stream))
+      () => {
+        val members = new TarredTexts(isOfFormat, quota).members(open(planned), () => open(stored()))
+        members.flatMap { case (path, stream) => reader.read(path, stream) }
+      }
     }
 
     def division: Option[SplitRule[A]] = {
@@ -81,12 +90,18 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     }
 
     if (Zip.isZip(file.name)) zipped(part, input, reading, quota)
+    else if (isTar) tarred()
     else if (part.isWhole) whole()
-    else division.map(divided).getOrElse(if (part.start == 0) whole() else () => Iterator.empty)
+    else
+      division match {
+        case Some(rule) => divided(rule)
+        case None if part.start == 0 => whole()
+        case None => () => Iterator.empty
+      }
   }
 
   private def zipped[A](part: FilePart, input: PartInput, reading: TextParser[A], quota: Quota): () => Iterator[A] = {
-    val all = Zip.members(input.source, part.file, input.traffic)
+    val all = ZipListings(input.source, part.file, input.traffic)
     val fitting = all.filter(member => isOfFormat(member.path))
     val members = if (fitting.nonEmpty) fitting else all
     // Parts share the members out as if they were stored in the order they are read.
@@ -97,18 +112,12 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     // Batches bound the blocks that are held when the two orders differ.
     val batches = own.take(count).groupBy(_._2 / MemberBatchBytes).toVector.sortBy(_._1).map(_._2.map(_._1))
 
-    // One member is open at a time, however many there are.
-    var current = Option.empty[Content]
-    input.closeWithPart[AutoCloseable](() => current.foreach(_.close()))
+    val reader = input.closeWithPart(new MemberReader(part.file, reading, quota))
 
     def plan(batch: Vector[ZipMember]): Iterator[() => Iterator[A]] = {
       val streams = input.plan(part.file, batch.map(member => Seq(Seq(member.range))))
       batch.iterator.zip(streams.iterator).map { case (member, stage) =>
-        () => {
-          current.foreach(_.close())
-          current = Some(unpacked(member.path, placeOf(member.path, part.file), member.open(stage.head), quota))
-          reading.read(current.get)
-        }
+        () => reader.read(member.path, member.open(stage.head))
       }
     }
 
@@ -116,43 +125,19 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
     () => (first.iterator ++ batches.iterator.drop(1).map(plan)).flatMap(_.flatMap(_()))
   }
 
-  /** The members come in the order they are stored, since a compressed archive cannot be read in any other. */
-  private def tarred[A](
-      tar: Tar,
-      file: DataFile,
-      input: PartInput,
-      reading: TextParser[A],
-      quota: Quota
-  ): Iterator[A] = {
-    var current = Option.empty[Content]
-    input.closeWithPart[AutoCloseable](() => current.foreach(_.close()))
-    var others = Vector.empty[String]
+  /** Keeps one member of an archive open at a time, however many there are. */
+  private final class MemberReader[A](archive: DataFile, reading: TextParser[A], quota: Quota) extends AutoCloseable {
+    private var current = Option.empty[Content]
 
-    @tailrec def nextMember(): Option[TarMember] =
-      if (current.nonEmpty && quota.spent > quota.bytes) {
-        quota.leftRows ||= tar.next().nonEmpty
-        None
-      } else
-        tar.next() match {
-          case Some(member) if isHidden(member.path) => nextMember()
-          case Some(member) if !isOfFormat(member.path) =>
-            if (others.size < OthersNamed) others :+= member.path
-            nextMember()
-          case None if current.isEmpty && others.nonEmpty =>
-            throw TextErrors.noMemberOfFormat(s"File '${file.path}' of '$dataset'", format, others)
-          case found => found
-        }
-
-    Iterator.continually(if (quota.leftRows) None else nextMember()).takeWhile(_.nonEmpty).flatMap { found =>
-      val member = found.get
-      current.foreach(_.close())
-      current = Some(unpacked(member.path, placeOf(member.path, file), tar.open(member), quota))
-      reading.read(current.get)
+    def read(path: String, stored: InputStream): Iterator[A] = {
+      close()
+      val content = unpacked(path, s"Member '$path' of file '${archive.path}' of '$dataset'", stored, quota)
+      current = Some(content)
+      reading.read(content)
     }
-  }
 
-  private def placeOf(member: String, archive: DataFile): String =
-    s"Member '$member' of file '${archive.path}' of '$dataset'"
+    override def close(): Unit = current.foreach(_.close())
+  }
 
   private def isOfFormat(path: String): Boolean = DataFormat.fits(DataFormat(format), baseName(path))
 
@@ -164,14 +149,9 @@ final case class TextFiles(dataset: String, format: String, encoding: Encoding) 
 }
 
 object TextFiles {
-  private val OthersNamed = 10
   private val HeadBytes = 64L << 10
   private val MemberBatchBytes = 32L << 20
 
   def apply(context: FormatContext, format: String): TextFiles =
     TextFiles(context.snapshot.name, format, Encoding(context.options))
-
-  /** As `datasets` leaves out `.DS_Store` and `__MACOSX/`. */
-  private def isHidden(path: String): Boolean =
-    path.split('/').exists(segment => segment != "." && segment.startsWith(".") || segment.startsWith("__"))
 }

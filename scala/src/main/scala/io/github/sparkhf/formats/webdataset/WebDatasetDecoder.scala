@@ -41,18 +41,23 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
     private val (keyAt, urlAt) = (columns.fieldNames.indexOf(Key), columns.fieldNames.indexOf(Url))
     private val url = UTF8String.fromString(file.path)
     private val setters = mutable.Map.empty[String, (PendingRow, TarMember) => Unit]
+    private val fields = tar.files.flatMap { member =>
+      Members.keyAndColumn(member.path).iterator.map { case (key, column) => Field(member, key, column) }
+    }
     private var sampleBytes = 0L
     private var ahead = nextMember()
 
     override def hasNext: Boolean = ahead.nonEmpty
 
     override def next(): PendingRow = {
-      val (draft, key, seen) = (new PendingRow(columns.size), ahead.get._2, mutable.Set.empty[String])
+      val draft = new PendingRow(columns.size)
+      val key = ahead.get.key
+      val seen = mutable.Set.empty[String]
       sampleBytes = 0
       if (keyAt >= 0) draft.values(keyAt) = UTF8String.fromString(key)
       if (urlAt >= 0) draft.values(urlAt) = url
-      while (ahead.exists(_._2 == key)) {
-        val (member, _, column) = ahead.get
+      while (ahead.exists(_.key == key)) {
+        val Field(member, _, column) = ahead.get
         if (!seen.add(column)) throw new IOException(s"it has two members '${member.path}'")
         setters.getOrElseUpdate(column, setter(column))(draft, member)
         ahead = nextMember()
@@ -60,10 +65,7 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
       draft
     }
 
-    private def nextMember(): Option[(TarMember, String, String)] = {
-      val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty).map(_.get)
-      members.map(m => Members.keyAndColumn(m.path).map(names => (m, names._1, names._2))).find(_.nonEmpty).flatten
-    }
+    private def nextMember(): Option[Field] = if (fields.hasNext) Some(fields.next()) else None
 
     private def setter(column: String): (PendingRow, TarMember) => Unit = {
       val index = columns.fieldNames.indexOf(column)
@@ -92,4 +94,7 @@ private object WebDatasetDecoder {
   val Url = "__url__"
 
   private val SparseRowsAhead = 4
+
+  /** A member, as the value of one column in the sample with this key. */
+  private final case class Field(member: TarMember, key: String, column: String)
 }

@@ -92,7 +92,7 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
           if (whole) input.stream(file) else new SparseStream(input, file, ByteRange(0, file.size), sampledBytes)
         val tar = input.closeWithPart(new Tar(stored))
         val result = new Survey(file, tar.isCompressed)
-        val members = Iterator.continually(tar.next()).takeWhile(_.nonEmpty).map(_.get)
+        val members = tar.files
         def content(member: TarMember, column: String): Array[Byte] = Members.naming(member.path) {
           MemoryLimits.checkValue(member.range.length, file.size)
           Members.unpacked(column, tar.read(member))

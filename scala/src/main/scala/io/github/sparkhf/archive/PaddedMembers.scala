@@ -4,15 +4,16 @@ import java.io.BufferedInputStream
 import java.io.FilterInputStream
 import java.io.InputStream
 
-import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream
-
 /**
- * Unpacks the members of a gzip file. Zeros may follow each, as tapes and block devices leave them. The library would
- * refuse those, and the JDK's reader would pass over a member that is cut within its header.
+ * Unpacks the members of a gzip or bzip2 file. Zeros may follow each, as tapes and block devices leave them. The library
+ * would refuse those, and the JDK's gzip reader would pass over a member that is cut within its header.
+ *
+ * @param unpack
+ *   reads one member, and no byte beyond it
  */
-private final class GzipMembers(stored: BufferedInputStream) extends InputStream {
+private final class PaddedMembers(stored: BufferedInputStream, unpack: InputStream => InputStream) extends InputStream {
   private val shared = new FilterInputStream(stored) { override def close(): Unit = () }
-  private var member = new GzipCompressorInputStream(shared)
+  private var member = unpack(shared)
 
   override def read(): Int = {
     val one = new Array[Byte](1)
@@ -23,7 +24,7 @@ private final class GzipMembers(stored: BufferedInputStream) extends InputStream
     var count = member.read(target, offset, length)
     while (count < 0 && hasMoreAfterZeros()) {
       member.close()
-      member = new GzipCompressorInputStream(shared)
+      member = unpack(shared)
       count = member.read(target, offset, length)
     }
     count
