@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from typing import Any
 
 from spark_huggingface import _logging, _login
@@ -11,6 +13,9 @@ _PROVIDER_FILE = "io/github/sparkhf/HuggingFaceSource.class"
 
 # The token for each stand-in that this process has put in a setting or statement.
 tokens: dict[str, str] = {}
+
+# When this process last cancelled all jobs, a group or a tag, by ("all", ""), ("group", id) or ("tag", tag).
+_cancelled_at: dict[tuple[str, str], float] = {}
 
 # A JVM outlives its contexts and keeps the jar, but each new context must send it to its executors again.
 _added_jar_url: str | None = None
@@ -27,6 +32,16 @@ class Callbacks:
 
     def show(self, line: str) -> None:
         _logging.show(line)
+
+    def was_cancelled(self, seconds: str, group: str, tags: str) -> bool:
+        """Whether a job with this group and these tags would have been cancelled, had it started so long ago."""
+        start = time.monotonic() - float(seconds)
+        keys = [("all", ""), ("group", group), *(("tag", tag) for tag in tags.split(","))]
+        return any(_cancelled_at.get(key, -math.inf) >= start for key in keys)
+
+
+def note_cancel(kind: str, name: str) -> None:
+    _cancelled_at[kind, name] = time.monotonic()
 
 
 def add_to_context(context: Any) -> None:

@@ -27,6 +27,9 @@ def install() -> None:
     from pyspark.sql.conf import RuntimeConfig
 
     wrap(SparkContext, "_do_init", _start_context)
+    wrap(SparkContext, "cancelAllJobs", functools.partial(_cancel, "all"))
+    wrap(SparkContext, "cancelJobGroup", functools.partial(_cancel, "group"))
+    wrap(SparkContext, "cancelJobsWithTag", functools.partial(_cancel, "tag"))
     wrap(RuntimeConfig, "set", _set)
     wrap(SparkSession, "sql", _run_sql)
     wrap(SparkSession.Builder, "getOrCreate", _build_session)
@@ -57,6 +60,12 @@ def _add_or_warn(context: Any) -> None:
         _logging.show_once(f'format("huggingface") is not available. {error}')
     else:
         _other_connector.say_which_runs()
+
+
+def _cancel(kind: str, original: Original, context: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Spark ends only jobs. The driver's own waits for the Hub ask this process whether they should end too."""
+    _classic.note_cancel(kind, str(next(iter([*args, *kwargs.values()]), "")))
+    return original(context, *args, **kwargs)
 
 
 def _stand_ins(conf: Any) -> StandIns:

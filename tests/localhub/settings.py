@@ -24,8 +24,10 @@ class Settings:
     # An owner can turn them off.
     pull_requests: bool = True
     max_operations_per_batch: int = 1000
-    # A bucket's listing shows it as it was this long ago. Look-ups by path and downloads are current.
+    # A bucket's listing shows it as it was this long ago. Downloads are current.
     bucket_listing_lag_seconds: float = 0
+    # The same for look-ups by path, which `huggingface_hub` takes to be current.
+    bucket_look_up_lag_seconds: float = 0
 
     url_lifetime_seconds: float = 3600
     # HfFileSystem accepts gzip on ranged reads, so the official clients need this off.

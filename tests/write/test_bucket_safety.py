@@ -8,7 +8,7 @@ import pytest
 
 from support.reading import column, failure, read
 from support.streams import drain, stream
-from support.writing import bucket_ids, ids, numbers, save
+from support.writing import bucket_ids, ids, numbers, save, table_name
 
 
 @pytest.fixture
@@ -47,6 +47,35 @@ def test_writes_follow_each_other_while_the_listing_shows_none(spark, hub, bucke
     save(numbers(spark, 3, 4), out, "append")
     save(read(spark, out).filter("id > 1"), out, "overwrite")
     assert seen(spark, out) == bucket_ids(hub, bucket_id) == [2, 3]
+
+
+def test_writes_are_exact_although_look_ups_lag_too(spark, hub, bucket_id, out):
+    hub.settings.bucket_listing_lag_seconds = hub.settings.bucket_look_up_lag_seconds = 0.7
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda number: save(numbers(spark, number, number + 1), out, "append"), range(2)))
+    assert seen(spark, out) == [0, 1]
+    save(read(spark, out).selectExpr("id + 10 AS id"), out, "overwrite")
+    save(numbers(spark, 12, 13), out, "append")
+    assert seen(spark, out) == sorted(bucket_ids(hub, bucket_id)) == [10, 11, 12]
+
+
+@pytest.mark.parametrize("step", range(3), ids=["claiming", "adding", "committing"])
+def test_the_advice_after_a_failed_append_gives_its_rows_once(spark, hub, bucket_id, out, hasty, step):
+    """The step is carried out, but the Hub refuses it and all that follows."""
+
+    def append():
+        save(numbers(spark, 1, 3, tasks=2), out, "append")
+
+    save(numbers(spark, 0, 1), out)
+    hub.faults.status("bucket_batch", 403, "The driver is gone", skip=step, applied=True)
+    hub.faults.status("bucket_batch", 403, "The driver is gone", skip=step, times=None)
+    message = failure(append)
+    hub.faults.clear()
+    assert ("first load the dataset" in message) == (step == 2)
+    assert sorted(column(spark.table(table_name(spark, out)))) == ([0, 1, 2] if step == 2 else [0])
+    if step < 2:
+        append()
+    assert seen(spark, out) == ids(out) == [0, 1, 2]
 
 
 def test_a_stale_rewrite_is_refused_although_the_listing_hides_the_append(spark, out, lagging):

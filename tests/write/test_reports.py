@@ -57,6 +57,22 @@ def test_buckets_and_sql_tell_too(spark, hub, repo_id, told):
     assert [line.split(" in ")[0] for line in told()] == ["Wrote 4 rows", "Wrote 1 row"]
 
 
+def test_a_stream_logs_the_line_of_each_batch(spark, repo_id, tmp_path):
+    log4j, text = spark._jvm.org.apache.logging.log4j, spark._jvm.java.io.StringWriter()
+    appender = log4j.core.appender.WriterAppender.createAppender(None, None, text, "lines", False, True)
+    appender.start()
+    logger = log4j.LogManager.getRootLogger()
+    logger.addAppender(appender)
+    (tmp_path / "rows.json").write_text('{"id": 1}')
+    rows = spark.readStream.schema("id bigint").json(str(tmp_path / "*.json"))
+    writer = rows.writeStream.format("huggingface").option("checkpointLocation", str(tmp_path / "checkpoint"))
+    try:
+        writer.trigger(availableNow=True).start(repo_id).awaitTermination()
+    finally:
+        logger.removeAppender(appender)
+    assert "Wrote 1 row in 1 file" in text.toString()
+
+
 def test_spark_connect_tells_too(spark, repo_id, told):
     with connect_session(spark) as remote:
         save(remote.range(3), repo_id)

@@ -68,7 +68,8 @@ def bucket_paths_info(hub: LocalHub, request: Request, bucket_id: str) -> Respon
     paths = request.json()["paths"]
     if len(paths) > MAX_PATHS:
         raise Refusal(413, f"At most {MAX_PATHS} paths can be asked for at once")
-    return json_response([_entry(bucket, path, bucket.files[path]) for path in paths if path in bucket.files])
+    files, _ = bucket.as_listed(hub.settings.bucket_look_up_lag_seconds)
+    return json_response([_entry(bucket, path, files[path]) for path in paths if path in files])
 
 
 @route("api", "POST", "/api/buckets/{id}/batch")

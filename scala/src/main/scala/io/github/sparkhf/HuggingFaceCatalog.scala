@@ -11,6 +11,7 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 import org.slf4j.LoggerFactory
 
+import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.catalog._
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.CatalogAbsence
@@ -56,10 +57,12 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
     }
 
   override def loadTable(table: Identifier, version: String): Table =
-    read(table, datasets.open(TableName.of(table), version = Some(version)))
+    Cancellable(read(table, datasets.open(TableName.of(table), version = Some(version))))
 
-  override def loadTable(table: Identifier, micros: Long): Table =
-    read(table, datasets.open(TableName.of(table), time = Some(Instant.EPOCH.plus(micros, ChronoUnit.MICROS))))
+  override def loadTable(table: Identifier, micros: Long): Table = {
+    val time = Instant.EPOCH.plus(micros, ChronoUnit.MICROS)
+    Cancellable(read(table, datasets.open(TableName.of(table), time = Some(time))))
+  }
 
   override def loadTable(table: Identifier, privileges: JavaSet[TableWritePrivilege]): Table = {
     val open = existing(table).getOrElse(throw CatalogAbsence.noSuchTable(table))
@@ -127,8 +130,13 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   private def read(table: Identifier, open: OpenDataset): Table =
     new SplitTable(label(table), open, options, isTarget = false)
 
-  private def existing(table: Identifier): Option[OpenDataset] =
-    datasets.ifPresent(Some(datasets.openForWriting(TableName.of(table))).filter(_.hasSplit)).getOrElse(None)
+  private def existing(table: Identifier): Option[OpenDataset] = {
+    val found = datasets.ifPresent {
+      val open = datasets.openForWriting(TableName.of(table))
+      if (open.hasSplit) Some(open) else None
+    }
+    found.getOrElse(None)
+  }
 
   private def stage(
       table: Identifier,

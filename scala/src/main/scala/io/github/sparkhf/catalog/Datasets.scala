@@ -4,6 +4,7 @@ import java.time.Instant
 
 import org.apache.spark.sql.SparkSession
 
+import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.DatasetLayout
@@ -56,7 +57,7 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
     val source = Source.open(SparkSession.active, read)
     val snapshot = source.snapshot match {
       case head: RepoSnapshot =>
-        val repo = time.fold(head)(asOf(head, _))
+        val repo = time.map(asOf(head, _)).getOrElse(head)
         snapshots.get((repo.api.client.access, repo.name, repo.commitId))(repo)
       case other if time.isEmpty => other
       case other => throw CatalogErrors.noHistory(other.name)
@@ -74,11 +75,11 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
 
   /** The names of an owner's datasets. */
   def of(owner: String): Seq[String] =
-    RepoApi.idsOf(new HubClient(access), owner).map(baseName)
+    Cancellable(RepoApi.idsOf(new HubClient(access), owner)).map(baseName)
 
   /** The result, or why there is no such dataset, config or split. Any other failure is thrown. */
   def ifPresent[A](find: => A): Either[HuggingFaceException, A] =
-    try Right(find)
+    try Right(Cancellable(find))
     catch {
       case absent: NoSuchData => Left(absent)
       case error: HubError if error.meansNoRepo(access.token.nonEmpty) => Left(error)

@@ -38,7 +38,7 @@ final class PythonCaller private[compat] (connection: ClientServerConnection) {
   def call(method: String, arguments: String*): String =
     String.valueOf(Protocol.getReturnValue(send(method, arguments), null))
 
-  def hasPackage: Boolean = {
+  def hasPackage: Boolean = connection.synchronized {
     val isMissing = Protocol.isError(send("is_listening", Nil))
     // Py4J then takes the rest of that call for a second one, and refuses it too. This reads the second refusal.
     if (isMissing) connection.sendCommand("")
@@ -47,6 +47,7 @@ final class PythonCaller private[compat] (connection: ClientServerConnection) {
 
   private def send(method: String, arguments: Seq[String]): String = {
     val encoded = arguments.map(text => s"${Protocol.STRING_TYPE}${StringUtil.escape(text)}")
-    connection.sendCommand((Seq("c", "spark_huggingface", method) ++ encoded).mkString("", "\n", "\ne\n"))
+    val command = (Seq("c", "spark_huggingface", method) ++ encoded).mkString("", "\n", "\ne\n")
+    connection.synchronized(connection.sendCommand(command))
   }
 }

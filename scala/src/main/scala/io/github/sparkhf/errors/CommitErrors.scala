@@ -45,6 +45,13 @@ object CommitErrors {
   def notStaged(failure: OutcomeUnknown): UnavailableException =
     new UnavailableException("HF_HUB_UNAVAILABLE", s"${failure.problem} The branch is as it was.", failure)
 
+  def cancelled(target: String): UnavailableException = new UnavailableException(
+    "HF_OUTCOME_UNKNOWN",
+    s"The write to the $target was cancelled during its commit. A request that the Hub already has may land within " +
+      "a minute: all of the write, or none. Look at the dataset before you run it again; with the option write_id, " +
+      "a rerun is always safe."
+  )
+
   def mayHaveLanded(failure: HuggingFaceException): UnavailableException = new UnavailableException(
     "HF_OUTCOME_UNKNOWN",
     s"${HubErrors.withoutCode(failure)} The Hub did not say whether the write landed: all of it did, or none. Look " +

@@ -4,6 +4,9 @@ package io.github.sparkhf.errors
 object HubErrors {
   private val HowToLogIn = "set the option 'token' or HF_TOKEN, or run `hf auth login` on the driver"
 
+  def cancelled(): UnavailableException =
+    new UnavailableException("HF_CANCELLED", "The wait for the Hub was cancelled. Nothing was written.")
+
   /** Tells from the answer what went wrong, and so what the user can do. */
   def refused(action: String, answer: HubAnswer, hasToken: Boolean): HubError = {
     def said(advice: String) = s"Could not $action: $advice ($answer)."

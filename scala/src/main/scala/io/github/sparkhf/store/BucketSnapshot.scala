@@ -2,6 +2,7 @@ package io.github.sparkhf.store
 
 import scala.collection.concurrent.TrieMap
 
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.PathErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
@@ -34,13 +35,23 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   }
 
   /**
-   * Lists a folder, which is given from the bucket's root.
+   * The whole folder for a writer, who always needs its journal, and so looks for that during the listing.
    *
    * @param alsoLookUp
    *   paths about which the listing is not to be believed
    */
-  def view(folder: String, alsoLookUp: BucketJournal => Seq[String] = _ => Nil): BucketView = {
-    val listed = api.files(folder)
+  def viewForWriting(alsoLookUp: BucketJournal => Seq[String]): BucketView = {
+    val listing = Background.driver.submit(api.files(root))
+    if (!journals.contains(root)) BucketView.atHead(api, root).foreach(journals(root) = _)
+    corrected(root, Background.await(listing), alsoLookUp)
+  }
+
+  /** Corrects the listing of a folder, which is given from the bucket's root. */
+  private def corrected(
+      folder: String,
+      listed: Vector[RemoteFile],
+      alsoLookUp: BucketJournal => Seq[String]
+  ): BucketView = {
     val hashes = listed.map(file => file.path -> file.xetHash).toMap
     def isInside(path: String) = folder.isEmpty || path.startsWith(folder + "/")
     val missing = expected.map(prefix + _).filter(path => isInside(path) && !hashes.contains(path))
@@ -66,7 +77,8 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
 
   override protected def fetchListing(folder: String): Vector[DataFile] = {
     val before = if (hasLookedUp) journals.get(root) else None
-    val files = view((prefix + folder).stripSuffix("/")).files
+    val located = (prefix + folder).stripSuffix("/")
+    val files = corrected(located, api.files(located), _ => Nil).files
     if (before.exists(journal => wasRewritten(folder, journal.last, journals(root).last)))
       throw PathErrors.fileChanged(BucketSnapshot.Readme, name)
     source.expect(files.filterNot(_.path.contains(BucketJournal.Folder + "/")).map(dataFile))

@@ -71,6 +71,8 @@ object BucketView {
       val hasMoved = known.zip(now).exists { case (before, after) =>
         !after.exists(journal => journal.lastHash == before.lastHash && journal.openSlot == before.openSlot)
       }
+      // A download may be ahead of the look-ups, and then an immediate repeat would find the same.
+      if (now.contains(None)) api.client.backOff(math.min((MaxLookUps - triesLeft) / 3, 3))
       val isAsked = asked.toSet
       if (hasMoved || !now.flatten.flatMap(doubts).forall(isAsked))
         lookUp(known.zip(now).map { case (before, after) => after.getOrElse(before) }, triesLeft - 1)
@@ -80,6 +82,12 @@ object BucketView {
       }
     }
     lookUp(journals, MaxLookUps)
+  }
+
+  /** The journal as its `head` names it, if it has one. Later commits may follow. */
+  def atHead(api: BucketApi, home: String): Option[BucketJournal] = {
+    val unread = BucketJournal(home)
+    updated(api, unread, api.find(Seq(unread.head))).filter(_.last.slot > 0)
   }
 
   /** Nothing if one of the files changed before it could be read. A journal that was deleted starts anew. */

@@ -1,5 +1,6 @@
 package io.github.sparkhf.write
 
+import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CommitErrors
@@ -34,8 +35,11 @@ final class WriteJob private (
 
   private val partitionFolders = PartitionFolders(request.schema, partitionBy, encoding.features)
 
-  private lazy val uploader: Uploader = {
-    val samplePath = sample.fold(start.usualPath)(_.files.head._1)
+  private lazy val uploader: Uploader = Cancellable {
+    val samplePath = sample match {
+      case Some(change) => change.files.head._1
+      case None => start.usualPath
+    }
     val cardCheck = Background.driver.submit(sample.foreach(destination.checkCard))
     val opened = destination.open(samplePath, if (request.mode == WriteMode.Append) Nil else start.ownFiles)
     checkPrivate()
@@ -58,9 +62,9 @@ final class WriteJob private (
   def commit(written: Seq[WrittenFile]): Unit =
     if (isSettled) WriteReport.skipped(target)
     else if (written.nonEmpty || mattersWithoutRows) {
-      val files = if (written.nonEmpty) written else Seq(placeholder())
+      val files = if (written.nonEmpty) written else Seq(Cancellable(placeholder()))
       guard.publishing {
-        destination.publish(files.map(_.stored), changeFor(files)) match {
+        Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(changeFor(files))) match {
           case Some(address) => WriteReport.published(target, files, address, destination.created)
           case None => WriteReport.skipped(target)
         }
@@ -76,10 +80,10 @@ final class WriteJob private (
     if (request.batch.isDefined) !request.keepsRows && start.own.exists(_.hasRows)
     else !onlyAddsRows(start)
 
-  private def onlyAddsRows(state: DatasetState): Boolean =
-    request.keepsRows && state.ownFiles.nonEmpty && !state.ownFiles.exists(
-      request.clears
-    ) && request.options.card.isEmpty
+  private def onlyAddsRows(state: DatasetState): Boolean = {
+    val removesNothing = request.keepsRows && !state.ownFiles.exists(request.clears)
+    state.ownFiles.nonEmpty && removesNothing && request.options.card.isEmpty
+  }
 
   private def changeFor(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
     val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
@@ -110,7 +114,7 @@ object WriteJob {
   private val SampleFile = WrittenFile(StoredObject(0, None, None), 1, Encoded(0), "")
 
   /** Reads the dataset and refuses what cannot succeed, but changes nothing. */
-  def plan(request: WriteRequest, origin: RowOrigin): WriteJob = {
+  def plan(request: WriteRequest, origin: RowOrigin): WriteJob = Cancellable {
     val schemaPlan = new SchemaPlan(request, origin)
     val destination = Destination(request, origin.table)
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))

@@ -115,7 +115,7 @@ private[exchange] final class BucketStore(bucket: BucketApi, root: String) exten
   private val api = new BucketWriteApi(bucket)
 
   private lazy val uploader: Uploader = {
-    def connect() = XetUploader.open(bucket.client, api.xetTokenPath, name, withSha256 = false, Nil)
+    def connect() = XetUploader.open(bucket.client, api.xetTokenPath, name, withSha256 = false)
     try connect()
     catch {
       case error: HubError if bucket.isMissing(error) =>

@@ -10,6 +10,15 @@ import io.github.sparkhf.hub.upload.Uploader
 final class XetUploader private (cas: CasAccess, withSha256: Boolean, replaced: Vector[XetFile]) extends Uploader {
   override def start(traffic: Traffic): Upload =
     new XetUpload(cas, new HubClient(cas.hub, traffic).persistent, withSha256, replaced)
+
+  /** For a write that replaces these files, whose chunks it is likely to repeat. */
+  def replacing(files: Seq[RemoteFile]): XetUploader = {
+    val candidates = for {
+      file <- files.toVector if file.size > XetUpload.SmallFileSize
+      hash <- file.xetHash
+    } yield XetFile(file.path, file.size, hash)
+    new XetUploader(cas, withSha256, candidates.sortBy(-_.size).take(XetUploader.MostReplacedFiles))
+  }
 }
 
 object XetUploader {
@@ -24,22 +33,10 @@ object XetUploader {
    *   the `xet-write-token` path of the repo or bucket
    * @param withSha256
    *   repos of storage version 1 name their files by SHA-256; elsewhere that pass is saved
-   * @param replaced
-   *   the files that the write replaces, whose chunks it is likely to repeat
    */
-  def open(
-      client: HubClient,
-      tokenPath: String,
-      name: String,
-      withSha256: Boolean,
-      replaced: Seq[RemoteFile]
-  ): XetUploader = {
+  def open(client: HubClient, tokenPath: String, name: String, withSha256: Boolean): XetUploader = {
     val cas = new CasAccess(client.access, tokenPath, name)
     cas.token(client)
-    val candidates = for {
-      file <- replaced.toVector if file.size > XetUpload.SmallFileSize
-      hash <- file.xetHash
-    } yield XetFile(file.path, file.size, hash)
-    new XetUploader(cas, withSha256, candidates.sortBy(-_.size).take(MostReplacedFiles))
+    new XetUploader(cas, withSha256, Vector.empty)
   }
 }

@@ -1,7 +1,6 @@
 package io.github.sparkhf.write.commit
 
-import scala.annotation.tailrec
-
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
@@ -9,7 +8,6 @@ import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.Urls
-import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader
 import io.github.sparkhf.store._
@@ -39,6 +37,8 @@ private final class BucketDestination private (
   private var wasCreated = false
   private var uploader: Uploader = _
   private var exists = true
+  // The token for uploads is fetched while the folder is read. It is of no use if the bucket is missing.
+  private val earlyUploader = Background.driver.submit(newUploader())
   private var latest: BucketState = {
     val snapshot = new BucketSnapshot(bucket, root)
     try read(snapshot)
@@ -56,8 +56,8 @@ private final class BucketDestination private (
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
     if (!exists) wasCreated = api.create(request.options.isPrivate)
-    val likely = replaced.map(Destination.remote)
-    uploader = XetUploader.open(bucket.client, api.xetTokenPath, before.name, withSha256 = false, likely)
+    val opened = if (exists) Background.await(earlyUploader) else newUploader()
+    uploader = opened.replacing(replaced.map(Destination.remote))
     uploader
   }
 
@@ -66,7 +66,7 @@ private final class BucketDestination private (
 
   override def isPrivate(): Boolean = patient.isPrivate()
 
-  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String] = {
+  override def publish(plan: Snapshot => Option[Change]): Option[String] = {
     val committed = new BucketPublisher(bucket, uploader, () => look()).publish(latest, isAppend) { (state, id) =>
       writeId = id
       plan(dataset(state)).map(change => change.copy(deletes = change.deletes ++ crashedRun(state).map(_.path)))
@@ -75,23 +75,24 @@ private final class BucketDestination private (
     committed.map(_ => if (root.isEmpty) page else s"$page/tree/${Urls.path(root)}")
   }
 
+  private def newUploader(): XetUploader =
+    XetUploader.open(bucket.client, api.xetTokenPath, s"buckets/${bucket.id}", withSha256 = false)
+
   private def look(): BucketState = {
     latest = read(latest.snapshot.again(latest.files.map(_.path), patient))
     latest
   }
 
   /** Also finishes the last commit, whose writer may have died. That changes nothing for the connector's readers. */
-  @tailrec private def read(snapshot: BucketSnapshot): BucketState = {
+  private def read(snapshot: BucketSnapshot): BucketState = {
     val state = BucketState.read(snapshot, request.receipt.map(_.path).toSeq)
     val journal = state.journal
     val writer = new BucketWriteApi(snapshot.api)
-    if (journal.isLastFinal) writer.delete(state.undoneFiles.map(journal.located))
-    if (!journal.isUnfinished || !journal.isLastFinal) state
-    else {
-      writer.delete(state.leftovers.keys.toSeq.map(journal.located))
-      writer.delete(journal.lastClaim)
-      read(snapshot.again(Nil))
+    if (journal.isLastFinal) {
+      writer.delete((state.undoneFiles ++ state.leftovers.keys).map(journal.located))
+      if (journal.isUnfinished) writer.delete(journal.lastClaim)
     }
+    state
   }
 
   /** The files of a run with this `write_id` or stream batch that kept no journal and left no receipt. */

@@ -15,6 +15,7 @@ import io.github.sparkhf.errors.BucketErrors
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
+import io.github.sparkhf.hub.http.WaitLog
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.BucketView
@@ -25,6 +26,9 @@ import io.github.sparkhf.write.plan.Change
  * Commits one write to a folder's `BucketJournal`: claim a slot, see that nobody else has, add the files, commit, and
  * only then delete. Writers that meet at a slot withdraw and try again. A writer whose claim goes quiet is passed, and
  * its write is undone; if it was only slow, it finds that out and starts again.
+ *
+ * Look-ups should be current. In case they lag, a writer believes only one that shows its own last step, since that one
+ * also shows all that others did before.
  *
  * @param look
  *   reads the folder anew
@@ -38,6 +42,7 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
   private val traffic = bucket.client.traffic
   private var losses = 0
   private var timesPassed = 0
+  private var lookUpsLag = false
 
   /**
    * @param start
@@ -91,21 +96,24 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
     }
     private val uploadedRecord = upload(record.bytes)
 
-    /** Whether the change is committed for good. If not, readers do not see it. */
+    /** Tries to commit, and tells whether that holds for good. If it does not, readers do not see the change. */
     def commit(): Boolean = {
       BucketView.remember(uploadedRecord.xetHash.mkString, record, uploadedRecord.size)
       val claimedAt = System.nanoTime()
       def isWithinLease = millisSince(claimedAt) < LeaseMillis
       putRecord(passing ++ claim)
-      if (!holdsSlot()) {
+      if (!winsSlot()) {
         withdraw(millisSince(claimedAt))
         false
       } else {
         addFiles()
-        val isCommitted = (isWithinLease || holdsSlot()) && {
+        val isCommitted = (isWithinLease || holdsSlot(lookUpSlot())) && {
           try {
             putRecord(Seq(journal.done(slot), journal.head))
-            isWithinLease || survived(id)
+            (isWithinLease && !lookUpsLag) || {
+              awaitLookUp(api.bucket.find(Seq(journal.done(slot))))(_.nonEmpty)
+              survived(id)
+            }
           } catch { case error: HuggingFaceException => throw BucketErrors.outcomeUnknown(state.snapshot.name, error) }
         }
         if (!isCommitted) timesPassed += 1
@@ -120,12 +128,19 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
     private def putRecord(paths: Seq[String]): Unit = api.add(paths.map(_ -> uploadedRecord))
 
-    /** Whether the claim is intact, and all that the journal has gained. */
-    private def holdsSlot(): Boolean = {
-      val files = api.bucket.find(journal.namesUpTo(slot) :+ journal.head)
-      val found = files.map(file => file.path -> file.xetHash.mkString).toMap
-      claim.forall(found.get(_) == uploadedRecord.xetHash) &&
-      (found -- claim -- passing).forall { case (path, hash) => journal.found.get(path).contains(hash) }
+    /** The hashes of the journal's files up to the slot, by path. */
+    private def lookUpSlot(): Map[String, String] =
+      api.bucket.find(journal.namesUpTo(slot) :+ journal.head).map(file => file.path -> file.xetHash.mkString).toMap
+
+    private def winsSlot(): Boolean = holdsSlot(awaitLookUp(lookUpSlot())(found => hasClaim(found) || hasRival(found)))
+
+    private def holdsSlot(found: Map[String, String]): Boolean = hasClaim(found) && !hasRival(found)
+
+    private def hasClaim(found: Map[String, String]): Boolean = claim.forall(found.get(_) == uploadedRecord.xetHash)
+
+    /** Whether another writer has added to the journal since this attempt was planned. */
+    private def hasRival(found: Map[String, String]): Boolean = found.exists { case (path, hash) =>
+      !uploadedRecord.xetHash.contains(hash) && !passing.contains(path) && !journal.found.get(path).contains(hash)
     }
 
     private def withdraw(tookMillis: Long): Unit = {
@@ -146,6 +161,19 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
           throw error
       }
     }
+  }
+
+  /** Repeats a look-up until it shows this writer's last step, or for twice as long as a listing may lag. */
+  private def awaitLookUp[A](lookUp: => A)(isCurrent: A => Boolean): A = {
+    val start = System.nanoTime()
+    var found = lookUp
+    while (!isCurrent(found) && millisSince(start) < MaxLagMillis) {
+      lookUpsLag = true
+      WaitLog(s"show a write to bucket '${bucket.id}'", millisSince(start) / 1000, "its look-ups lag")
+      Thread.sleep(PollMillis + millisSince(start) / 20)
+      found = lookUp
+    }
+    found
   }
 
   /** Whether a commit that came late is one that all later writes build on. */
@@ -211,6 +239,7 @@ private object BucketPublisher {
   private val MillisPerFile = 2L
 
   private val PollMillis = 100L
+  private val MaxLagMillis = 60000L
   private val MaxBackOffMillis = 10000L
   private val MaxLosses = 100
 

@@ -106,6 +106,6 @@ private object BucketState {
         val replaced = if (journal.isUnfinished) journal.last.deletes.keys else Nil
         (Card.FileNames ++ texts ++ undone ++ claimedTexts ++ replaced).map(journal.located)
       }
-    new BucketState(snapshot, snapshot.view(snapshot.root, doubts))
+    new BucketState(snapshot, snapshot.viewForWriting(doubts))
   }
 }

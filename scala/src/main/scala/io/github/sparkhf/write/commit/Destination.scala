@@ -3,7 +3,6 @@ package io.github.sparkhf.write.commit
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.http.HubClient
-import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Location
@@ -49,7 +48,7 @@ private[write] trait Destination {
    * @return
    *   the web address of the result, unless there was nothing to change
    */
-  def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String]
+  def publish(plan: Snapshot => Option[Change]): Option[String]
 }
 
 private[write] object Destination {

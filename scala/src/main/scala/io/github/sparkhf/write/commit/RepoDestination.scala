@@ -11,7 +11,6 @@ import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi.UploadRule
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.upload.LfsUploader
-import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader
 import io.github.sparkhf.options.WriteOptions
@@ -41,7 +40,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   override val before: Snapshot =
     start.getOrElse(new InMemorySnapshot(new RepoSnapshot(new RepoApi(client, id), branch), Nil))
 
-  private def api = new RepoWriteApi(start.fold(new RepoApi(client, id))(_.api))
+  private def api = new RepoWriteApi(start.map(_.api).getOrElse(new RepoApi(client, id)))
 
   /** The branch that uploads are made in the name of. */
   private def existingBranch = if (isNewBranch) DefaultBranch else branch
@@ -58,7 +57,10 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
     val tokenPath = api.xetTokenPath(existingBranch, options.createPullRequest)
     if (!client.access.xetEnabled) lfs()
     else
-      try XetUploader.open(client, tokenPath, api.repo.id, withSha256 = !needsXet, replaced.map(Destination.remote))
+      try
+        XetUploader
+          .open(client, tokenPath, api.repo.id, withSha256 = !needsXet)
+          .replacing(replaced.map(Destination.remote))
       catch { case error: HubError if !needsXet && NotOffered(error.status) && !error.isLimit => lfs() }
   }
 
@@ -70,7 +72,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
   override def checkCard(change: Change): Unit =
     for ((path, text) <- change.cards if path == Card.Readme) new RepoWriteApi(new RepoApi(client, id)).checkCard(text)
 
-  override def publish(uploaded: Seq[StoredObject], plan: Snapshot => Option[Change]): Option[String] = {
+  override def publish(plan: Snapshot => Option[Change]): Option[String] = {
     val repo = new RepoApi(client.persistent, api.repo.id)
     val publisher = new RepoPublisher(
       new HubCommitApi(repo, branch),
@@ -101,7 +103,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
 
   private def lfs(): Uploader = {
     if (!options.createPullRequest && !branch.startsWith("refs/pr/")) api.checkPermission()
-    LfsUploader(client.access, api.repo.id, Some(existingBranch).filterNot(_ => options.createPullRequest))
+    LfsUploader(client.access, api.repo.id, if (options.createPullRequest) None else Some(existingBranch))
   }
 
   private def uploadRules(writer: RepoWriteApi, files: Seq[(String, Long)]): Seq[UploadRule] = {
