@@ -24,7 +24,7 @@ final case class Card(
 
   /** The README's front matter, with the keys of `.huggingface.yaml` in place of its own. */
   lazy val data: ObjectNode = {
-    val merged = readme.fold(Json.obj())(Card.parse)
+    val merged = Card.parse(readme.getOrElse(""))
     standaloneYaml.foreach(text => merged.setAll[JsonNode](Card.parseYaml(text)))
     merged
   }
@@ -89,8 +89,9 @@ object Card {
 
   /** The front matter of a README; empty if it has none. */
   def parse(readme: String): ObjectNode =
-    FrontMatter.findPrefixMatchOf(readme.stripPrefix(ByteOrderMark)).fold(Json.obj()) { found =>
-      YamlReader.read(found.group(2), Readme)
+    FrontMatter.findPrefixMatchOf(readme.stripPrefix(ByteOrderMark)) match {
+      case Some(found) => YamlReader.read(found.group(2), Readme)
+      case None => Json.obj()
     }
 
   /** The keys of `.huggingface.yaml`. */

@@ -20,8 +20,10 @@ final class RepoApi(val client: HubClient, val id: String) {
 
   /** The commit that a branch, tag or commit id names now; without one, the default branch. */
   def head(revision: Option[String], withConfigs: Boolean = false): Head = {
-    val path = revision.fold(base)(name => s"$base/revision/${Urls.segment(name)}")
-    val action = s"open dataset '$id'" + revision.fold("")(name => s" at revision '$name'")
+    val (path, action) = revision match {
+      case Some(name) => (s"$base/revision/${Urls.segment(name)}", s"open dataset '$id' at revision '$name'")
+      case None => (base, s"open dataset '$id'")
+    }
     val fields = if (withConfigs) "expand=sha&expand=cardData" else "expand=sha"
     val info = client.json(client.request("GET", s"$path?$fields", action))
     val commit = info.text("sha").getOrElse(throw HubErrors.noCommit(id))

@@ -19,7 +19,10 @@ private[store] final class ResolveBudget extends Serializable {
     for (stated <- RateLimits.quotas(response) if stated.name == "resolvers") quota = Some(stated)
 
   def allows(file: DataFile): Boolean = {
-    val (left, size) = quota.fold((RateLimits.SmallestQuota, RateLimits.SmallestQuota))(q => (q.leftNow, q.size))
+    val (left, size) = quota match {
+      case Some(stated) => (stated.leftNow, stated.size)
+      case None => (RateLimits.SmallestQuota, RateLimits.SmallestQuota)
+    }
     val reserve = if (file.size <= SmallFileSize) ReserveAtSmallFiles else ReserveAtLargeFiles
     // A thousand executors would spend the quota before any of them saw it fall, so a large scan never begins to.
     filesListed <= size * (1 - ReserveAtLargeFiles) && left >= size * reserve

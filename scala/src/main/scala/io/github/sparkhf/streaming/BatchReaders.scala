@@ -23,18 +23,20 @@ private final class BatchReaders(withMetadata: Option[StructType]) extends Parti
 
   override def createReader(partition: InputPartition): PartitionReader[InternalRow] = {
     val rows = using(partition)(_.createReader(_))
-    withMetadata.fold(rows) { columns =>
-      new PartitionReader[InternalRow] {
-        private val rotate = Rows.picking(columns, columns.indices.tail :+ 0)
+    withMetadata match {
+      case None => rows
+      case Some(columns) =>
+        new PartitionReader[InternalRow] {
+          private val rotate = Rows.picking(columns, columns.indices.tail :+ 0)
 
-        override def next(): Boolean = rows.next()
+          override def next(): Boolean = rows.next()
 
-        override def get(): InternalRow = rotate(rows.get())
+          override def get(): InternalRow = rotate(rows.get())
 
-        override def currentMetricsValues(): Array[CustomTaskMetric] = rows.currentMetricsValues()
+          override def currentMetricsValues(): Array[CustomTaskMetric] = rows.currentMetricsValues()
 
-        override def close(): Unit = rows.close()
-      }
+          override def close(): Unit = rows.close()
+        }
     }
   }
 

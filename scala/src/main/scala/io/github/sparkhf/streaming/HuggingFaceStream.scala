@@ -54,7 +54,7 @@ final class HuggingFaceStream(
   override def deserializeOffset(json: String): Offset = StreamOffset.parse(json)
 
   override def getDefaultReadLimit: ReadLimit =
-    options.maxFilesPerTrigger.fold(ReadLimit.allAvailable)(ReadLimit.maxFiles)
+    options.maxFilesPerTrigger.map(ReadLimit.maxFiles).getOrElse(ReadLimit.allAvailable)
 
   override def prepareForTriggerAvailableNow(): Unit = followsChanges = false
 
@@ -91,11 +91,13 @@ final class HuggingFaceStream(
       if (file.isEmpty) refuseLoss(Seq(entry), state, "before its batch was done", wereOnlyDeleted = true)
       file.map(entry.split -> _)
     }
-    state.dataset.filter(_ => files.nonEmpty).fold(Array.empty[InputPartition]) { dataset =>
-      val segments =
-        files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
-      val batch = scan.over(dataset.copy(segments = segments), withMetadata.getOrElse(scan.readSchema))
-      batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
+    state.dataset match {
+      case Some(dataset) if files.nonEmpty =>
+        val segments =
+          files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
+        val batch = scan.over(dataset.copy(segments = segments), withMetadata.getOrElse(scan.readSchema))
+        batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
+      case _ => Array.empty
     }
   }
 

@@ -34,7 +34,7 @@ object Patience {
 
   /** @param maxWait the option `max_wait` */
   def from(variable: String => Option[String], maxWait: Option[String]): Patience = {
-    def timeout(name: String): Int = variable(name).fold(0)(seconds(name, _))
+    def timeout(name: String): Int = variable(name).map(seconds(name, _)).getOrElse(0)
     Patience(
       timeout("HF_HUB_ETAG_TIMEOUT"),
       timeout("HF_HUB_DOWNLOAD_TIMEOUT"),

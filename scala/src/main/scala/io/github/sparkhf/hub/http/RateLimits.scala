@@ -23,7 +23,12 @@ object RateLimits {
     response.header("RateLimit").toList.flatMap(Limit.findAllMatchIn).map { found =>
       val policy =
         response.header("RateLimit-Policy").flatMap(Policy.findAllMatchIn(_).find(_.group(1) == found.group(1)))
-      Quota(found.group(1), found.group(2).toInt, policy.fold(SmallestQuota)(_.group(2).toInt), found.group(3).toInt)
+      Quota(
+        found.group(1),
+        found.group(2).toInt,
+        policy.map(_.group(2).toInt).getOrElse(SmallestQuota),
+        found.group(3).toInt
+      )
     }
 
   /**

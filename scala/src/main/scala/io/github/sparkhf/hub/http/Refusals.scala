@@ -31,11 +31,14 @@ object Refusals {
       errors.map(_.map(e => e.text("message").getOrElse(e.asText)).mkString("; ")).orElse(json.text("message"))
     }
     val text = fromJson.orElse(response.header("X-Error-Message")).getOrElse(withoutMarkup(body))
-    val scrubbed = access.token.fold(text)(token => text.replace(token.value, "<token>"))
+    val scrubbed = access.token.map(token => text.replace(token.value, "<token>")).getOrElse(text)
     Urls.withoutQueries(scrubbed).replaceAll("\\s+", " ").trim.take(MaxReasonLength)
   }
 
   // Object stores echo the signature in other elements of their XML errors.
   private def withoutMarkup(body: String): String =
-    "<Message>([^<]*)</Message>".r.findFirstMatchIn(body).fold(body.replaceAll("<[^<>]*>", " "))(_.group(1))
+    "<Message>([^<]*)</Message>".r.findFirstMatchIn(body) match {
+      case Some(message) => message.group(1)
+      case None => body.replaceAll("<[^<>]*>", " ")
+    }
 }

@@ -15,8 +15,10 @@ final class Response private[http] (val url: String, head: HttpResponse, val bod
   val status: Int = head.getStatusLine.getStatusCode
 
   /** Repeated headers are joined by commas. */
-  def header(name: String): Option[String] =
-    Some(head.getHeaders(name)).filter(_.nonEmpty).map(_.map(_.getValue).mkString(", "))
+  def header(name: String): Option[String] = {
+    val values = head.getHeaders(name).map(_.getValue)
+    if (values.isEmpty) None else Some(values.mkString(", "))
+  }
 
   lazy val bytes: Array[Byte] = IOUtils.toByteArray(body)
 

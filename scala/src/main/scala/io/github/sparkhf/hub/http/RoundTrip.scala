@@ -38,7 +38,7 @@ private[http] object RoundTrip {
       traffic.track(call) {
         val head = Connections.client.execute(new HttpHost(url.getHost, url.getPort, url.getProtocol), call, context)
         val entity = Option(head.getEntity)
-        val body = counted(entity.fold[InputStream](new ByteArrayInputStream(Array.empty))(_.getContent), moved)
+        val body = counted(entity.map(_.getContent).getOrElse(new ByteArrayInputStream(Array.empty)), moved)
         try handle(new Response(request.url, head, body))
         finally {
           // A connection is reused only if its answer was read to the end.

@@ -33,7 +33,7 @@ private[xet] object Shard {
   }
 
   private def write(file: Option[File], listings: Seq[Listing], firstChunk: Option[XetHash]): Array[Byte] = {
-    val fileRecords = file.fold(0)(file => 1 + 2 * file.terms.size + file.sha256.size)
+    val fileRecords = file.map(file => 1 + 2 * file.terms.size + file.sha256.size).getOrElse(0)
     val out = LittleEndian.allocate(RecordSize * (3 + fileRecords + listings.map(_.chunks.size + 1).sum))
     record(out, Magic, Version.toInt)
     file.foreach(writeFile(out, _))

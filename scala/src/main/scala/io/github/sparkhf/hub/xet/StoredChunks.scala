@@ -41,7 +41,8 @@ private[xet] final class StoredChunks private (shard: ByteBuffer, key: XetHash, 
     else {
       val record = (index(at) & RecordMask).toInt
       val header = headers(-Arrays.binarySearch(headers, record) - 2)
-      Some(Place(new StoredXorb(header), record - header - 1)).filter(place => place.xorb.holds(place.index, chunk))
+      val place = Place(new StoredXorb(header), record - header - 1)
+      if (place.xorb.holds(place.index, chunk)) Some(place) else None
     }
   }
 

@@ -1,7 +1,6 @@
 package io.github.sparkhf.write.plan
 
-import org.slf4j.LoggerFactory
-
+import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
@@ -40,7 +39,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     val (kept, deleted) = keptAndDeleted(files)
     val placement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
     for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption if files.head.stored.size > 0)
-      ChangePlanner.log.warn(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
+      Notices.tell(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
     val rows = files.map(_.rows).sum
     val cards =
       if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, placement.paths, files, features)) Nil
@@ -77,7 +76,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     (kept, (dropped ++ leftovers).distinct.filter(isOurs).map(_.path))
   }
 
-  /** One that also stands for the empty split of a narrower config has to stay. */
+  /** A file without rows can go, unless it also stands for the empty split of a narrower config. */
   private def isOwnPlaceholder(file: DataFile): Boolean = isPlaceholder(file) && !isUsedElsewhere(file)
 
   private def isUsedElsewhere(file: DataFile): Boolean = bystanders.exists(_.takes(file.path))
@@ -112,8 +111,4 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
           (options.split -> (kept.map(_.path) ++ paths))
         inferred.splitNames.map(name => name -> inferred.files(name).map(_.path)).toMap == wanted
       }
-}
-
-private object ChangePlanner {
-  private val log = LoggerFactory.getLogger(classOf[ChangePlanner])
 }

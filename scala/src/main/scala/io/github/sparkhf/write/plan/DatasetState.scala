@@ -38,7 +38,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   val own: Option[ExistingSplit] = splits.find(split => split.config.name == configName && split.name == options.split)
   val others: Seq[ExistingSplit] = splits.filterNot(own.contains)
   val siblings: Seq[ExistingSplit] = others.filter(split => split.config.name == configName && split.files.nonEmpty)
-  val ownFiles: Seq[DataFile] = own.fold(Seq.empty[DataFile])(_.files)
+  val ownFiles: Seq[DataFile] = own.map(_.files).getOrElse(Nil)
 
   val label: String = s"${DatasetState.label(configName, options.split)} of ${snapshot.name}"
 
@@ -134,7 +134,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     if (matching.size == 1) Some(matching.head.name) else None
   }
 
-  /** Not if a split of another name would take the new files there. */
+  /** The folder that the config's other splits share, unless one of them would take the new files there. */
   private def siblingsFolder: Option[String] =
     siblings.map(split => ShardPaths.folderAbove(split.files.head, split.name)).distinct match {
       case Seq(shared) if !others.exists(split => split.name != options.split && split.takes(firstShardIn(shared))) =>
@@ -144,7 +144,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   private def firstShardIn(folder: String): String = FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil))
 
-  /** A folder that already holds files may have any name. */
+  /** Refuses a path that names a file. A folder that already holds files may have any name. */
   private def checkFolder(): Unit = {
     val dataDir = options.dataDir.mkString
     val path = FileNames.join(snapshot.name, dataDir)

@@ -15,7 +15,12 @@ private[plan] final class GlobBuilder(paths: Seq[String]) {
 
   /** The files that `datasets` reads, in its order. One that two patterns match is read twice. */
   def resolve(patterns: Seq[Glob]): Seq[String] =
-    patterns.flatMap(glob => glob.literal.fold(sorted.filter(glob.selects))(Vector(_).filter(all)))
+    patterns.flatMap { glob =>
+      glob.literal match {
+        case Some(path) => if (all(path)) Seq(path) else Nil
+        case None => sorted.filter(glob.selects)
+      }
+    }
 
   def hasMatch(glob: Glob): Boolean = glob.literal match {
     case Some(path) => all(path)

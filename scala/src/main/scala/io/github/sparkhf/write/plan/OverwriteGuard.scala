@@ -37,7 +37,7 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
     record.planned(now, change)
   }
 
-  /** A DataFrame may replace its own result, and a session is not another writer to itself. */
+  /** Notes the write with its inputs and the session's reads, so that they do not take it for another writer's. */
   def publishing(publish: => Unit): Unit = {
     val sessionReads = ReadHistory.of(origin.session).filter(_.isFromStoreOf(start))
     (inputs ++ sessionReads).filter(_.isFromBranchOf(start)).foreach(_.excuse(record))
@@ -45,14 +45,14 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
     if (!request.options.createPullRequest) record.confirm()
   }
 
-  /** If so, only the rows will tell which partitions must be as they were read. */
+  /** Such a write is checked only at its commit, when its rows have told which partitions it replaces. */
   private def replacesSomePartitions: Boolean =
     request.replacesPartitions && start.ownFiles.exists(Partitions.sealedFolders(_).isDefined)
 
   private def checkFresh(matters: DataFile => Boolean): Unit =
     if ((inputs ++ lastRead).exists(_.isStale(start, matters))) throw WriteErrors.changedSinceRead(start.label)
 
-  /** A default must not send the rows of one split or config over another. */
+  /** Rows from one split or config may replace another only if the user has named it. */
   private def checkTargetIsMeant(): Unit = {
     val options = request.options
     val traced = origin.rowInputs.flatMap(ReadHistory.of(_)).filter(_.isFromDatasetOf(start))

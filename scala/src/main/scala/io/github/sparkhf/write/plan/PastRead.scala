@@ -22,7 +22,7 @@ private[write] final class PastRead(
   /** Equal for reads that asked for the same thing. */
   def question: Any = (endpoint, snapshot.name, selection, config, splits)
 
-  /** If so, the config and the splits have only the names that the files suggest. */
+  /** Whether the user chose files, so that the config and the splits have only the names that those suggest. */
   def namesFiles: Boolean = selection.namesFiles
 
   def excuse(write: OwnWrite): Unit = synchronized(ownWrites :+= write)
@@ -38,7 +38,7 @@ private[write] final class PastRead(
     snapshot.commit.isDefined || readFolder.stripSuffix("/") == writtenFolder.stripSuffix("/")
   }
 
-  /** To load another revision is to ask for the loss of what came after it. */
+  /** A read of another revision is never stale: loading one is the way to go back on purpose. */
   def isFromBranchOf(target: DatasetState): Boolean =
     selection.revision.getOrElse(DefaultBranch) == target.request.options.revision.getOrElse(DefaultBranch)
 

@@ -21,7 +21,7 @@ trait ReadsDataset {
  *   the target as a statement of the catalog has just seen it
  */
 final case class RowOrigin(query: Option[WriteQuery], table: Option[Snapshot] = None) {
-  val session: SparkSession = query.fold(SparkSession.active)(_.session)
+  val session: SparkSession = query.map(_.session).getOrElse(SparkSession.active)
 
   /** Every dataset that the query reads. */
   def inputs: Seq[LoadedDataset] = datasetsOf(query.toSeq.flatMap(_.tables))
