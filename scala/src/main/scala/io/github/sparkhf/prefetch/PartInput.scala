@@ -10,8 +10,13 @@ import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 
-/** How a decoder gets the bytes of one part: it says early what it will read, and the prefetcher does the rest. */
-final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetcher#Lane) extends AutoCloseable {
+/**
+ * How a decoder gets the bytes of one part: it says early what it will read, and the prefetcher does the rest.
+ *
+ * @param position
+ *   how many of the task's parts come before this one
+ */
+final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetcher#Lane, val position: Int) extends AutoCloseable {
   private val open = mutable.LinkedHashSet.empty[AutoCloseable]
   private var sweepAt = 1024
 
@@ -85,6 +90,9 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
   /** An input with a queue of its own, for a file that is read all the while other downloads are planned. */
   def beside(other: FileSource): PartInput =
     closeWithPart(closeWithPart(new Prefetcher(other, traffic, cautious = true, isMain = false)).nextInput())
+
+  /** The one value that all parts of the task share. The first to ask makes it, given an input with a queue of its own. */
+  def sharedByTask[A](create: PartInput => A): A = prefetcher.sharedValue(create)
 
   /** Closes the resource when the part ends, however it ends. */
   def closeWithPart[A <: AutoCloseable](resource: A): A = synchronized {

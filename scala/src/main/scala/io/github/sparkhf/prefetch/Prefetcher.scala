@@ -26,6 +26,8 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   private var held = 0L
   private var downloading = 0
   private var hasBegun, closed = false
+  private var inputs = 0
+  private var shared: Option[(Prefetcher, Any)] = None
 
   // Grows with what is consumed, so a query that stops early wastes little.
   private var window = if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes
@@ -38,13 +40,24 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   def nextInput(): PartInput = synchronized {
     val lane = new Lane
     lanes.add(lane)
-    new PartInput(this, lane)
+    inputs += 1
+    new PartInput(this, lane, inputs - 1)
+  }
+
+  private[prefetch] def sharedValue[A](create: PartInput => A): A = synchronized {
+    if (shared.isEmpty) {
+      val second = new Prefetcher(source, traffic, cautious, isMain = false)
+      if (closed) second.close()
+      shared = Some((second, create(second.nextInput())))
+    }
+    shared.get._2.asInstanceOf[A]
   }
 
   override def close(): Unit = synchronized {
     if (isMain && !closed) activeTasks.decrementAndGet()
     closed = true
     lanes.clear()
+    shared.foreach(_._1.close())
     if (isMain) traffic.cancel()
   }
 

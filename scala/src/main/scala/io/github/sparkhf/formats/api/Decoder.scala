@@ -28,7 +28,9 @@ final case class ScanRequest(
     limit: Option[Int],
     rowIndex: Boolean,
     test: Option[RowTest] = None
-)
+) {
+  def keepsAll: Boolean = condition == Condition.Always && test.isEmpty
+}
 
 /** A file, or its bytes from `start` up to `end`. Parts of one file adjoin, and each row belongs to exactly one. */
 final case class FilePart(file: DataFile, split: String, start: Long, end: Long) {
@@ -46,6 +48,9 @@ trait Decoder extends Serializable {
    * must hold little memory, and leave decoding to the result.
    */
   def prepare(part: FilePart, input: PartInput): PreparedPart
+
+  /** False if the part need not be prepared, since none of its rows passes. Runs on the task's thread. */
+  def mayHaveRows(part: FilePart): Boolean = true
 
   /** How many parts may be prepared ahead. */
   def lookahead: Int = 64

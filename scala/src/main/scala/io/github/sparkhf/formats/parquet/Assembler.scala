@@ -2,8 +2,11 @@ package io.github.sparkhf.formats.parquet
 
 import java.io.IOException
 
+import org.apache.spark.sql.types.ArrayType
 import org.apache.spark.sql.types.DataType
+import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.filter.Condition.ColumnPath
 import io.github.sparkhf.formats.columns.Column
 import io.github.sparkhf.types.Conversion
 import io.github.sparkhf.types.Values
@@ -14,6 +17,17 @@ private sealed abstract class Assembler {
 
   /** Nothing for a field that the file lacks. */
   def reader: Option[LeafReader]
+
+  /** All the readers that it needs. */
+  def readers: Seq[LeafReader]
+
+  /**
+   * An assembler that shares this one's readers, and gives null for the fields that no path leads to.
+   *
+   * @param cost
+   *   chooses the reader where only the shape is needed
+   */
+  def narrowed(paths: Set[ColumnPath], cost: LeafReader => Long): Assembler = this
 
   /** @param slots how many values the parent has here */
   def assemble(slots: Int): Unit
@@ -50,9 +64,20 @@ private sealed abstract class Assembler {
 private object Assembler {
   private def disagreement = new IOException("its columns disagree on the number of values")
 
+  /** In file order. */
+  def readersOf(assemblers: Seq[Assembler]): Vector[LeafReader] =
+    assemblers.toVector.flatMap(_.readers).distinct.sortBy(_.leaf.column)
+
+  def narrowFields(struct: StructType, fields: Seq[Assembler], paths: Set[ColumnPath], cost: LeafReader => Long): Seq[Assembler] =
+    struct.zip(fields).map { case (field, assembler) =>
+      val below = paths.collect { case field.name :: rest => rest }
+      if (below.isEmpty) new Missing(field.dataType) else assembler.narrowed(below, cost)
+    }
+
   final class Missing(dataType: DataType) extends Assembler {
     override val column: Column = Column.allNull(dataType)
     override def reader: Option[LeafReader] = None
+    override def readers: Seq[LeafReader] = Nil
     override def assemble(slots: Int): Unit = ()
   }
 
@@ -61,6 +86,7 @@ private object Assembler {
 
     override val column: Column = new Column(dataType, source.values, Array.empty)
     override def reader: Option[LeafReader] = Some(source)
+    override def readers: Seq[LeafReader] = Seq(source)
 
     override def assemble(slots: Int): Unit = {
       conversion(source.values)
@@ -76,6 +102,14 @@ private object Assembler {
   final class Struct(dataType: DataType, fields: Seq[Assembler], source: LeafReader, levels: Levels) extends Assembler {
     override val column: Column = Column(dataType, fields.map(_.column))
     override def reader: Option[LeafReader] = Some(source)
+    override def readers: Seq[LeafReader] = source +: fields.flatMap(_.readers)
+
+    override def narrowed(paths: Set[ColumnPath], cost: LeafReader => Long): Assembler = dataType match {
+      case struct: StructType if !paths(Nil) =>
+        val kept = narrowFields(struct, fields, paths, cost)
+        new Struct(dataType, kept, kept.flatMap(_.reader).headOption.getOrElse(readers.minBy(cost)), levels)
+      case _ => this
+    }
 
     override def assemble(slots: Int): Unit = {
       if (levels.present > 0) readShape(source, levels, slots, isList = false)
@@ -88,6 +122,14 @@ private object Assembler {
       extends Assembler {
     override val column: Column = Column(dataType, parts.map(_.column))
     override def reader: Option[LeafReader] = Some(source)
+    override def readers: Seq[LeafReader] = source +: parts.flatMap(_.readers)
+
+    override def narrowed(paths: Set[ColumnPath], cost: LeafReader => Long): Assembler = dataType match {
+      case _: ArrayType =>
+        val element = parts.head.narrowed(paths, cost)
+        new Repeated(dataType, Seq(element), element.reader.getOrElse(source), levels)
+      case _ => this
+    }
 
     override def assemble(slots: Int): Unit = {
       val elements = readShape(source, levels, slots, isList = true)

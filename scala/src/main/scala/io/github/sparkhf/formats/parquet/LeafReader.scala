@@ -54,13 +54,26 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
 
   /** Reads so many rows, from a row of the row group that has not been passed. */
   def read(from: Long, rows: Int): Unit = {
-    while ({ if (row < from) nextPageIfDone(); row < from }) { clear(); consume(math.min(from - row, 1024L).toInt) }
+    if (row < from) skipTo(from)
     clear()
     while (row < from + rows) { nextPageIfDone(); consume((from + rows - row).toInt) }
-    // Without a page index, a row may go on in the next page.
-    while (isRepeated && firstRows.isEmpty && position == pages.count && nextPage()) consume(0)
+    finishRow()
     if (isRepeated && values.size.toLong * pages.longestInDictionary > LeafReader.SmallBatchBytes) checkRowSizes()
   }
+
+  private def skipTo(from: Long): Unit = {
+    // Without lists an entry is a row, so the rest of a page can be dropped unread.
+    if (!isRepeated && row + pages.count - position <= from) {
+      row += pages.count - position
+      position = pages.count
+    }
+    while ({ if (row < from) nextPageIfDone(from); row < from }) { clear(); consume(math.min(from - row, 1024L).toInt) }
+    finishRow()
+  }
+
+  /** Without a page index, a row may go on in the next page. */
+  private def finishRow(): Unit =
+    while (isRepeated && firstRows.isEmpty && position == pages.count && nextPage(0L)) consume(0)
 
   /** A list may repeat one long string of the dictionary, which costs nothing here, but Spark copies each. */
   private def checkRowSizes(): Unit = {
@@ -91,15 +104,19 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
     inUse.last
   }
 
-  private def nextPageIfDone(): Unit =
-    if (position == pages.count && !nextPage()) throw new EOFException("a column has fewer rows than its row group")
+  private def nextPageIfDone(wantedRow: Long = 0L): Unit =
+    if (position == pages.count && !nextPage(wantedRow)) throw new EOFException("a column has fewer rows than its row group")
 
-  private def nextPage(): Boolean = {
-    val isFound = pages.advance()
-    if (isFound) {
-      position = 0
+  /** Passes over the pages that are known to end before the wanted row. */
+  private def nextPage(wantedRow: Long): Boolean = {
+    val isFound = pages.advance { pageEntries =>
       firstRows.foreach(rows => row = rows.next())
-    } else if (firstRows.isEmpty && !pages.isComplete) throw new EOFException("a column ends early")
+      val skips = !isRepeated && pageEntries > 0 && row + pageEntries <= wantedRow
+      if (skips) row += pageEntries
+      skips
+    }
+    if (isFound) position = 0
+    else if (firstRows.isEmpty && !pages.isComplete) throw new EOFException("a column ends early")
     isFound
   }
 

@@ -12,6 +12,7 @@ import org.apache.parquet.format.PageType
 
 import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.prefetch.Slice
+import io.github.sparkhf.prefetch.Streams
 import io.github.sparkhf.types.Values
 
 /** Walks the data pages of one column, chunk after chunk, holding only the current page. */
@@ -50,11 +51,35 @@ private final class Pages(
   /** Whether the pages so far hold all the entries that the chunk should have. */
   def isComplete: Boolean = entriesLeft <= 0
 
-  /** Moves to the next data page, if the chunk has one. */
-  def advance(): Boolean = {
+  /**
+   * Moves to the next data page, if the chunk has one.
+   *
+   * @param skips
+   *   is told how many entries each data page has, and says whether to pass over it undecoded
+   */
+  def advance(skips: Int => Boolean): Boolean = {
     var found = false
     while (!found && entriesLeft > 0 && stream.remaining > 0) {
       val header = Thrift.read(new PageHeader, stream)
+      val entries = header.getType match {
+        case PageType.DATA_PAGE => Some(header.getData_page_header.getNum_values)
+        case PageType.DATA_PAGE_V2 => Some(header.getData_page_header_v2.getNum_values)
+        case _ => None
+      }
+      for (count <- entries) {
+        if (count < 0 || count > entriesLeft) throw new IOException("a page has more values than its column")
+        entriesLeft -= count
+      }
+      if (entries.exists(skips)) Streams.skip(stream, header.getCompressed_page_size.toLong)
+      else {
+        decode(header)
+        found = entries.nonEmpty
+      }
+    }
+    found
+  }
+
+  private def decode(header: PageHeader): Unit = {
       val body = stream.take(header.getCompressed_page_size)
       // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
       if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
@@ -63,12 +88,10 @@ private final class Pages(
       if (header.isSetCrc) verify(header, body)
       header.getType match {
         case PageType.DICTIONARY_PAGE => readDictionary(header, body)
-        case PageType.DATA_PAGE => readVersion1(header, body); found = true
-        case PageType.DATA_PAGE_V2 => readVersion2(header, body); found = true
+        case PageType.DATA_PAGE => readVersion1(header, body)
+        case PageType.DATA_PAGE_V2 => readVersion2(header, body)
         case _ =>
       }
-    }
-    found
   }
 
   private def readDictionary(header: PageHeader, body: Slice): Unit = {
@@ -124,8 +147,6 @@ private final class Pages(
   }
 
   private def start(entries: Int, encoding: Encoding): Unit = {
-    if (entries < 0 || entries > entriesLeft) throw new IOException("a page has more values than its column")
-    entriesLeft -= entries
     count = entries
     val levelBytes = math.min(leaf.levels.repetition, 1) + math.min(leaf.levels.present, 1)
     val deltaBytes = if (encoding.name.startsWith("DELTA")) DeltaDecoders.BytesPerValue else 0

@@ -2,15 +2,12 @@ package io.github.sparkhf.formats.parquet
 
 import java.io.IOException
 
-import org.apache.spark.sql.types.LongType
 import org.apache.spark.sql.types.StructType
-import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
-import io.github.sparkhf.formats.columns.Column
 import io.github.sparkhf.formats.columns.TargetSchema
 import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.PartInput
@@ -57,7 +54,8 @@ private final class ParquetDecoder(
     val file = part.file
     footer(file, input)
       .fold[BatchedPart](() => Iterator.empty) { footer =>
-        val projection = new Projection(footer.schema, request.columns, target, file.path)
+        def project() = new Projection(footer.schema, request.columns, target, file.path)
+        val projection = project()
         val own = footer.groupsIn(part)
         val needed = request.limit.fold(own)(limit => own.takeWhile(_.firstRow - own.head.firstRow < limit))
         def fetch(range: ByteRange): Slice = {
@@ -65,49 +63,27 @@ private final class ParquetDecoder(
           if (inTail >= 0) Slice(footer.tail, 0, footer.tail.length).drop(inTail.toInt).take(range.length.toInt)
           else Slice(input.fetch(file, range), 0, range.length.toInt)
         }
-        val plans = new Pruning(footer, projection, request.columns, request.condition).plan(needed, fetch)
-        val streams = input.plan(file, plans.map(_.chunks.map(_.ranges)), footer.tail)
-        () => batches(projection, plans.zip(streams))
+        val pruning = new Pruning(footer, projection, request.columns, request.condition)
+        val plans = pruning.plan(needed, fetch)
+        def batches(groups: Iterator[(GroupPlan, Seq[RangeStream])]): Iterator[ColumnarBatch] = {
+          val reader = new BatchReader(projection.assemblers, request, plans.map(_.bytes).foldLeft(0L)(math.max))
+          groups.flatMap { case (plan, streams) => reader.read(plan, streams) }
+        }
+        if (request.keepsAll) {
+          val streams = input.plan(file, plans.map(_.chunks.map(_.ranges)), footer.tail)
+          () => batches(plans.iterator.zip(streams.iterator))
+        } else {
+          val probe = Probe.of(part, request, plans, projection, () => project())
+          val read = new PartRead(file, footer, input, pruning, probe, plans)
+          val schedule = input.sharedByTask(new LateSchedule(_))
+          schedule.add(read)
+          () => batches(schedule.groupsOf(read).map(group => (group.plan, group.streams)))
+        }
       }
-  }
-
-  private def batches(projection: Projection, plans: Seq[(GroupPlan, Seq[RangeStream])]): Iterator[ColumnarBatch] = {
-    val rowIndex = if (request.rowIndex) Some(Column(LongType)) else None
-    val batch = new ColumnarBatch((projection.assemblers.map(_.column) ++ rowIndex).toArray[ColumnVector])
-    val storedBytes = plans.map { case (_, streams) => streams.map(_.remaining).sum }
-    val budget = new MemoryBudget(storedBytes.foldLeft(0L)(math.max))
-    projection.readers.foreach(_.start(budget))
-    plans.iterator.flatMap { case (plan, streams) =>
-      for (((reader, chunk), stream) <- projection.readers.zip(plan.chunks).zip(streams))
-        reader.open(plan.group.chunks(reader.leaf.column).getMeta_data, stream, chunk.pageRows)
-      val size = batchRows(projection, plan.group)
-      val filled = for {
-        (start, end) <- plan.rows.ranges.iterator
-        from <- Iterator.iterate(start)(_ + size).takeWhile(_ < end)
-      } yield {
-        val rows = math.min(size.toLong, end - from).toInt
-        projection.readers.foreach(_.read(from, rows))
-        projection.assemblers.foreach(_.assemble(rows))
-        for (column <- rowIndex) column.values.numbers = Array.tabulate(rows)(plan.group.firstRow + from + _)
-        batch.setNumRows(rows)
-        batch
-      }
-      filled ++ { streams.foreach(_.close()); Iterator.empty }
-    }
-  }
-
-  /** Sized by bytes, so that a batch of images takes no more memory than one of numbers. */
-  private def batchRows(projection: Projection, group: RowGroup): Int = {
-    val chunks = projection.readers.map(reader => group.chunks(reader.leaf.column).getMeta_data)
-    val bytes = chunks.map(chunk => chunk.getTotal_uncompressed_size + 8.0 * chunk.getNum_values).sum
-    val most = request.limit.fold(MaxBatchRows)(math.min(_, MaxBatchRows))
-    math.max(1, math.min(most.toDouble, BatchBytes * group.rows / math.max(bytes, 1.0)).toInt)
   }
 }
 
 private object ParquetDecoder {
-  private val MaxBatchRows = 4096
-  private val BatchBytes = 4.0 * (1 << 20)
   private val FooterMemory = 32L << 20
 }
 

@@ -19,7 +19,7 @@ private final class Projection(file: FileSchema, columns: StructType, target: Ta
   val assemblers: Seq[Assembler] = matchColumns(file.root.fields, columns)
 
   /** The stored columns that must be read, in file order. */
-  val readers: Vector[LeafReader] = opened.values.toVector.sortBy(_.leaf.column)
+  val readers: Vector[LeafReader] = Assembler.readersOf(assemblers)
 
   /** The file's node for a column or struct field, or nothing if the file lacks it. */
   def nodeAt(path: ColumnPath): Option[SchemaNode] = path.foldLeft(Option[SchemaNode](file.root)) {

@@ -14,14 +14,19 @@ import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.Condition.ColumnPath
 import io.github.sparkhf.filter.FilterValues
 import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.prefetch.Slice
 import io.github.sparkhf.types.Casts
 
 /** The bytes to read of a column chunk. `pageRows` gives each page's first row if some pages are left out. */
-private final case class ChunkPlan(ranges: Seq[ByteRange], pageRows: Option[Seq[Long]])
+private final case class ChunkPlan(ranges: Seq[ByteRange], pageRows: Option[Seq[Long]]) {
+  def bytes: Long = ranges.map(_.length).sum
+}
 
 /** The rows to read of a row group, with a chunk for each reader of the projection. */
-private final case class GroupPlan(group: RowGroup, rows: RowRanges, chunks: Seq[ChunkPlan])
+private final case class GroupPlan(group: RowGroup, rows: RowRanges, chunks: Seq[ChunkPlan]) {
+  lazy val bytes: Long = chunks.map(_.bytes).sum
+}
 
 /** Chooses the row groups and pages that may hold rows which pass the condition. */
 private final class Pruning(footer: Footer, projection: Projection, columns: StructType, condition: Condition) {
@@ -59,6 +64,17 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
     candidates.map(group => if (isIndexed(group)) byPage(group, open) else whole(group)).filter(_.rows.ranges.nonEmpty)
   }
 
+  /** Where the file lists the pages of the columns that are read, or nothing if it does not. */
+  def offsetIndexes(group: RowGroup): Seq[ByteRange] =
+    if (read.forall(group.chunks(_).isSetOffset_index_offset)) read.map(offsetIndexAt(group, _)) else Nil
+
+  /** The pages that hold the plan's rows. `index` gives the bytes of `offsetIndexes`. */
+  def pagesFor(plan: GroupPlan, index: RangeStream): Seq[ChunkPlan] = read.map { column =>
+    val listed = index.take(offsetIndexAt(plan.group, column).length.toInt)
+    val pages = pagesIn(new ByteArrayInputStream(listed.bytes, listed.offset, listed.length), plan.group)
+    chunkFor(plan.rows, plan.group, column, pages)
+  }
+
   private def whole(group: RowGroup): GroupPlan =
     GroupPlan(group, RowRanges.all(group.rows), read.map(column => ChunkPlan(Seq(group.range(column)), None)))
 
@@ -68,11 +84,7 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
       read.map(group.range(_).length).sum >= MinBytesForIndex
 
   private def byPage(group: RowGroup, open: ByteRange => InputStream): GroupPlan = {
-    def pages(column: Int): Vector[(PageLocation, Long)] = {
-      val locations =
-        Collections.fromJava(Thrift.read(new OffsetIndex, open(offsetIndexAt(group, column))).getPage_locations)
-      locations.zip(locations.drop(1).map(_.getFirst_row_index) :+ group.rows)
-    }
+    def pages(column: Int) = pagesIn(open(offsetIndexAt(group, column)), group)
     val pageBounds = tested.collect {
       case (path, Right(bounds)) if bounds.trustsPages =>
         val index = Thrift.read(new ColumnIndex, open(columnIndexAt(group, bounds.column)))
@@ -90,16 +102,20 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
     )(_.intersect(_), _.union(_))
 
     if (rows == everything) whole(group)
-    else {
-      val chunks = read.map { column =>
-        val all = pages(column)
-        val dictionary = ByteRange(group.range(column).start, all.head._1.getOffset)
-        val kept = all.collect { case (page, end) if rows.overlaps(page.getFirst_row_index, end) => page }
-        val ranges = kept.map(page => ByteRange(page.getOffset, page.getOffset + page.getCompressed_page_size))
-        ChunkPlan(dictionary +: ranges, Some(kept.map(_.getFirst_row_index)))
-      }
-      GroupPlan(group, rows, chunks)
-    }
+    else GroupPlan(group, rows, read.map(column => chunkFor(rows, group, column, pages(column))))
+  }
+
+  /** Each page, with the row after its last. */
+  private def pagesIn(offsetIndex: InputStream, group: RowGroup): Vector[(PageLocation, Long)] = {
+    val locations = Collections.fromJava(Thrift.read(new OffsetIndex, offsetIndex).getPage_locations)
+    locations.zip(locations.drop(1).map(_.getFirst_row_index) :+ group.rows)
+  }
+
+  private def chunkFor(rows: RowRanges, group: RowGroup, column: Int, pages: Vector[(PageLocation, Long)]): ChunkPlan = {
+    val dictionary = ByteRange(group.range(column).start, pages.head._1.getOffset)
+    val kept = pages.collect { case (page, end) if rows.overlaps(page.getFirst_row_index, end) => page }
+    val ranges = kept.map(page => ByteRange(page.getOffset, page.getOffset + page.getCompressed_page_size))
+    ChunkPlan(dictionary +: ranges, Some(kept.map(_.getFirst_row_index)))
   }
 }
 

@@ -6,6 +6,8 @@ private final case class RowRanges(ranges: Vector[(Long, Long)]) {
 
   def intersect(other: RowRanges): RowRanges = complement.union(other.complement).complement
 
+  lazy val size: Long = ranges.map { case (start, end) => end - start }.sum
+
   def overlaps(from: Long, until: Long): Boolean = ranges.exists { case (start, end) => start < until && from < end }
 
   private def complement: RowRanges = RowRanges.of((0L +: ranges.map(_._2)).zip(ranges.map(_._1) :+ Long.MaxValue))

@@ -33,7 +33,7 @@ private final class PartitionDecoder[A](
 
   private val traffic = new Traffic
   private val prefetcher = new Prefetcher(source, traffic, cautious = hasLimit)
-  private val upcoming = pieces.iterator
+  private val upcoming = pieces.iterator.filter(piece => decoder.mayHaveRows(piece.part))
   private val begun = mutable.Queue.empty[Pending]
 
   // Widens as pieces are used up, so a query that stops early touches few files.
