@@ -26,13 +26,8 @@ trait NarrowableScan extends Scan {
  * comparisons, and before Spark 4 its internal one serves only its own file sources. Without the rule, queries only
  * fetch more.
  */
-object ScanRule extends Rule[LogicalPlan] {
+final class ScanRule private () extends Rule[LogicalPlan] {
   private val RowByRow = Set("Project", "Filter", "BatchEvalPython", "ArrowEvalPython")
-
-  def install(session: SparkSession): Unit = session.experimental.synchronized {
-    val rules = session.experimental.extraOptimizations
-    if (!rules.contains(this)) session.experimental.extraOptimizations = rules :+ this
-  }
 
   // Run-time filters hold copies of parts of the plan, which must pick the same sample.
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries {
@@ -72,5 +67,12 @@ object ScanRule extends Rule[LogicalPlan] {
         relation.makeCopy(arguments.map(argument => if (argument eq relation.scan) changed else argument).toArray)
       }
     case _ => None
+  }
+}
+
+object ScanRule {
+  def install(session: SparkSession): Unit = session.experimental.synchronized {
+    val rules = session.experimental.extraOptimizations
+    if (!rules.exists(_.isInstanceOf[ScanRule])) session.experimental.extraOptimizations = rules :+ new ScanRule
   }
 }

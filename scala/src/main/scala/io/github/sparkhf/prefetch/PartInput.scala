@@ -16,7 +16,8 @@ import io.github.sparkhf.store.FileSource
  * @param position
  *   how many of the task's parts come before this one
  */
-final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetcher#Lane, val position: Int) extends AutoCloseable {
+final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetcher#Lane, val position: Int)
+    extends AutoCloseable {
   private val open = mutable.LinkedHashSet.empty[AutoCloseable]
   private var sweepAt = 1024
 

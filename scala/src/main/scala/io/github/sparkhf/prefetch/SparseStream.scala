@@ -13,6 +13,20 @@ final class SparseStream(input: PartInput, file: DataFile, range: ByteRange, fir
   private var window = Array.emptyByteArray
   private var windowStart, position = range.start
 
+  /** All that follows the window, or the position if that is further, while it is wanted. */
+  private var rest: Option[RangeStream] = None
+
+  def isReadingAhead: Boolean = rest.nonEmpty
+
+  /** For when little will be skipped from here on. */
+  def readAhead(): Unit = if (rest.isEmpty)
+    rest = Some(input.stream(file, ByteRange(math.max(position, windowStart + window.length), range.end)))
+
+  def stopReadingAhead(): Unit = {
+    rest.foreach(_.close())
+    rest = None
+  }
+
   override def read(): Int = {
     val one = new Array[Byte](1)
     if (read(one, 0, 1) < 0) -1 else one(0) & 0xff
@@ -25,7 +39,10 @@ final class SparseStream(input: PartInput, file: DataFile, range: ByteRange, fir
       val pastWindow = position - (windowStart + window.length)
       def next(bytes: Int) = ByteRange(position, math.min(position + bytes, range.end))
       val count =
-        if (pastWindow >= 0 && length > MaxWindow)
+        if (pastWindow >= 0 && rest.nonEmpty) {
+          rest.get.skip(rest.get.remaining - (range.end - position))
+          rest.get.read(target, offset, length)
+        } else if (pastWindow >= 0 && length > MaxWindow)
           IOUtils.read(input.stream(file, next(length)), target, offset, length)
         else {
           if (pastWindow >= 0) {

@@ -29,6 +29,8 @@ final case class ScanRequest(
     rowIndex: Boolean,
     test: Option[RowTest] = None
 ) {
+  def fieldCount: Int = columns.size + (if (rowIndex) 1 else 0)
+
   def keepsAll: Boolean = condition == Condition.Always && test.isEmpty
 }
 

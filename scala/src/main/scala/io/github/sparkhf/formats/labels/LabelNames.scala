@@ -84,7 +84,10 @@ private final class LabelNamesReader(numbered: FormatReader, places: InStruct) e
     val condition = request.condition.fold[Condition](Condition.Always, onNumbers)(_.and(_), _.or(_))
     val inner = request.copy(columns = asNumbers(request.columns), condition = condition)
     if (inner.columns == request.columns) numbered.decoder(inner)
-    else new LabelNamesDecoder(numbered.decoder(inner), inner, places)
+    else {
+      val test = request.test.map(new LabelNamesTest(_, places, request.rowIndex))
+      new LabelNamesDecoder(numbered.decoder(inner.copy(test = test)), inner, places)
+    }
   }
 
   private def asNumbers(columns: StructType): StructType = places.retypeFields(columns, LongType)

@@ -8,6 +8,7 @@ import org.apache.spark.unsafe.types.UTF8String
 import io.github.sparkhf.archive.Zip
 import io.github.sparkhf.archive.ZipListings
 import io.github.sparkhf.common.Cache
+import io.github.sparkhf.errors.BadData
 import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.prefetch.PartInput
@@ -25,28 +26,39 @@ private final class MediaFolderDecoder(
   private val mediaAt = request.columns.fieldNames.indexOf(column)
   private val labelAt = request.columns.fieldNames.indexOf(MediaFolderReader.LabelColumn)
 
+  @transient private lazy val passesIn = FinishedRows.testOfDrafts(request)
+
   override def lookahead: Int = 256
+
+  // A media file is prepared on another thread, so it is tested here. A bad one is left to fail in its turn.
+  override def mayHaveRows(part: FilePart): Boolean =
+    request.keepsAll || metadata.exists(_.describes(part.file)) || Zip.isZip(part.file.name) ||
+      BadData.orNone(passesIn(part)(onlyDraft(part).row)).getOrElse(true)
 
   // A part of many rows plans its downloads in its turn. Earlier, it would take the budget from the part being read.
   override def prepare(part: FilePart, input: PartInput): PreparedPart =
-    if (metadata.exists(_.describes(part.file)))
-      () => new FinishedRows(metadata.get.drafts(part, input, request.columns), request, input)
-    else if (Zip.isZip(part.file.name)) { () =>
+    if (metadata.exists(_.describes(part.file))) { () =>
+      val (firstIndex, drafts) = metadata.get.drafts(part, input, request)
+      new FinishedRows(drafts, passesIn(part), request, input, firstIndex)
+    } else if (Zip.isZip(part.file.name)) { () =>
       val members = ZipListings(input.source, part.file, input.traffic).filter(Item(part.file, _).isMedia(format))
       // Cut by count, not by offset, since the order of the rows is not that of the bytes.
       val (first, end) = MetadataRows.shareOf(members.size.toLong, part)
-      new FinishedRows(
-        members.iterator.slice(first.toInt, end.toInt).map(m => draft(Item(part.file, m), part)),
-        request,
-        input
-      )
+      val drafts = members.iterator.slice(first.toInt, end.toInt).map(m => draft(Item(part.file, m), part))
+      new FinishedRows(drafts, passesIn(part), request, input, first)
     } else {
-      val rows = new FinishedRows(Iterator.single(draft(Item(part.file), part)), request, input)
+      val rows = new FinishedRows(Iterator.single(onlyDraft(part)), _ => true, request, input)
       () => rows
     }
 
+  private def onlyDraft(part: FilePart): PendingRow = {
+    val only = draft(Item(part.file), part)
+    if (request.rowIndex) only.values(request.columns.size) = 0L
+    only
+  }
+
   private def draft(item: Item, part: FilePart): PendingRow = {
-    val draft = new PendingRow(request.columns.size)
+    val draft = new PendingRow(request.fieldCount)
     if (mediaAt >= 0) draft.setMedia(draft.values, mediaAt, request.columns(mediaAt).dataType, item.path, item.blob)
     for (known <- labels if labelAt >= 0 && known.splits(part.split); name <- item.label)
       draft.values(labelAt) = known.value(name, item.path)
@@ -92,7 +104,8 @@ private final class MetadataRows(
 
   def describes(file: DataFile): Boolean = files.contains(file.path)
 
-  def drafts(part: FilePart, input: PartInput, wanted: StructType): Iterator[PendingRow] = {
+  /** The index of the part's first row among those that the file has for its split, and the rows. */
+  def drafts(part: FilePart, input: PartInput, request: ScanRequest): (Long, Iterator[PendingRow]) = {
     val file = files(part.file.path)
     def rowsOf(decoder: Decoder): Iterator[InternalRow] =
       decoder.prepare(FilePart(file, part.split, 0, file.size), input.beside(source)).rows()
@@ -100,17 +113,18 @@ private final class MetadataRows(
     val (first, end) =
       if (part.isWhole) (0L, Long.MaxValue)
       else shareOf(rowCounts.get((source.id, file.path))(rowsOf(counter).foldLeft(0L)((count, _) => count + 1)), part)
-    val copy = columns.copier(wanted, stored, setMedia(file))
+    val copy = columns.copier(request.columns, stored, setMedia(file))
     val ofSplit = shared.rows.get((part.split, file.path))
-    Iterator.iterate(0L)(_ + 1).takeWhile(_ < end && all.hasNext).flatMap { index =>
+    val drafts = Iterator.iterate(0L)(_ + 1).takeWhile(_ < end && all.hasNext).flatMap { index =>
       val row = all.next()
       if (index < first || ofSplit.exists(!_.get(index.toInt))) Iterator.empty
       else {
-        val draft = new PendingRow(wanted.size)
+        val draft = new PendingRow(request.fieldCount)
         copy(draft, row, draft.values)
         Iterator.single(draft)
       }
     }
+    (ofSplit.fold(first)(_.get(0, first.toInt).cardinality.toLong), drafts)
   }
 
   private def setMedia(

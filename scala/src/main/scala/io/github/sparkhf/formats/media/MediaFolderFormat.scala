@@ -150,6 +150,8 @@ private final class MediaFolderReader(
 
   override def prunesStructs: Boolean = true
 
+  override def indexesRows: Boolean = true
+
   override def share(wanted: StructType): Double = if (PendingRow.wantsBytes(wanted)) 1.0 else 0.0
 
   override def expansion(wanted: StructType): Double = if (PendingRow.wantsBytes(wanted)) 2.0 else 1.0

@@ -10,8 +10,9 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.archive.ZipMember
-import io.github.sparkhf.filter.Condition
-import io.github.sparkhf.filter.RowFilter
+import io.github.sparkhf.filter.Condition.ColumnPath
+import io.github.sparkhf.formats.api.EarlyTest
+import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.ScanRequest
 import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.MemoryLimits
@@ -87,15 +88,27 @@ private final class PendingBlob(val into: Array[Any], val index: Int, locate: ()
  * Drops the drafts that fail the query's filters, and fetches the bytes of the others ahead of their turn. The first
  * downloads are planned at once.
  *
+ * @param firstIndex
+ *   of the first draft, within its file
  * @param batchRows
  *   how many drafts are planned together. The prefetcher bounds the bytes
  */
-final class FinishedRows(drafts: Iterator[PendingRow], request: ScanRequest, input: PartInput, batchRows: Int = 1024)
-    extends Iterator[InternalRow] {
-  private val passes = new RowFilter(FinishedRows.beforeBytes(request), request.columns)
-  private val passing = drafts.filter(draft => passes(draft.row))
+final class FinishedRows(
+    drafts: Iterator[PendingRow],
+    passes: InternalRow => Boolean,
+    request: ScanRequest,
+    input: PartInput,
+    firstIndex: Long = 0L,
+    batchRows: Int = 1024
+) extends Iterator[InternalRow] {
+  private var index = firstIndex
+  private val passing = drafts.filter { draft =>
+    if (request.rowIndex) draft.values(request.columns.size) = index
+    index += 1
+    passes(draft.row)
+  }
   // Under a filter, Spark may yet drop some of these rows.
-  private var allowed = request.limit.filter(_ => request.condition == Condition.Always).fold(Long.MaxValue)(_.toLong)
+  private var allowed = request.limit.filter(_ => request.keepsAll).fold(Long.MaxValue)(_.toLong)
   private val planned = mutable.Queue.empty[PendingRow]
 
   planMore()
@@ -128,17 +141,18 @@ final class FinishedRows(drafts: Iterator[PendingRow], request: ScanRequest, inp
   }
 }
 
-private object FinishedRows {
+object FinishedRows {
 
-  /** The filters without their tests on bytes, which a draft cannot answer. */
-  private def beforeBytes(request: ScanRequest): Condition = request.condition.fold[Condition](
-    Condition.Always,
-    test => {
-      val tested = test.column.foldLeft[Option[DataType]](Some(request.columns)) {
-        case (Some(struct: StructType), name) => struct.find(_.name == name).map(_.dataType)
-        case _ => None
-      }
-      if (tested.contains(BinaryType)) Condition.Always else test
+  /** The request's filters without their terms on bytes, which a draft cannot answer. */
+  def testOfDrafts(request: ScanRequest): FilePart => InternalRow => Boolean =
+    EarlyTest.of(request, _.forall(!readsBytes(request.columns, _))) match {
+      case Some(test) => test.in
+      case None => _ => _ => true
     }
-  )(_.and(_), _.or(_))
+
+  private def readsBytes(dataType: DataType, path: ColumnPath): Boolean = (dataType, path) match {
+    case (list: ArrayType, _) => readsBytes(list.elementType, path)
+    case (struct: StructType, name :: rest) => struct.exists(f => f.name == name && readsBytes(f.dataType, rest))
+    case _ => PendingRow.wantsBytes(dataType)
+  }
 }

@@ -68,7 +68,12 @@ private object Assembler {
   def readersOf(assemblers: Seq[Assembler]): Vector[LeafReader] =
     assemblers.toVector.flatMap(_.readers).distinct.sortBy(_.leaf.column)
 
-  def narrowFields(struct: StructType, fields: Seq[Assembler], paths: Set[ColumnPath], cost: LeafReader => Long): Seq[Assembler] =
+  def narrowFields(
+      struct: StructType,
+      fields: Seq[Assembler],
+      paths: Set[ColumnPath],
+      cost: LeafReader => Long
+  ): Seq[Assembler] =
     struct.zip(fields).map { case (field, assembler) =>
       val below = paths.collect { case field.name :: rest => rest }
       if (below.isEmpty) new Missing(field.dataType) else assembler.narrowed(below, cost)

@@ -29,7 +29,10 @@ private final class PartRead(
   var failure: Option[Throwable] = None
 
   /** Plans the downloads of the next so many groups, which gives each the streams that it asked for. */
-  def planNext(count: Int, from: PartInput)(ask: GroupRead => Seq[Seq[ByteRange]]): Seq[(GroupRead, Seq[RangeStream])] = {
+  def planNext(
+      count: Int,
+      from: PartInput
+  )(ask: GroupRead => Seq[Seq[ByteRange]]): Seq[(GroupRead, Seq[RangeStream])] = {
     val (next, rest) = unplanned.splitAt(count)
     unplanned = rest
     try next.zip(from.plan(file, next.map(ask), footer.tail))
@@ -85,7 +88,8 @@ private final class GroupRead(val part: PartRead, var plan: GroupPlan) {
     val picksPages = indexRanges.nonEmpty && matches.pageShare < Selectivity.DenseShare
     plan = plan.copy(rows = matches.rows)
     if (awaitsProbe && matches.count > 0) {
-      val chunks = if (picksPages) orIfDamaged(plan.chunks)(part.pruning.pagesFor(plan, pageIndex.head)) else plan.chunks
+      val chunks =
+        if (picksPages) orIfDamaged(plan.chunks)(part.pruning.pagesFor(plan, pageIndex.head)) else plan.chunks
       try fetchRest(chunks)
       catch { case NonFatal(problem) => part.failure = Some(problem) }
     }

@@ -105,7 +105,8 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
   }
 
   private def nextPageIfDone(wantedRow: Long = 0L): Unit =
-    if (position == pages.count && !nextPage(wantedRow)) throw new EOFException("a column has fewer rows than its row group")
+    if (position == pages.count && !nextPage(wantedRow))
+      throw new EOFException("a column has fewer rows than its row group")
 
   /** Passes over the pages that are known to end before the wanted row. */
   private def nextPage(wantedRow: Long): Boolean = {

@@ -80,18 +80,18 @@ private final class Pages(
   }
 
   private def decode(header: PageHeader): Unit = {
-      val body = stream.take(header.getCompressed_page_size)
-      // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
-      if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
-        throw new IOException("a page is larger than its column")
-      budget.checkValue(header.getUncompressed_page_size.toLong)
-      if (header.isSetCrc) verify(header, body)
-      header.getType match {
-        case PageType.DICTIONARY_PAGE => readDictionary(header, body)
-        case PageType.DATA_PAGE => readVersion1(header, body)
-        case PageType.DATA_PAGE_V2 => readVersion2(header, body)
-        case _ =>
-      }
+    val body = stream.take(header.getCompressed_page_size)
+    // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
+    if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
+      throw new IOException("a page is larger than its column")
+    budget.checkValue(header.getUncompressed_page_size.toLong)
+    if (header.isSetCrc) verify(header, body)
+    header.getType match {
+      case PageType.DICTIONARY_PAGE => readDictionary(header, body)
+      case PageType.DATA_PAGE => readVersion1(header, body)
+      case PageType.DATA_PAGE_V2 => readVersion2(header, body)
+      case _ =>
+    }
   }
 
   private def readDictionary(header: PageHeader, body: Slice): Unit = {

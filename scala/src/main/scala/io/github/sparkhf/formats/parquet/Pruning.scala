@@ -111,7 +111,12 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
     locations.zip(locations.drop(1).map(_.getFirst_row_index) :+ group.rows)
   }
 
-  private def chunkFor(rows: RowRanges, group: RowGroup, column: Int, pages: Vector[(PageLocation, Long)]): ChunkPlan = {
+  private def chunkFor(
+      rows: RowRanges,
+      group: RowGroup,
+      column: Int,
+      pages: Vector[(PageLocation, Long)]
+  ): ChunkPlan = {
     val dictionary = ByteRange(group.range(column).start, pages.head._1.getOffset)
     val kept = pages.collect { case (page, end) if rows.overlaps(page.getFirst_row_index, end) => page }
     val ranges = kept.map(page => ByteRange(page.getOffset, page.getOffset + page.getCompressed_page_size))

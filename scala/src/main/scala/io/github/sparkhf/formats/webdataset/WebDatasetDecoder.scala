@@ -4,6 +4,7 @@ import java.io.IOException
 
 import scala.collection.mutable
 
+import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.archive.Tar
@@ -20,23 +21,45 @@ import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.prefetch.SparseStream
 import io.github.sparkhf.store.DataFile
 
-/**
- * @param isSparse
- *   whether members are so large that it pays to hop from header to header, and fetch them after filtering
- */
-private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, isSparse: Boolean) extends Decoder {
+/** When it pays to hop from header to header, and fetch members after filtering. Each hop costs a round trip. */
+private object Hopping extends Enumeration {
+  val Never, WhileFewPass, Always = Value
+}
+
+private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, hopping: Hopping.Value)
+    extends Decoder {
   import WebDatasetDecoder._
+
+  @transient private lazy val passesIn = FinishedRows.testOfDrafts(request)
 
   override def prepare(part: FilePart, input: PartInput): PreparedPart = {
     val file = part.file
-    val stored = if (isSparse) new SparseStream(input, file, ByteRange(0, file.size)) else input.stream(file)
-    () => {
-      val samples = new Samples(input.closeWithPart(new Tar(stored)), file)
-      new FinishedRows(samples, request, input, batchRows = if (isSparse) SparseRowsAhead else 1)
+    if (hopping == Hopping.Never) {
+      val stored = input.stream(file)
+      () => {
+        val samples = new Samples(input.closeWithPart(new Tar(stored)), file, isHopping = () => false)
+        new FinishedRows(samples, _ => true, request, input, batchRows = 1)
+      }
+    } else { () =>
+      val stored = new SparseStream(input, file, ByteRange(0, file.size))
+      val samples = new Samples(input.closeWithPart(new Tar(stored)), file, () => !stored.isReadingAhead)
+      val passes = if (hopping == Hopping.Always) passesIn(part) else steering(stored, passesIn(part))
+      new FinishedRows(samples, passes, request, input, batchRows = SparseRowsAhead)
     }
   }
 
-  private final class Samples(tar: Tar, file: DataFile) extends Iterator[PendingRow] {
+  /** The same test, which also makes the stream read ahead while rows pass, and hop again once they do not. */
+  private def steering(stored: SparseStream, passes: InternalRow => Boolean): InternalRow => Boolean = {
+    var lead = 0
+    row => {
+      val isKept = passes(row)
+      lead = if (isKept) math.min(lead + 1, 2 * TellingLead) else math.max(lead - 1, 0)
+      if (lead >= TellingLead) stored.readAhead() else if (lead == 0) stored.stopReadingAhead()
+      isKept
+    }
+  }
+
+  private final class Samples(tar: Tar, file: DataFile, isHopping: () => Boolean) extends Iterator[PendingRow] {
     private val columns = request.columns
     private val (keyAt, urlAt) = (columns.fieldNames.indexOf(Key), columns.fieldNames.indexOf(Url))
     private val url = UTF8String.fromString(file.path)
@@ -50,7 +73,7 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
     override def hasNext: Boolean = ahead.nonEmpty
 
     override def next(): PendingRow = {
-      val draft = new PendingRow(columns.size)
+      val draft = new PendingRow(request.fieldCount)
       val key = ahead.get.key
       val seen = mutable.Set.empty[String]
       sampleBytes = 0
@@ -82,9 +105,13 @@ private final class WebDatasetDecoder(request: ScanRequest, schema: TextSchema, 
       else if (!Members.holdsBytes(column, dataType)) {
         val decode = Members.decoder(schema, column)
         (draft, member) => draft.values(index) = Members.naming(member.path)(decode(content(member)))
-      } else if (isSparse && !tar.isCompressed && Members.isVerbatim(column))
-        (draft, member) => draft.setMedia(draft.values, index, dataType, member.path, Blob(file, member.range))
-      else (draft, member) => PendingRow.setMedia(draft.values, index, dataType, member.path)(_(_) = content(member))
+      } else {
+        val liesInFile = !tar.isCompressed && Members.isVerbatim(column)
+        (draft, member) =>
+          if (liesInFile && isHopping())
+            draft.setMedia(draft.values, index, dataType, member.path, Blob(file, member.range))
+          else PendingRow.setMedia(draft.values, index, dataType, member.path)(_(_) = content(member))
+      }
     }
   }
 }
@@ -95,6 +122,10 @@ private object WebDatasetDecoder {
 
   private val SparseRowsAhead = 4
 
+
   /** A member, as the value of one column in the sample with this key. */
   private final case class Field(member: TarMember, key: String, column: String)
+
+  /** By how many the rows that pass must outnumber the others of late. */
+  private val TellingLead = 3
 }

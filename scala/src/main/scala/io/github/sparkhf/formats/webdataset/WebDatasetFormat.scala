@@ -8,7 +8,6 @@ import io.github.sparkhf.archive.Tar
 import io.github.sparkhf.archive.TarMember
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.DecodeErrors
-import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.ByteRange
@@ -46,16 +45,21 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
 
   override val schema: StructType = target.fields
 
+  override def indexesRows: Boolean = true
+
   override def expansion(columns: StructType): Double = if (surveys.exists(_.isCompressed)) 8.0 else 1.0
 
   override def decoder(request: ScanRequest): Decoder = {
     val wanted = request.columns.fieldNames.toSet
-    def maySkip(column: String) = !wanted(column) || request.condition != Condition.Always && Members.isVerbatim(column)
-    val isSparse = surveys.headOption.exists { first =>
+    def paysToSkip(maySkip: String => Boolean) = surveys.headOption.exists { first =>
       val skipped = first.bytes.collect { case (column, bytes) if maySkip(column) => bytes }.sum
       !first.isCompressed && skipped >= first.samples * SparseStream.WorthSkippingBytes
     }
-    new WebDatasetDecoder(request, target, isSparse)
+    val hopping =
+      if (paysToSkip(!wanted(_))) Hopping.Always
+      else if (!request.keepsAll && paysToSkip(c => !wanted(c) || Members.isVerbatim(c))) Hopping.WhileFewPass
+      else Hopping.Never
+    new WebDatasetDecoder(request, target, hopping)
   }
 
   private def inferred: Features = {
