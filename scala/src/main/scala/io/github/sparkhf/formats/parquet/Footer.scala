@@ -7,7 +7,9 @@ import java.nio.ByteOrder
 import java.nio.charset.StandardCharsets.US_ASCII
 
 import org.apache.parquet.format.ColumnChunk
+import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.FileMetaData
+import org.apache.parquet.format.PageType
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
@@ -26,6 +28,12 @@ final class RowGroup(val firstRow: Long, val rows: Long, val chunks: Vector[Colu
     val start = Seq(chunk.getDictionary_page_offset, chunk.getData_page_offset).filter(_ > 0).reduceOption(_ min _)
     ByteRange(start.getOrElse(0L), start.getOrElse(0L) + chunk.getTotal_compressed_size)
   }
+
+  /** How many data pages of a column have each encoding, or nothing if the file does not say. */
+  def pageCounts(column: Int): Seq[(Encoding, Long)] =
+    Option(chunks(column).getMeta_data.getEncoding_stats).toSeq.flatMap(Collections.fromJava(_)).collect {
+      case pages if pages.getPage_type != PageType.DICTIONARY_PAGE => (pages.getEncoding, pages.getCount.toLong)
+    }
 
   /** The part that holds this byte reads the row group. */
   def midpoint: Long = if (chunks.isEmpty) 0L else (range(0).start + range(chunks.size - 1).end) / 2
@@ -63,6 +71,12 @@ final class Footer private (metadata: FileMetaData, val length: Int, val tail: A
 
   /** Whether `min_value` and `max_value` follow the order of their type. */
   val hasTypeOrder: Boolean = metadata.isSetColumn_orders
+
+  /** Whether its writer is known never to go back to a dictionary that it has given up. */
+  val hasDictionaryPagesFirst: Boolean =
+    Seq("parquet-cpp", "parquet-mr", "parquet-rs").exists(name =>
+      Option(metadata.getCreated_by).exists(_.startsWith(name))
+    )
 
   private lazy val dictionaries = ArrowHints.dictionaries(properties)
 

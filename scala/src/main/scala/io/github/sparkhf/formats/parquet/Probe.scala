@@ -2,9 +2,6 @@ package io.github.sparkhf.formats.parquet
 
 import scala.collection.mutable.ArrayBuffer
 
-import org.apache.parquet.format.PageType
-
-import io.github.sparkhf.common.Collections
 import io.github.sparkhf.filter.Condition.ColumnPath
 import io.github.sparkhf.formats.api.EarlyTest
 import io.github.sparkhf.formats.api.FilePart
@@ -86,10 +83,9 @@ private final class Probe(
 
   /** Of the largest column. */
   private def pageCount(group: RowGroup): Long = {
-    val chunk = group.chunks(read.maxBy(group.range(_).length)).getMeta_data
-    val stated = Option(chunk.getEncoding_stats).toSeq.flatMap(Collections.fromJava(_))
-    val count = stated.filter(_.getPage_type != PageType.DICTIONARY_PAGE).map(_.getCount.toLong).sum
-    if (count > 0) count else 1 + math.max(0L, chunk.getTotal_uncompressed_size) / UsualPageBytes
+    val column = read.maxBy(group.range(_).length)
+    val stated = group.pageCounts(column).map(_._2).sum
+    if (stated > 0) stated else 1 + group.range(column).length / UsualPageBytes
   }
 }
 

@@ -4,6 +4,7 @@ import java.io.ByteArrayInputStream
 import java.io.InputStream
 
 import org.apache.parquet.format.ColumnIndex
+import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.OffsetIndex
 import org.apache.parquet.format.PageLocation
 import org.apache.spark.sql.types._
@@ -120,7 +121,16 @@ private final class Pruning(footer: Footer, projection: Projection, columns: Str
     val dictionary = ByteRange(group.range(column).start, pages.head._1.getOffset)
     val kept = pages.collect { case (page, end) if rows.overlaps(page.getFirst_row_index, end) => page }
     val ranges = kept.map(page => ByteRange(page.getOffset, page.getOffset + page.getCompressed_page_size))
-    ChunkPlan(dictionary +: ranges, Some(kept.map(_.getFirst_row_index)))
+    val needsDictionary =
+      pages.take(dictionaryPages(group, column, pages.size)).exists(page => kept.headOption.contains(page._1))
+    ChunkPlan(if (needsDictionary) dictionary +: ranges else ranges, Some(kept.map(_.getFirst_row_index)))
+  }
+
+  /** How many pages from the start may use the dictionary. Writers give it up once it is as large as a page. */
+  private def dictionaryPages(group: RowGroup, column: Int, pages: Int): Int = {
+    val counts = group.pageCounts(column)
+    if (!footer.hasDictionaryPagesFirst || counts.map(_._2).sum != pages) pages
+    else counts.collect { case (Encoding.PLAIN_DICTIONARY | Encoding.RLE_DICTIONARY, count) => count.toInt }.sum
   }
 }
 

@@ -122,7 +122,6 @@ private object WebDatasetDecoder {
 
   private val SparseRowsAhead = 4
 
-
   /** A member, as the value of one column in the sample with this key. */
   private final case class Field(member: TarMember, key: String, column: String)
 
