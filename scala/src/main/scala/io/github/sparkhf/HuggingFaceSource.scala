@@ -22,7 +22,7 @@ import io.github.sparkhf.compat.WritesAnyType
 import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
-import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.DatasetUnion
 import io.github.sparkhf.write.SaveCommand
 import io.github.sparkhf.write.StreamSink
 
@@ -42,7 +42,7 @@ final class HuggingFaceSource
     with RelationProvider {
 
   // Spark makes a provider for each `load`, and asks it for the schema and then for the table.
-  private var inferred: LoadedDataset = _
+  private var inferred: DatasetUnion = _
 
   override def shortName(): String = "huggingface"
 
@@ -62,7 +62,7 @@ final class HuggingFaceSource
     val options = checked(properties)
     val known = Option(inferred).filter(_.schema == schema)
     inferred = null
-    val path = options.text("path").getOrElse(shortName())
+    val path = ReadOptions.paths(options).headOption.getOrElse(shortName())
     new HuggingFaceTable(
       path,
       isForReading = known.nonEmpty || options.isPassed(ReadOptions.LoadId),

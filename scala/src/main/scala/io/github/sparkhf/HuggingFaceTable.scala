@@ -12,7 +12,7 @@ import org.apache.spark.sql.connector.write.WriteBuilder
 import io.github.sparkhf.catalog.DatasetTable
 import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.hub.http.Urls
-import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.DatasetUnion
 
 /**
  * The table of `load` and of a temporary view. It is loaded only when read, since Spark also asks for the table of a
@@ -24,11 +24,11 @@ import io.github.sparkhf.read.scan.LoadedDataset
 private[sparkhf] final class HuggingFaceTable(
     path: String,
     private val isForReading: Boolean,
-    load: () => LoadedDataset
+    load: () => DatasetUnion
 ) extends DatasetTable
     with SupportsWrite {
 
-  override lazy val dataset: LoadedDataset = load()
+  override lazy val dataset: DatasetUnion = load()
 
   override def name(): String = Urls.withoutQueries(path)
 

@@ -16,8 +16,8 @@ import io.github.sparkhf.compat.SessionValue
 import io.github.sparkhf.errors.OptionErrors
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
-import io.github.sparkhf.read.DatasetLoader
-import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.UnionLoader
+import io.github.sparkhf.read.scan.DatasetUnion
 import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.RepoSnapshot
 
@@ -32,17 +32,17 @@ private object PinnedLoads {
   private val CommitPrefix = "commit "
   private val pinsOfSession = new SessionValue[ConcurrentHashMap[String, Pin]]("pinned loads")
 
-  def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): LoadedDataset = {
+  def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): DatasetUnion = {
     val options = passed.without(ReadOptions.LoadId)
     passed.text(ReadOptions.LoadId) match {
-      case None => DatasetLoader.load(spark, options, userSchema)
+      case None => UnionLoader.load(spark, options, userSchema)
       case Some(id) =>
         val pins = pinsOfSession.getOrSet(spark)(new ConcurrentHashMap[String, Pin])
         val key = DigestUtils.sha256Hex((Seq(id) ++ userSchema.map(_.json) ++ options.withoutToken).mkString("\n"))
         val pin = Option(pins.get(key))
         pin.flatMap(datasetIn).getOrElse {
           val dataset = pin match {
-            case None => DatasetLoader.load(spark, options, userSchema)
+            case None => UnionLoader.load(spark, options, userSchema)
             case Some(lost) => loadAgain(spark, options, userSchema, lost.getKey)
           }
           pins.put(key, new SimpleImmutableEntry[String, AnyRef](versionOf(dataset), holderOf(dataset)))
@@ -54,37 +54,41 @@ private object PinnedLoads {
   /**
    * A classic DataFrame holds its dataset itself. On Spark Connect nothing else does: a repo can be opened again at its commit, but the listing of a bucket or folder must stay until the session ends.
    */
-  private def holderOf(dataset: LoadedDataset): AnyRef =
+  private def holderOf(dataset: DatasetUnion): AnyRef =
     if (!Callers.isSparkConnect) new WeakReference(dataset)
-    else if (dataset.snapshot.commit.nonEmpty) new SoftReference(dataset)
+    else if (dataset.snapshots.forall(_.commit.nonEmpty)) new SoftReference(dataset)
     else dataset
 
   /** Nothing if it was collected, or if Spark Connect has since loaded our classes anew. */
-  private def datasetIn(pin: Pin): Option[LoadedDataset] = {
+  private def datasetIn(pin: Pin): Option[DatasetUnion] = {
     val kept = pin.getValue match {
       case reference: Reference[_] => reference.get
       case other => other
     }
     kept match {
-      case dataset: LoadedDataset => Some(dataset)
+      case dataset: DatasetUnion => Some(dataset)
       case _ => None
     }
   }
 
   private def loadAgain(spark: SparkSession, passed: Options, userSchema: Option[StructType], version: String) = {
     val options = new ReadOptions(passed)
-    val source = Source.open(spark, options)
-    val dataset = source.snapshot match {
-      case head: RepoSnapshot if version.startsWith(CommitPrefix) =>
-        val pinned = new RepoSnapshot(head.api, version.stripPrefix(CommitPrefix))
-        DatasetLoader.load(source.copy(snapshot = pinned), options, userSchema)
-      case _ => DatasetLoader.load(spark, passed, userSchema)
+    val sources = Source.openAll(spark, options).zip(version.split('\n')).map { case (source, pin) =>
+      source.snapshot match {
+        case head: RepoSnapshot if pin.startsWith(CommitPrefix) =>
+          source.copy(snapshot = new RepoSnapshot(head.api, pin.stripPrefix(CommitPrefix)))
+        case _ => source
+      }
     }
-    if (versionOf(dataset) == version) dataset else throw OptionErrors.loadForgotten(source.snapshot.name)
+    val dataset = UnionLoader.load(spark, sources, options, userSchema)
+    if (versionOf(dataset) == version) dataset else throw OptionErrors.loadForgotten(sources.head.snapshot.name)
   }
 
-  private def versionOf(dataset: LoadedDataset): String = dataset.snapshot.commit match {
-    case Some(commit) if dataset.request.nonEmpty => CommitPrefix + commit
-    case commit => DigestUtils.sha256Hex((commit ++ dataset.segments.flatMap(_.files)).mkString("\n"))
+  /** A line for each path. */
+  private def versionOf(dataset: DatasetUnion): String = {
+    lazy val files = dataset.members.flatMap(member => member.snapshot.commit ++ member.segments.flatMap(_.files))
+    lazy val digest = DigestUtils.sha256Hex(files.mkString("\n"))
+    val readsOwnFiles = dataset.members.forall(_.request.nonEmpty)
+    dataset.snapshots.map(_.commit.filter(_ => readsOwnFiles).fold(digest)(CommitPrefix + _)).mkString("\n")
   }
 }

@@ -8,7 +8,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Fingerprinted
-import io.github.sparkhf.compat.ScanRule
+import io.github.sparkhf.compat.OptimizerRules
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScanBuilder
@@ -23,20 +23,20 @@ abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns wi
   private val owner = SparkSession.getActiveSession
 
   override def schema(): StructType = {
-    SparkSession.getActiveSession.foreach(ReadHistory.note(_, dataset))
+    for (session <- SparkSession.getActiveSession; member <- dataset.members) ReadHistory.note(session, member)
     // Spark asks for the schema before it optimizes a query, and a rule that comes any later misses that query.
-    SparkSession.getActiveSession.foreach(ScanRule.install)
+    SparkSession.getActiveSession.foreach(OptimizerRules.install)
     dataset.schema
   }
 
-  override def fingerprint: Option[Seq[String]] = dataset.fingerprint()
+  override def fingerprint: Option[Seq[String]] = dataset.fingerprint
 
   override def metadataColumns(): Array[MetadataColumn] =
     if (Provenance.isHiddenBy(schema())) Array.empty else Array(Provenance)
 
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
     // Spark also loads a catalog's table just to see that it exists, so only a scan shows that it was read.
-    ReadHistory.note(SparkSession.active, dataset)
+    dataset.members.foreach(ReadHistory.note(SparkSession.active, _))
     val streamOptions = new StreamOptions(Options(Collections.fromJava(options)))
     new HuggingFaceScanBuilder(SparkSession.active, dataset, new HuggingFaceStream(_, streamOptions, _, owner))
   }

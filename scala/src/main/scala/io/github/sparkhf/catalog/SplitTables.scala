@@ -18,7 +18,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CatalogErrors
 import io.github.sparkhf.options.StreamOptions
-import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.DatasetUnion
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.write.plan.WriteMode
 
@@ -37,7 +37,7 @@ private[sparkhf] final class SplitTable(
     with SupportsWrite
     with TruncatableTable {
 
-  override def dataset: LoadedDataset = open.loaded
+  override lazy val dataset: DatasetUnion = DatasetUnion.of(open.loaded)
 
   override val schema: StructType =
     (if (isTarget) open.config.features else None) match {
@@ -45,10 +45,10 @@ private[sparkhf] final class SplitTable(
       case _ => dataset.schema
     }
 
-  private val config = if (isTarget) open.config.name else dataset.config
+  private val config = if (isTarget) open.config.name else open.loaded.config
 
   private lazy val partitionBy: Seq[String] = {
-    val files = if (isTarget) open.config.files(open.source.split) else dataset.segments.flatMap(_.files)
+    val files = if (isTarget) open.config.files(open.source.split) else open.loaded.segments.flatMap(_.files)
     Partitions.commonColumns(files, schema.names.toSeq)
   }
 

@@ -1,6 +1,5 @@
 package io.github.sparkhf.compat
 
-import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.Filter
@@ -26,7 +25,7 @@ trait NarrowableScan extends Scan {
  * comparisons, and before Spark 4 its internal one serves only its own file sources. Without the rule, queries only
  * fetch more.
  */
-final class ScanRule private () extends Rule[LogicalPlan] {
+private final class ScanRule extends Rule[LogicalPlan] {
   private val RowByRow = Set("Project", "Filter", "BatchEvalPython", "ArrowEvalPython")
 
   // Run-time filters hold copies of parts of the plan, which must pick the same sample.
@@ -67,12 +66,5 @@ final class ScanRule private () extends Rule[LogicalPlan] {
         relation.makeCopy(arguments.map(argument => if (argument eq relation.scan) changed else argument).toArray)
       }
     case _ => None
-  }
-}
-
-object ScanRule {
-  def install(session: SparkSession): Unit = session.experimental.synchronized {
-    val rules = session.experimental.extraOptimizations
-    if (!rules.exists(_.isInstanceOf[ScanRule])) session.experimental.extraOptimizations = rules :+ new ScanRule
   }
 }

@@ -22,6 +22,13 @@ object Sessions {
   def withSettings[A](data: DataFrame)(work: => A): A =
     SQLExecution.withSQLConfPropagated(data.queryExecution.sparkSession)(work)
 
+  /** For work on a thread of our own, which has no session otherwise. */
+  def asActive[A](spark: SparkSession)(work: => A): A = {
+    SparkSession.setActiveSession(spark)
+    try work
+    finally SparkSession.clearActiveSession()
+  }
+
   /** The public `dropTempView` would also uncache the view's DataFrame. */
   def dropView(spark: SparkSession, name: String): Unit = spark.sessionState.catalog.dropTempView(name)
 

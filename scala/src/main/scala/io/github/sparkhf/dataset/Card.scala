@@ -50,6 +50,15 @@ final case class Card(
     case None => legacy.get(config).flatMap(_.field("features")).map(FeatureJson.readAll)
   }
 
+  /** The rows that `dataset_info` gives for each split of the config. */
+  private[dataset] def describedRows(config: String): Map[String, Long] = {
+    val splits = infos.get(config).toSeq.flatMap(_.path("splits").items)
+    splits.collect {
+      case split if split.path("num_examples").asLong(-1) >= 0 =>
+        split.path("name").asText -> split.path("num_examples").asLong
+    }.toMap
+  }
+
   private[dataset] def describedConfigs: Set[String] = infos.keySet ++ legacy.keySet
 
   private lazy val legacy: Map[String, JsonNode] =

@@ -35,7 +35,7 @@ final case class Selection(
 final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFile => Seq[String] = _ => Nil) {
   private lazy val declared: Map[String, JsonNode] = card.configs.toMap
 
-  def configNames: Seq[String] = if (card.configs.isEmpty) Seq(Card.DefaultConfig) else card.configs.map(_._1)
+  lazy val configNames: Seq[String] = if (card.configs.isEmpty) Seq(Card.DefaultConfig) else card.configs.map(_._1)
 
   /** The config that is read when none is named. */
   def defaultConfig: Option[String] = {
@@ -73,7 +73,16 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
     }
     val options = entry.entries.toMap -- DatasetLayout.LayoutKeys
     val declaredFeatures = () => features.filter(_.fields.nonEmpty)
-    new ResolvedConfig(name.getOrElse(Card.DefaultConfig), options, declaredFeatures, choice, snapshot, zipMembers)
+    val statedRows = name.filterNot(_ => selection.namesFiles).fold(Map.empty[String, Long])(card.describedRows)
+    new ResolvedConfig(
+      name.getOrElse(Card.DefaultConfig),
+      options,
+      statedRows,
+      declaredFeatures,
+      choice,
+      snapshot,
+      zipMembers
+    )
   }
 }
 

@@ -15,7 +15,9 @@ import io.github.sparkhf.store.DataFile
  * spelling. The checksum is always that of the spelling with `%`.
  */
 object Partitions {
-  private val Null = "__HIVE_DEFAULT_PARTITION__"
+
+  /** The value of a folder for null. */
+  val Null: String = "__HIVE_DEFAULT_PARTITION__"
   private val MaxValueBytes = 160
   private val Shortened = "~"
   private val ShortenedWithTildes = "~~(?=[0-9a-f]{32}(/|$))"

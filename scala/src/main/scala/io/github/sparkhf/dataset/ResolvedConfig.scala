@@ -31,10 +31,13 @@ final case class ResolvedSplit(
  *
  * @param options
  *   the card's other keys for this config: options of its format, and perhaps keys that mean nothing
+ * @param statedRows
+ *   the rows of each split according to the card, which may be stale
  */
 final class ResolvedConfig private[dataset] (
     val name: String,
     val options: Map[String, JsonNode],
+    val statedRows: Map[String, Long],
     declaredFeatures: () => Option[Features],
     choice: FileChoice,
     snapshot: Snapshot,
@@ -65,6 +68,9 @@ final class ResolvedConfig private[dataset] (
       split -> texts.map(SplitPatterns.locate(_, base, snapshot, choice.revision))
     }
   }
+
+  /** Folders that hold all of its files. Costs no request. */
+  def folders: Seq[String] = if (isInferred) Seq(baseFolder) else patterns.flatMap(_._2).map(_.folder).distinct
 
   def splitNames: Seq[String] = patterns.map(_._1)
 

@@ -14,6 +14,12 @@ final case class SplitSlice(
   /** If so, the rows need not be counted. */
   def isWhole: Boolean = from.isEmpty && to.isEmpty && !dropRemainder
 
+  /** How many rows it takes of a split that has about so many. */
+  def estimatedRows(rows: Long): Long = {
+    val (first, until) = copy(dropRemainder = false).range(rows)
+    until - first
+  }
+
   /** The first row and the row after the last, in a split of so many rows. */
   def range(rows: Long): (Long, Long) = {
     if (dropRemainder && rows < 100)

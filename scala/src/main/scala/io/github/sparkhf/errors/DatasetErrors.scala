@@ -68,6 +68,44 @@ object DatasetErrors {
   def splitsOfTwoFormats(split: String, format: String, other: String, otherFormat: String): UsageException =
     new UsageException("HF_MIXED_FORMATS", s"Split '$split' is $format, but '$other' is $otherFormat. Read each alone.")
 
+  def typesDiffer(column: String, first: String, firstType: String, other: String, otherType: String): UsageException =
+    schemasDiffer(
+      s"Column '$column' is $firstType in $first, but $otherType in $other. Give a schema with a type that fits both, " +
+        "leave the column out with the option columns, or read them apart."
+    )
+
+  def labelsDiffer(column: String, first: String, other: String): UsageException = schemasDiffer(
+    s"The numbers of column '$column' stand for other labels in $first than in $other. Set the option labels to " +
+      "'names' for the names, or to 'ids' for the numbers as they are stored."
+  )
+
+  def columnsDifferInCase(name: String, first: String, otherName: String, other: String): UsageException =
+    schemasDiffer(s"Column '$name' of $first is spelt '$otherName' in $other. Give a schema, or read them apart.")
+
+  def cannotWiden(member: String, column: String, dataType: String): UsageException =
+    schemasDiffer(s"Column '$column' of $member cannot be read as $dataType, which the others need. Read them apart.")
+
+  def filesOfManyConfigs(): UsageException =
+    invalidOption("Every config would read the same files. Name one config, or leave data_files and data_dir out.")
+
+  def splitsOfManyPaths(): UsageException = invalidOption("list_splits lists one dataset. Give one path.")
+
+  def fileOutsideFolders(path: String, key: String): UsageException = invalidOption(
+    s"hive_partitioning: '$path' lies in no folder '$key=...', as other files do. Choose files of one layout with " +
+      "the option data_files."
+  )
+
+  def folderKeyRepeated(path: String, key: String): UsageException = invalidOption(
+    s"hive_partitioning: the folders of '$path' give '$key' two values. Leave the option out, and take the value " +
+      "from _metadata.file_path."
+  )
+
+  def folderDoesNotFit(path: String, key: String, dataType: String): DataException = new DataException(
+    "HF_VALUE_DOES_NOT_FIT",
+    s"The folder '$key=...' of '$path' holds no value of the column's type, $dataType. Give a schema in which the " +
+      "column is a string."
+  )
+
   def loadingScript(dataset: String, script: String): UsageException = new UsageException(
     "HF_UNSUPPORTED",
     s"$dataset is defined by the loading script $script, which neither this connector nor `datasets` runs. Name its " +
@@ -140,6 +178,8 @@ object DatasetErrors {
 
   def filterOfOtherType(column: String, dataType: String, value: String): UsageException =
     invalidOption(s"Option 'filters': column '$column' is $dataType and cannot be compared with $value.")
+
+  private def schemasDiffer(message: String) = new UsageException("HF_SCHEMAS_DIFFER", message)
 
   private def invalidOption(message: String) = new UsageException("HF_INVALID_OPTION", message)
 }

@@ -30,9 +30,6 @@ object OptionErrors {
 
   def noPath(): UsageException = invalid("""Name the dataset, as in load("user/name").""")
 
-  def severalPaths(): UsageException =
-    invalid("""Name one dataset at a time, and join them with union, as in load("user/a").union(load("user/b")).""")
-
   def badChunking(name: String, maxBytes: Long): UsageException =
     invalid(
       s"Option '$name' must be true, false or a dict of the integers min_chunk_size < max_chunk_size " +

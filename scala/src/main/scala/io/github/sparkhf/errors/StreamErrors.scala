@@ -8,6 +8,12 @@ object StreamErrors {
       s"copy. Read $dataset with spark.read."
   )
 
+  def manyConfigs(dataset: String): UsageException = new UsageException(
+    "HF_UNSUPPORTED",
+    s"A stream follows one config of one path, but this read of $dataset may have several. Load a stream for each, " +
+      "and join them with unionByName."
+  )
+
   def fileDeleted(path: String, dataset: String, when: String): ConflictException = sourceChanged(
     s"File '$path' of '$dataset' was deleted $when",
     "Set the option ignoreDeletes=true to go on past files that are only deleted"

@@ -15,8 +15,14 @@ object TrafficMetrics {
   def ofWrites: Array[CustomMetric] =
     Array(new WriteFilesMetric, new WriteBytesMetric, new WriteRequestsMetric, new WriteRetriesMetric)
 
-  def values(files: Long, traffic: Traffic): Array[CustomTaskMetric] =
-    supported.zip(counts(files, traffic)).map { case (metric, count) =>
+  def values(files: Long, traffic: Traffic): Array[CustomTaskMetric] = ofCounts(counts(files, traffic))
+
+  /** The totals of several readers' values. */
+  def sum(values: Seq[CustomTaskMetric]): Array[CustomTaskMetric] =
+    ofCounts(supported.toSeq.map(metric => values.filter(_.name == metric.name).map(_.value).sum))
+
+  private def ofCounts(counts: Seq[Long]): Array[CustomTaskMetric] =
+    supported.zip(counts).map { case (metric, count) =>
       new CustomTaskMetric {
         override def name: String = metric.name
         override def value: Long = count

@@ -27,7 +27,8 @@ object SplitListing {
   def load(source: Source): LoadedDataset = {
     val (selection, layout) = (source.selection, source.layout)
     val configs =
-      if (selection.config.nonEmpty || selection.namesFiles || layout.configNames.size == 1)
+      if (ConfigChoice.maySpan(source)) ConfigChoice.named(source, layout)
+      else if (selection.config.nonEmpty || selection.namesFiles || layout.configNames.size == 1)
         Seq(layout.resolve(selection))
       else {
         // One listing serves every config.

@@ -25,6 +25,8 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
 
   override def commit: Option[String] = None
 
+  override def addressOf(file: DataFile): String = s"hf://$name/${file.path}"
+
   override val source: HubSource = BucketSnapshot.sourceOf(api, root)
 
   /** The same folder, to be listed anew. A file does not count as deleted just because a listing lacks it. */

@@ -20,6 +20,8 @@ final class RepoSnapshot(val api: RepoApi, val commitId: String, override val li
 
   override def commit: Option[String] = Some(commitId)
 
+  override def addressOf(file: DataFile): String = s"hf://datasets/$name@$commitId/${file.path}"
+
   override val source: HubSource = new HubSource(
     api.client.access,
     name,

@@ -32,6 +32,9 @@ trait Snapshot {
   /** What else tells a file from an earlier one, where equal versions do not prove equal content. */
   def changeStamp(file: DataFile): Option[String] = None
 
+  /** An address that `load` takes for the file, as it is in this snapshot. */
+  def addressOf(file: DataFile): String = s"$name/${file.path}"
+
   /** Reads the files on executors. */
   def source: FileSource
 }

@@ -32,8 +32,10 @@ final class HuggingFaceStream(
 ) extends MicroBatchStream
     with SupportsTriggerAvailableNow {
 
-  private val name = scan.dataset.snapshot.name
-  private val watch = new DatasetWatch(scan.spark, scan.dataset)
+  private val name = scan.dataset.snapshots.head.name
+  if (!scan.dataset.isSingle) throw StreamErrors.manyConfigs(name)
+
+  private val watch = new DatasetWatch(scan.spark, scan.dataset.members.head)
   private val log = new ListingLog(checkpoint, Hadoop.conf(scan.spark))
 
   private var followsChanges = true

@@ -33,7 +33,10 @@ trait Format {
  * @param features
  *   from the option or the card
  * @param isInherited
- *   whether `userSchema` is only what a stream inferred at its start. Then a column that it lacks is an error
+ *   whether `userSchema` is only what a stream inferred at its start, or what several configs have together. Then a
+ *   column that it lacks is an error
+ * @param isOneOfMany
+ *   whether other configs are read too, so that a query may need none of these files
  */
 final case class FormatContext(
     snapshot: Snapshot,
@@ -42,12 +45,15 @@ final case class FormatContext(
     options: Options,
     userSchema: Option[StructType],
     features: Option[Features],
-    isInherited: Boolean = false
+    isInherited: Boolean = false,
+    isOneOfMany: Boolean = false
 ) {
 
   /** The schema, if the user chose it. */
   def chosenSchema: Option[StructType] = userSchema.filterNot(_ => isInherited)
 }
+
+final case class RowCount(rows: Long, isExact: Boolean)
 
 /** One dataset in one format. Lives on the driver. */
 trait FormatReader {
@@ -78,6 +84,9 @@ trait FormatReader {
 
   /** The size of these columns in memory, for each byte of the files. Too high is safer than too low. */
   def expansion(columns: StructType): Double = 4.0
+
+  /** The rows of these files, as far as can be told without a request beyond those that a scan makes. */
+  def rowCount(files: Seq[DataFile]): Option[RowCount] = None
 
   /** What is known of the file's columns without a request. */
   def bounds(file: DataFile): Map[String, Bounds] = Map.empty

@@ -32,6 +32,24 @@ object Schemas {
     StructType(schema.map(field => field.copy(dataType = loosen(field.dataType), nullable = true)))
   }
 
+  /** The schema with the metadata that `other` has for the fields of the same name, at every depth. */
+  def withMetadataOf(schema: StructType, other: StructType): StructType = {
+    def within(own: DataType, theirs: DataType): DataType = (own, theirs) match {
+      case (x: StructType, y: StructType) => withMetadataOf(x, y)
+      case (x: ArrayType, y: ArrayType) => x.copy(elementType = within(x.elementType, y.elementType))
+      case (x: MapType, y: MapType) => x.copy(valueType = within(x.valueType, y.valueType))
+      case _ => own
+    }
+    val others = other.groupBy(_.name)
+    StructType(schema.map { field =>
+      others.get(field.name) match {
+        case Some(Seq(theirs)) =>
+          field.copy(dataType = within(field.dataType, theirs.dataType), metadata = theirs.metadata)
+        case _ => field
+      }
+    })
+  }
+
   private def combine(schema: StructType, other: StructType, scalar: (DataType, DataType) => DataType): StructType = {
     def both(a: DataType, b: DataType): DataType = (a, b) match {
       case (NullType, _) => b
@@ -47,7 +65,8 @@ object Schemas {
     StructType(shared ++ other.filterNot(field => own(field.name)))
   }
 
-  private def wider(a: DataType, b: DataType): DataType = (a, b) match {
+  /** The type that holds the values of both, or else the first. */
+  def wider(a: DataType, b: DataType): DataType = (a, b) match {
     case _ if Casts.keepsValues(b, a) => if (b == BinaryType) b else a
     case _ if Casts.keepsValues(a, b) => b
     case (FloatType | DoubleType, _: NumericType) | (_: NumericType, FloatType | DoubleType) => DoubleType

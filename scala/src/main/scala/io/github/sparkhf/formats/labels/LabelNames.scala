@@ -18,16 +18,16 @@ import io.github.sparkhf.types.FeatureTypes
 object LabelNames {
 
   /** @param filesHoldFeatures whether files can tell of labels that no card does */
-  def open(format: Format, context: FormatContext, filesHoldFeatures: Boolean): FormatReader =
+  def open(openFiles: FormatContext => FormatReader, context: FormatContext, filesHoldFeatures: Boolean): FormatReader =
     context.userSchema match {
       case None =>
-        val numbered = format.open(context)
+        val numbered = openFiles(context)
         new LabelNamesReader(numbered, LabelPlaces.of(numbered.schema))
       case Some(asked) =>
         // The labels that the schema asks for as strings get their names.
         val described = context.features match {
           case Some(features) => FeatureTypes.schemaOf(features)
-          case None if filesHoldFeatures && !context.isInherited => format.open(context.copy(userSchema = None)).schema
+          case None if filesHoldFeatures && !context.isInherited => openFiles(context.copy(userSchema = None)).schema
           case None => asked
         }
         val known = InStruct(LabelPlaces.of(described).fields.flatMap { case (name, places) =>
@@ -40,8 +40,8 @@ object LabelNames {
         known.within(asked, StringType) match {
           case Some(places: InStruct) =>
             val schema = places.retypeFields(asked, LongType)
-            new LabelNamesReader(format.open(context.copy(userSchema = Some(schema))), places)
-          case _ => format.open(context)
+            new LabelNamesReader(openFiles(context.copy(userSchema = Some(schema))), places)
+          case _ => openFiles(context)
         }
     }
 }
@@ -64,6 +64,8 @@ private final class LabelNamesReader(numbered: FormatReader, places: InStruct) e
   override def share(columns: StructType): Double = numbered.share(asNumbers(columns))
 
   override def expansion(columns: StructType): Double = numbered.expansion(asNumbers(columns))
+
+  override def rowCount(files: Seq[DataFile]): Option[RowCount] = numbered.rowCount(files)
 
   override def bounds(file: DataFile): Map[String, Bounds] = numbered.bounds(file).map { case (column, known) =>
     column -> ((places.at(List(column)), known.min) match {

@@ -1,5 +1,6 @@
 package io.github.sparkhf.formats.parquet
 
+import scala.collection.concurrent.TrieMap
 import scala.util.Try
 
 import org.apache.parquet.format.ColumnMetaData
@@ -25,8 +26,9 @@ object ParquetFormat extends Format {
     val files = context.splits.flatMap(_.files).toVector
     val schemas = new StoredSchemas(context, footers.of(_).map(_.schema.sparkType))
 
-    // Our own partitions agree with their card, and a query may need none of the first.
-    val target = schemas.declared.filter(_ => Partitions.sealedFolders(files.head).nonEmpty).getOrElse {
+    // A query of our own partitions, or of many configs, may need none of the first file.
+    val trustsCard = context.isOneOfMany || Partitions.sealedFolders(files.head).nonEmpty
+    val target = schemas.declared.filter(_ => trustsCard).getOrElse {
       val sample = footers.first(files).getOrElse {
         throw DatasetErrors.noReadableFile(context.snapshot.name)
       }
@@ -43,6 +45,7 @@ private final class Samples(context: FormatContext) {
   )
 
   private var sample: Option[Footer] = None
+  private val rows = TrieMap.empty[DataFile, Long]
 
   /** A footer whose sizes stand for all: one that was read before, or else that of the first good file. */
   def first(files: Seq[DataFile]): Option[Footer] = synchronized {
@@ -55,8 +58,23 @@ private final class Samples(context: FormatContext) {
       // Too short a guess costs a round trip. A footer grows with the row groups and with the columns.
       val forColumns = 340L * context.features.fold(0)(_.fields.size)
       val tailBytes = math.max(64L << 10, math.min(math.max(file.size / 384, forColumns), 1L << 20))
-      onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
+      val footer = onBadFiles.guard(file.path)(Footer.read(context.snapshot.source, file, tailBytes, new Traffic))
+      for (found <- footer) rows(file) = found.rowGroups.map(_.rows).sum
+      footer
     }
+
+  /** Files whose footers were not read are taken to hold as many rows for their size as those that were. */
+  def rowCount(files: Seq[DataFile]): Option[RowCount] = {
+    val known = rows.toMap
+    val (counted, others) = files.partition(known.contains)
+    val exact = counted.map(known).sum
+    if (others.isEmpty) Some(RowCount(exact, isExact = true))
+    else if (known.values.sum <= 0) None
+    else {
+      val rowsPerByte = known.values.sum.toDouble / known.keysIterator.map(_.size).sum
+      Some(RowCount(exact + math.ceil(others.map(_.size).sum * rowsPerByte).toLong, isExact = false))
+    }
+  }
 }
 
 private final class ParquetReader(context: FormatContext, samples: Samples, target: TargetSchema, files: Seq[DataFile])
@@ -80,6 +98,9 @@ private final class ParquetReader(context: FormatContext, samples: Samples, targ
   // A dictionary hides how large the values are, so each counts for something.
   override def expansion(columns: StructType): Double =
     relativeSize(columns)(chunk => math.max(chunk.getTotal_uncompressed_size, 8 * chunk.getNum_values))
+
+  override def rowCount(files: Seq[DataFile]): Option[RowCount] =
+    if (files.nonEmpty && sample.isEmpty) None else samples.rowCount(files)
 
   override def bounds(file: DataFile): Map[String, Bounds] =
     PartitionBounds(file, schema, mayCast = target.isUsers || context.options.isPassed("features"))

@@ -10,8 +10,14 @@ import io.github.sparkhf.formats.api.Aggregate
 
 private object Aggregates {
 
-  /** The dataset as one row of partial results for each part, if its format can do better than give every row. */
-  def summarize(dataset: LoadedDataset, aggregation: Aggregation): Option[LoadedDataset] = {
+  /** The dataset as one row of partial results for each part, if its formats can do better than give every row. */
+  def summarize(union: DatasetUnion, aggregation: Aggregation): Option[DatasetUnion] = {
+    val members = union.members.flatMap(summarize(_, aggregation))
+    if (members.size < union.members.size) None
+    else Some(new DatasetUnion(members, members.head.schema, union.snapshots, union.isSingle))
+  }
+
+  private def summarize(dataset: LoadedDataset, aggregation: Aggregation): Option[LoadedDataset] = {
     def column(expression: Expression): Option[StructField] = expression match {
       case name: NamedReference if name.fieldNames.length == 1 => dataset.schema.find(_.name == name.fieldNames.head)
       case _ => None

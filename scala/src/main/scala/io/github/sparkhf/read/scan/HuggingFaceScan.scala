@@ -3,20 +3,23 @@ package io.github.sparkhf.read.scan
 import java.util.OptionalLong
 
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.connector.expressions.NamedReference
 import org.apache.spark.sql.connector.metric.CustomMetric
 import org.apache.spark.sql.connector.read._
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream
 import org.apache.spark.sql.sources.Filter
+import org.apache.spark.sql.sources.In
 import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.NarrowableScan
+import io.github.sparkhf.compat.ScanOfFiles
+import io.github.sparkhf.compat.Sessions
 import io.github.sparkhf.compat.SparkPredicate
-import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.filter.SparkFilters
 import io.github.sparkhf.metrics.TrafficMetrics
-import io.github.sparkhf.store.DataFile
 
 /**
  * One query's read of a dataset. Equal scans let Spark reuse an exchange. Lives on the driver.
@@ -26,7 +29,7 @@ import io.github.sparkhf.store.DataFile
  */
 final case class HuggingFaceScan(
     spark: SparkSession,
-    dataset: LoadedDataset,
+    dataset: DatasetUnion,
     override val readSchema: StructType,
     filters: Seq[Filter],
     limit: Option[Int],
@@ -34,49 +37,52 @@ final case class HuggingFaceScan(
 )(toStream: (HuggingFaceScan, String) => MicroBatchStream)
     extends NarrowableScan
     with Batch
-    with SupportsReportStatistics {
+    with SupportsReportStatistics
+    with SupportsRuntimeFiltering
+    with ScanOfFiles {
+  import HuggingFaceScan._
 
-  private lazy val condition = Condition.join(filters.map(SparkFilters.toCondition(_, readSchema)), _.and(_))
+  // One scan may stand in several places of a plan, so the keys of a join are good only for the planning that follows.
+  private val joinKeys = new ThreadLocal[Seq[Filter]]
 
-  /** Without the files that cannot hold rows which pass. A slice needs all, to count their rows. */
-  private lazy val needed: LoadedDataset =
-    if (dataset.isSliced) dataset
-    else {
-      val segments = dataset.segments.map(s => s.copy(files = s.files.filter(mayMatch(s.slice.split, _))))
-      dataset.copy(dataset.reader.narrowedTo(segments.flatMap(_.files)), segments = segments)
-    }
+  private lazy val members: Vector[MemberScan] = membersFor(Nil)
 
-  private lazy val readers = HuggingFaceReaderFactory(needed, readSchema, condition, limit, late)
-
-  private lazy val partitions: Vector[HuggingFacePartition] = {
-    val partitioner = Partitioner(spark, needed.reader, needed.reader.share(readers.request.columns))
-    val pieces = needed.segments.toVector.flatMap { segment =>
-      val split = segment.slice.split
-      if (segment.slice.isWhole)
-        partitioner.cut(segment.files.map(split -> _), readers.countsRows)
-      else Slices.pieces(spark, dataset, segment, readers.countsRows).filter(piece => mayMatch(split, piece.part.file))
-    }
-    partitioner.pack(pieces)
-  }
+  private lazy val partitions: Vector[InputPartition] =
+    if (members.size != 1) partitionsOf(members)
+    else members.head.partitioner.pack(members.head.pieces(otherWork = 0))
 
   /** The same read of other files. */
   def over(other: LoadedDataset, columns: StructType): HuggingFaceScan =
-    copy(dataset = other, readSchema = columns)(toStream)
+    copy(dataset = DatasetUnion.of(other), readSchema = columns)(toStream)
 
   override def filtered(terms: Seq[SparkPredicate]): Scan = copy(late = late.copy(terms = terms))(toStream)
 
+  // A sample picks rows by their file's path, so it would pick alike in members that share one.
   override def sampled(lower: Double, upper: Double, seed: Long): Option[Scan] =
-    late.sampled(dataset, RowSample(lower, upper, seed)).map(changed => copy(late = changed)(toStream))
+    if (dataset.membersSharePaths) None
+    else late.sampled(dataset, RowSample(lower, upper, seed)).map(changed => copy(late = changed)(toStream))
 
   override def toBatch: Batch = this
 
   override def toMicroBatchStream(checkpoint: String): MicroBatchStream = toStream(this, checkpoint)
 
-  override def planInputPartitions(): Array[InputPartition] = partitions.toArray
+  // `JoinPruning` chooses the joins. For those that Spark chose, it would give up its Bloom filters.
+  override def filterAttributes(): Array[NamedReference] = Array.empty
 
-  override def createReaderFactory(): PartitionReaderFactory = readers
+  override def filter(keys: Array[Filter]): Unit = joinKeys.set(keys.toSeq)
+
+  override def planInputPartitions(): Array[InputPartition] = {
+    val keys = Option(joinKeys.get).getOrElse(Nil)
+    joinKeys.remove()
+    (if (keys.isEmpty) partitions else partitionsOf(membersFor(keys))).toArray
+  }
+
+  override def createReaderFactory(): PartitionReaderFactory =
+    new UnionReaders(members.head.readers, members.forall(_.readers.supportColumnarReads(null)))
 
   override def supportedCustomMetrics(): Array[CustomMetric] = TrafficMetrics.supported
+
+  override def inputFiles: Seq[String] = dataset.addresses
 
   override def description(): String =
     s"HuggingFaceScan $dataset, ReadSchema: ${readSchema.catalogString}, PushedFilters: ${filters.mkString("[", ", ", "]")}" +
@@ -85,23 +91,50 @@ final case class HuggingFaceScan(
   override def estimateStatistics(): Statistics = statistics
 
   private lazy val statistics: Statistics = new Statistics {
-    private val stored = needed.segments.map(_.files.map(needed.reader.weight).sum).sum
-
     override val sizeInBytes: OptionalLong =
-      OptionalLong.of(math.max(1L, (stored * late.fraction * needed.reader.expansion(readers.request.columns)).toLong))
+      OptionalLong.of(math.max(1L, (members.map(_.bytes).sum * late.fraction).toLong))
 
-    override def numRows: OptionalLong = OptionalLong.empty
+    override val numRows: OptionalLong = rows.fold(OptionalLong.empty)(OptionalLong.of)
   }
 
-  private lazy val allTests = condition.and(dataset.filter)
+  private lazy val rows: Option[Long] =
+    if (members.exists(_.rows.isEmpty)) None else Some(math.ceil(members.flatMap(_.rows).sum * late.fraction).toLong)
 
-  /** Whether the file may hold rows that pass, as far as can be told without a request. */
-  private def mayMatch(split: String, file: DataFile): Boolean = {
-    lazy val known = dataset.reader.bounds(file)
-    lazy val constants = Provenance.constants(file.path, dataset.config, split, dataset.snapshot.commit)
-    allTests.mayMatch {
-      case List(column) => known.getOrElse(column, Bounds.Unknown)
-      case nested => if (dataset.offersMetadata) Provenance.bounds(constants)(nested) else Bounds.Unknown
+  /** The members that have files to read, or else the first. */
+  private def membersFor(keys: Seq[Filter]): Vector[MemberScan] = {
+    def conditionOf(all: Seq[Filter]) = Condition.join(all.map(SparkFilters.toCondition(_, readSchema)), _.and(_))
+    val (onFiles, onRows) = (conditionOf(filters ++ keys), conditionOf(filters ++ keys.filter(paysForRows)))
+    val all = dataset.members.map(new MemberScan(spark, _, readSchema, onFiles, onRows, limit, late))
+    val needed = if (all.size == 1) all else all.filter(_.hasFiles)
+    // Each may have a footer to fetch.
+    if (needed.size > 1) pool.map(needed)(member => Sessions.asActive(spark)(member.readers))
+    if (needed.isEmpty) all.take(1) else needed
+  }
+
+  /** Keys travel with every task, which is wasted if they are so many that they leave few rows out. */
+  private def paysForRows(keys: Filter): Boolean = keys match {
+    case In(_, values) if values.length > FewKeys =>
+      values.length <= MaxKeys && rows.forall(_ / RowsPerKey >= values.length)
+    case _ => true
+  }
+
+  private def partitionsOf(scans: Vector[MemberScan]): Vector[InputPartition] = {
+    val total = scans.map(_.work).sum
+    val pieces = scans.flatMap(member => member.pieces(total - member.work).map(member -> _))
+    val groups = scans.head.partitioner.group(pieces) { case (member, piece) => member.partitioner.workOf(piece) }
+    groups.map { group =>
+      val byMember = group.groupBy(_._1)
+      UnionPartition(group.map(_._1).distinct.map { member =>
+        MemberPieces(member.readers, HuggingFacePartition(byMember(member).map(_._2)))
+      })
     }
   }
+}
+
+private object HuggingFaceScan {
+  private val FewKeys = 1000
+  private val MaxKeys = 100000
+  private val RowsPerKey = 50
+
+  private val pool = new Background("members", 16)
 }

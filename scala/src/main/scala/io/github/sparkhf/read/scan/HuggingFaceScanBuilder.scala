@@ -14,7 +14,7 @@ import io.github.sparkhf.filter.SparkFilters
 /** Takes a query's columns, filters, sample, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
 final class HuggingFaceScanBuilder(
     spark: SparkSession,
-    dataset: LoadedDataset,
+    dataset: DatasetUnion,
     toStream: (HuggingFaceScan, String) => MicroBatchStream
 ) extends SupportsPushDownRequiredColumns
     with SupportsPushDownFilters
@@ -26,14 +26,11 @@ final class HuggingFaceScanBuilder(
   private var filters = Seq.empty[Filter]
   private var late = LateFilter()
   private var limit: Option[Int] = None
-  private var summary: Option[LoadedDataset] = None
+  private var summary: Option[DatasetUnion] = None
 
   override def pruneColumns(required: StructType): Unit = {
     val (provenance, data) = required.partition(field => dataset.offersMetadata && field.name == Provenance.name)
-    val filtered = dataset.filter.columns.map(_.head)
-    val fields = data.map(field =>
-      if (dataset.reader.prunesStructs && !filtered(field.name)) field else dataset.schema(field.name)
-    )
+    val fields = data.map(field => if (dataset.prunesFieldsOf(field.name)) field else dataset.schema(field.name))
     // `_metadata` leads, so that it can be joined to rows that end in fields which only the scan needs.
     columns = StructType(provenance ++ fields)
   }

@@ -25,8 +25,8 @@ final case class LateFilter(terms: Seq[SparkPredicate] = Nil, sample: Option[Row
   def fraction: Double = sample.fold(1.0)(_.fraction)
 
   /** Nothing, if the scan has a sample already or cannot tell where a row is stored without reading all before it. */
-  def sampled(dataset: LoadedDataset, sample: RowSample): Option[LateFilter] =
-    if (this.sample.isEmpty && dataset.reader.indexesRows) Some(copy(sample = Some(sample))) else None
+  def sampled(dataset: DatasetUnion, sample: RowSample): Option[LateFilter] =
+    if (this.sample.isEmpty && dataset.members.forall(_.reader.indexesRows)) Some(copy(sample = Some(sample))) else None
 }
 
 /** A [[LateFilter]] as decoders see it. Travels to executors. */

@@ -18,7 +18,7 @@ final case class Segment(slice: SplitSlice, files: Vector[DataFile])
 final case class LoadRequest(source: Source, options: ReadOptions, userSchema: Option[StructType])
 
 /**
- * All that a DataFrame knows after `load`, shared by its queries. Lives on the driver.
+ * All that a DataFrame knows of one config after `load`, shared by its queries. Lives on the driver.
  *
  * @param schema
  *   the columns that the option `columns` leaves of the reader's
@@ -28,6 +28,8 @@ final case class LoadRequest(source: Source, options: ReadOptions, userSchema: O
  *   what was loaded, if the files are the dataset's own, so that a stream can load it again
  * @param fingerprint
  *   all that decides the rows, if that is known
+ * @param statedRows
+ *   the rows of each split according to the card, which may be stale
  */
 final class LoadedDataset(
     val snapshot: Snapshot,
@@ -38,7 +40,8 @@ final class LoadedDataset(
     val filter: Condition,
     val segments: Seq[Segment],
     val request: Option[LoadRequest] = None,
-    val fingerprint: () => Option[Seq[String]] = () => None
+    val fingerprint: () => Option[Seq[String]] = () => None,
+    val statedRows: Map[String, Long] = Map.empty
 ) {
 
   /** The pieces of sliced segments, which take a job to find, by whether files were kept whole. */

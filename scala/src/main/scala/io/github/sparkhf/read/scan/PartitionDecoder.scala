@@ -53,6 +53,10 @@ private final class PartitionDecoder[A](
         throw DecodeErrors.explain(failure, begun.head.piece.part.file.path, origin.name, origin.format)
     }
 
+  /** Starts on the next pieces, before their rows are asked for. */
+  def begin(): Unit =
+    while (upcoming.hasNext && begun.size <= math.min(lookahead, decoder.lookahead)) begun += prepare(upcoming.next())
+
   override def get(): A = current
 
   override def currentMetricsValues(): Array[CustomTaskMetric] = TrafficMetrics.values(files, traffic)
@@ -73,7 +77,7 @@ private final class PartitionDecoder[A](
       begun.dequeue().input.close()
       lookahead = math.min(4 * lookahead + 1, MaxLookahead)
     }
-    while (upcoming.hasNext && begun.size <= math.min(lookahead, decoder.lookahead)) begun += prepare(upcoming.next())
+    begin()
     begun.headOption.exists { head =>
       val part = head.piece.part
       if (part.start == 0) files += 1

@@ -22,8 +22,16 @@ final case class HuggingFacePartition(pieces: Vector[PartRows]) extends InputPar
 private final class Partitioner(reader: FormatReader, share: Double, maxBytes: Long, parallelism: Int) {
   import Partitioner._
 
-  def cut(files: Seq[(String, DataFile)], keepWhole: Boolean): Vector[PartRows] = {
-    val total = files.map { case (_, file) => work(reader.weight(file)) }.sum
+  def workOf(files: Seq[DataFile]): Double = files.map(file => work(reader.weight(file))).sum
+
+  def workOf(piece: PartRows): Double = {
+    val part = piece.part
+    work(if (part.isWhole) reader.weight(part.file) else part.end - part.start)
+  }
+
+  /** @param otherWork what else the same tasks will read */
+  def cut(files: Seq[(String, DataFile)], keepWhole: Boolean, otherWork: Double = 0): Vector[PartRows] = {
+    val total = workOf(files.map(_._2)) + otherWork
     val target = total / partitionCount(total)
     files.toVector.flatMap { case (split, file) =>
       val wanted = math.ceil((work(reader.weight(file)) - OpenCost) / target - Tolerance).toLong
@@ -34,16 +42,16 @@ private final class Partitioner(reader: FormatReader, share: Double, maxBytes: L
     }
   }
 
-  def pack(pieces: Vector[PartRows]): Vector[HuggingFacePartition] = {
-    val sizes =
-      pieces.map(_.part).map(part => work(if (part.isWhole) reader.weight(part.file) else part.end - part.start))
+  def pack(pieces: Vector[PartRows]): Vector[HuggingFacePartition] =
+    group(pieces)(piece => workOf(piece)).map(HuggingFacePartition(_))
+
+  def group[A](pieces: Vector[A])(sizeOf: A => Double): Vector[Vector[A]] = {
+    val sizes = pieces.map(sizeOf)
     val total = sizes.sum
     val count = partitionCount(total)
     val homes =
       sizes.zip(sizes.scanLeft(0.0)(_ + _)).map { case (size, before) => ((before + size / 2) / total * count).toLong }
-    pieces.zip(homes).groupBy(_._2).toVector.sortBy(_._1).map { case (_, group) =>
-      HuggingFacePartition(group.map(_._1))
-    }
+    pieces.zip(homes).groupBy(_._2).toVector.sortBy(_._1).map { case (_, group) => group.map(_._1) }
   }
 
   private def work(bytes: Long): Double = bytes * math.max(share, MinShare) + OpenCost

@@ -5,6 +5,8 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.archive.ZipListings
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.DatasetLayout
@@ -26,9 +28,25 @@ final case class Source(snapshot: Snapshot, selection: Selection, split: String)
 object Source {
   private val DefaultSplit = "train"
 
-  def open(spark: SparkSession, options: ReadOptions): Source = {
-    val access = options.all.access
-    val client = new HubClient(access)
+  private val pool = new Background("paths", 16)
+
+  def open(spark: SparkSession, options: ReadOptions): Source = openAll(spark, options).head
+
+  /** One for each path. Paths in the same repo or folder share its commit and its listings. */
+  def openAll(spark: SparkSession, options: ReadOptions): Seq[Source] = {
+    val client = new HubClient(options.all.access)
+    val snapshots = new Cache[Any, Snapshot](Long.MaxValue)
+    if (options.paths.size == 1) Seq(open(spark, options, options.paths.head, client, snapshots))
+    else pool.map(options.paths)(path => open(spark, options, path, client, snapshots))
+  }
+
+  private def open(
+      spark: SparkSession,
+      options: ReadOptions,
+      address: String,
+      client: HubClient,
+      snapshots: Cache[Any, Snapshot]
+  ) = {
     val selection = Selection(options.config, options.dataDir, options.dataFiles, options.revision)
     val split = options.split.getOrElse(DefaultSplit)
 
@@ -45,10 +63,10 @@ object Source {
       else Source(open(path), selection, split)
     }
 
-    Location.parse(options.path, access.endpoint) match {
+    Location.parse(address, client.access.endpoint) match {
       case repo: Location.Repo =>
         val revision = Options.agreed("revision", repo.revision, options.revision.map(Location.revisionName))
-        val snapshot = RepoSnapshot.open(client, repo.id, revision)
+        val snapshot = snapshots.get(repo.id -> revision)(RepoSnapshot.open(client, repo.id, revision))
         val chosen = selection.copy(config = options.config.orElse(repo.config), revision = revision)
         val narrowed =
           if (repo.path.isEmpty) chosen
@@ -57,12 +75,15 @@ object Source {
           else chosen.copy(dataDir = Some((repo.path +: chosen.dataDir.toSeq).mkString("/")))
         Source(snapshot, narrowed, options.split.orElse(repo.split).getOrElse(DefaultSplit))
       case Location.Bucket(id, path) =>
-        val source = rooted(path, root => new BucketSnapshot(new BucketApi(client, id), root.stripSuffix("/")))
+        val source = rooted(
+          path,
+          root => snapshots.get(id -> root)(new BucketSnapshot(new BucketApi(client, id), root.stripSuffix("/")))
+        )
         BucketStages.forReading(source.snapshot.asInstanceOf[BucketSnapshot], source.selection) match {
           case Some(stage) => Source(stage, source.selection.copy(dataDir = None), split)
           case None => source
         }
-      case Location.Folder(path) => rooted(path, folder(spark, _))
+      case Location.Folder(path) => rooted(path, root => snapshots.get(root)(folder(spark, root)))
     }
   }
 

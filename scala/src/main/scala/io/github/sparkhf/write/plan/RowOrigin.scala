@@ -4,12 +4,13 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog.Table
 
 import io.github.sparkhf.compat.WriteQuery
+import io.github.sparkhf.read.scan.DatasetUnion
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.Snapshot
 
 /** A table whose rows are those of a dataset. */
 trait ReadsDataset {
-  def dataset: LoadedDataset
+  def dataset: DatasetUnion
 }
 
 /**
@@ -23,7 +24,7 @@ trait ReadsDataset {
 final case class RowOrigin(query: Option[WriteQuery], table: Option[Snapshot] = None) {
   val session: SparkSession = query.map(_.session).getOrElse(SparkSession.active)
 
-  /** Every dataset that the query reads. */
+  /** Every config that the query reads. */
   def inputs: Seq[LoadedDataset] = datasetsOf(query.toSeq.flatMap(_.tables))
 
   /** The inputs that rows come from, without those that only decide which rows are kept. */
@@ -32,5 +33,5 @@ final case class RowOrigin(query: Option[WriteQuery], table: Option[Snapshot] = 
   def hasCutLineage: Boolean = query.exists(_.hasCutLineage)
 
   private def datasetsOf(tables: Seq[Table]): Seq[LoadedDataset] =
-    tables.collect { case reader: ReadsDataset => reader.dataset }.distinct
+    tables.collect { case reader: ReadsDataset => reader.dataset.members }.flatten.distinct
 }

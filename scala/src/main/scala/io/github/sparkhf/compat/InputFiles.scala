@@ -1,0 +1,54 @@
+package io.github.sparkhf.compat
+
+import org.apache.spark.sql.catalyst.expressions.NamedExpression
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.connector.read.Scan
+import org.apache.spark.sql.execution.FileRelation
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
+
+/** One of the connector's scans, as optimizer rules see it. */
+trait ScanOfFiles extends Scan {
+
+  /** The address of each file, whatever the query's filters. */
+  def inputFiles: Seq[String]
+}
+
+private object ScanOfFiles {
+  def unapply(plan: LogicalPlan): Option[ScanOfFiles] = plan match {
+    case relation: DataSourceV2ScanRelation => Some(relation.scan).collect { case own: ScanOfFiles => own }
+    case _ => None
+  }
+}
+
+/**
+ * Makes `Dataset.inputFiles` work. It asks no connector, but it does ask any node of the optimized plan that is a
+ * `FileRelation`. So each scan gets such a node above it: a projection that changes nothing, and that the planner drops.
+ */
+private final class InputFiles extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan match {
+    case _: Command | _: Subquery => plan
+    case _ if plan.isStreaming || plan.collectLeaves().forall(ScanOfFiles.unapply(_).isEmpty) => plan
+    case _ => mark(plan)
+  }
+
+  private def mark(plan: LogicalPlan): LogicalPlan = plan match {
+    case _: ProjectOfFiles => plan
+    case ScanOfFiles(_) => new ProjectOfFiles(plan.output, plan)
+    case _ => plan.mapChildren(mark)
+  }
+}
+
+/** Spark copies a node through its constructor, which must therefore be that of `Project`. */
+final class ProjectOfFiles(columns: Seq[NamedExpression], below: LogicalPlan)
+    extends Project(columns, below)
+    with FileRelation {
+
+  override def inputFiles: Array[String] =
+    child.collectLeaves().flatMap(ScanOfFiles.unapply).flatMap(_.inputFiles).toArray
+
+  override def nodeName: String = "Project"
+
+  // Spark's estimate for a projection would lose the number of rows.
+  override def stats: Statistics = child.stats
+}
