@@ -3,6 +3,7 @@ package io.github.sparkhf.compat
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
+import org.apache.spark.unsafe.Platform
 import org.apache.spark.unsafe.types.UTF8String
 
 object Binaries {
@@ -12,4 +13,10 @@ object Binaries {
     case _: UnsafeRow | _: UnsafeArrayData => from.getUTF8String(ordinal)
     case _ => UTF8String.fromBytes(from.getBinary(ordinal))
   }
+
+  /** Reads the string where it lies, on or off the heap. The caller keeps within its length. */
+  def byteAt(text: UTF8String, index: Int): Byte = Platform.getByte(text.getBaseObject, text.getBaseOffset + index)
+
+  /** As `byteAt`, for eight bytes. */
+  def longAt(text: UTF8String, index: Int): Long = Platform.getLong(text.getBaseObject, text.getBaseOffset + index)
 }

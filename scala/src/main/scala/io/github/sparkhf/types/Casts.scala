@@ -1,7 +1,5 @@
 package io.github.sparkhf.types
 
-import com.fasterxml.jackson.core.JsonFactory
-import com.fasterxml.jackson.core.json.JsonReadFeature
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.common.Times
@@ -17,7 +15,6 @@ import io.github.sparkhf.types.DType._
  * nearest float, the text `007` be a number, or a number be a count of time units.
  */
 object Casts {
-  private val jsonParsers = new JsonFactory().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS.mappedFeature)
 
   /** Nothing if no value of the one type fits the other. */
   def between(from: DType, to: DType, isDeclared: Boolean): Option[Cast] =
@@ -51,7 +48,7 @@ object Casts {
     case (Bool | _: Numeric, Feature.ClassLabel(names)) =>
       between(from, Whole(64), isDeclared).map(_.andThen(Cast.Numbers(new Labels(names).checked)))
     case (Bool | _: Numeric | _: Text, named: Feature.Named) if named.isJson =>
-      between(from, Text(), isDeclared).map(_.andThen(checkJson))
+      between(from, Text(), isDeclared).map(_.andThen(Cast.fromBytes(JsonText.checked)))
     case _ => None
   }
 
@@ -91,13 +88,4 @@ object Casts {
   val Integers: Seq[DataType] = Seq(ByteType, ShortType, IntegerType, LongType)
 
   def isTimestamp(dataType: DataType): Boolean = dataType == TimestampType || dataType == SparkTypes.timestampNtz
-
-  private val checkJson: Cast = Cast.fromBytes { text =>
-    Misfit.unlessDone(new Misfit(s"${Misfit.quoted(text)} is not JSON")) {
-      val parser = jsonParsers.createParser(text.getBytes)
-      try require(parser.nextToken() != null && parser.skipChildren().nextToken() == null)
-      finally parser.close()
-    }
-    text
-  }
 }

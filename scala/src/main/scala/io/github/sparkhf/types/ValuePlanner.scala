@@ -103,8 +103,14 @@ final class ValuePlanner private (isDeclared: Boolean) {
         for {
           own <- DType.of(source) if isDeclared || isSameKind(own, feature, dtype)
           cast <- Casts.toFeature(own, feature, isDeclared)
-        } yield Scalar(own, ScalarReader.of(own), cast, dtype)
+        } yield Scalar(own, reader(own, dtype), cast, dtype)
     }
+
+  /** A string that is stored as bytes need not be UTF-8. */
+  private def reader(source: DType, stored: DType): ScalarReader = (source, stored) match {
+    case (_: DType.Text, _: DType.Bytes | _: DType.FixedBytes) => ScalarReader.bytes(_.getUTF8String(_))
+    case _ => ScalarReader.of(source)
+  }
 
   private def isSameKind(source: DType, feature: Feature, dtype: DType): Boolean = (source, dtype.inSpark) match {
     case (_: DType.Text, _) if feature.isInstanceOf[ClassLabel] => true

@@ -9,6 +9,7 @@ import scala.util.Try
 import org.apache.spark.sql.types.DateType
 import org.apache.spark.sql.types.LongType
 import org.apache.spark.sql.types.TimestampType
+import org.apache.spark.unsafe.types.UTF8String
 
 class CastsSuite extends munit.FunSuite {
   test("a dtype is spelt as it was parsed") {
@@ -27,13 +28,24 @@ class CastsSuite extends munit.FunSuite {
     def piece(): Array[Byte] = random.nextInt(4) match {
       case 0 => Array.fill(1 + random.nextInt(4))(edges(random.nextInt(edges.size)).toByte)
       case 1 => "é中😀".getBytes(UTF_8)
-      case _ => Array.fill(random.nextInt(20))('a'.toByte)
+      case _ => Array.fill(random.nextInt(40))('a'.toByte)
     }
     for (_ <- 1 to 50000) {
       val bytes = Array[Byte](-1) ++ Array.fill(3)(piece()).flatten ++ Array[Byte](-128)
       def buffer = ByteBuffer.wrap(bytes, 1, bytes.length - 2)
-      assertEquals(Utf8.isValid(buffer), Try(UTF_8.newDecoder.decode(buffer)).isSuccess, bytes.toSeq)
+      val text = UTF8String.fromBytes(bytes, 1, bytes.length - 2)
+      assertEquals(Utf8.isValid(text), Try(UTF_8.newDecoder.decode(buffer)).isSuccess, bytes.toSeq)
     }
+  }
+
+  test("Json is one value in UTF-8, as Python's parsers want it") {
+    val check = Casts.toFeature(DType.Text(), Feature.Named("Json"), isDeclared = true).get
+    for (json <- Seq("1", " [NaN, {}]\n", "\"é\"", "null").map(UTF8String.fromString))
+      assertEquals(check(json), json: Any)
+    val byteOrderMark = 0xfeff.toChar
+    val zero = 0.toChar
+    for (text <- Seq("", "{} {}", "[1", "\"a", "hi", s"$byteOrderMark{}", s"[$zero]$zero", s"${zero}1"))
+      intercept[Misfit](check(UTF8String.fromString(text)))
   }
 
   test("a number that is cast and cast back is itself") {
