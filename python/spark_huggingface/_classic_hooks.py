@@ -94,7 +94,8 @@ def _build_session(original: Original, builder: Any, /) -> Any:
 
 
 def _note_format(original: Original, reader: Any, /, source: str) -> Any:
-    reader._is_huggingface = str(source).lower() == FORMAT
+    with failing_open():
+        reader._is_huggingface = source.lower() == FORMAT
     return original(reader, source)
 
 

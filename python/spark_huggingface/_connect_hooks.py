@@ -41,6 +41,7 @@ def install() -> None:
 
     wrap_on_import("pyspark.sql.connect.readwriter", "DataFrameReader", _df=_read)
     wrap_on_import("pyspark.sql.connect.streaming.readwriter", "DataStreamReader", _df=_read)
+    wrap_on_import("pyspark.sql.connect.catalog", "Catalog", createTable=_create_table)
     wrap_on_import("pyspark.sql.connect.client", "SparkConnectClient", execute_command=_run_command, config=_configure)
 
 
@@ -67,6 +68,17 @@ def _run_command(original: Original, client: Any, /, command: Any, *args: Any, *
         if use.writes and _connect.state_of(client).sent_login:
             _connect.show_notices(client)
     return result
+
+
+def _create_table(original: Original, catalog: Any, /, tableName: str, *args: Any, **options: Any) -> Any:
+    """The one call with options that is sent neither as a read nor as a command."""
+    client, use = None, _Use()
+    with failing_open():
+        client = catalog._sparkSession.client
+        source = args[1] if len(args) > 1 else options.get("source")
+        use = _screen_write(client, source or "", tableName, options)
+    _send_login_for(use, client)
+    return original(catalog, tableName, *args, **options)
 
 
 def _configure(original: Original, client: Any, /, operation: Any, *args: Any, **kwargs: Any) -> Any:

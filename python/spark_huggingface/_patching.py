@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,14 +12,23 @@ from spark_huggingface import _errors
 
 
 def wrap(owner: type, method: str, wrapper: Callable[..., Any]) -> None:
-    """The wrapper is called in the method's place, with the original before the arguments."""
+    """The wrapper is called in the method's place, with the original before the arguments.
+
+    A call that does not fit the wrapper's parameters goes straight to the original.
+    """
     original = getattr(owner, method, None)
     if original is None:
         return
+    parameters = inspect.signature(wrapper)
 
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(original, *args, **kwargs)
+        try:
+            parameters.bind(original, *args, **kwargs)
+            call = functools.partial(wrapper, original)
+        except TypeError:
+            call = original
+        return call(*args, **kwargs)
 
     setattr(owner, method, wrapped)
 

@@ -92,6 +92,16 @@ def test_a_catalogs_token_that_scala_set_in_a_running_session_is_refused_and_rem
     assert hub.token not in classic.conf.get("spark.sql.catalog.hf.token")
 
 
+def test_a_token_for_create_table_is_never_recorded(session, hub, repo_id, logged_out, recorded):
+    session.conf.set("spark.sql.catalog.hf", CATALOG)
+    schema = session.range(1).schema
+    session.catalog.createTable(f"hf.`{repo_id}`", source="huggingface", schema=schema, token=hub.token, private="false")
+    session.range(1).collect()
+
+    assert repo_id in hub.repos
+    assert hub.token not in recorded()
+
+
 def test_a_token_in_scalas_sql_is_not_in_the_plan(classic, hub, repo_id, logged_out, recorded):
     classic.conf.set("spark.sql.ui.explainMode", "extended")
     classic.conf.set("spark.sql.catalog.hf", CATALOG)
