@@ -11,7 +11,7 @@ from spark_huggingface import features, to_dataset, with_features
 from support.connect import connect_session
 from support.files import json_lines
 from support.official import load, push
-from support.reading import column, read, rows
+from support.reading import column, failure, read, rows
 from support.writing import data_files, save
 
 MOOD = ClassLabel(names=["neg", "pos"])
@@ -95,6 +95,22 @@ def test_labels_with_other_names_never_merge_by_number(spark, hub, moods, flippe
     save(read(spark, moods, labels="names").union(read(spark, flipped, labels="names")), repo_id)
     assert load(repo_id).features == NESTED
     assert load(repo_id)[3] == {"id": 3, "label": 1, "tags": [0], "boxes": [{"kind": 1, "x": 7}]}
+
+
+def test_a_mix_of_labels_is_seen_through_steps_that_keep_the_first_names(spark, moods, flipped):
+    first, second = read(spark, moods), read(spark, flipped)
+    renamed = second.selectExpr("CAST(boxes AS array<struct<sort: bigint, x: bigint>>) AS boxes")
+    steps = [
+        lambda df: df.selectExpr("inline(boxes)"),
+        lambda df: df.selectExpr("transform(boxes, box -> box) AS boxes"),
+        lambda df: df.selectExpr("stack(1, boxes)"),
+        lambda df: df.mapInArrow(lambda batches: batches, df.schema),
+    ]
+
+    assert "HF_LABELS_DIFFER" in failure(lambda: features(first.select("boxes").union(renamed)))
+    for step in steps:
+        assert "HF_LABELS_DIFFER" in failure(lambda step=step: features(step(first.union(second))))
+        assert "ClassLabel" in str(features(step(first.union(first))))
 
 
 def test_an_append_matches_labels_only_by_name(spark, hub, moods, flipped, repo_id):

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import re
 from decimal import Decimal
 
 import pyarrow as pa
@@ -147,6 +148,19 @@ def test_a_text_read_casts_as_datasets_does(spark, tmp_path):
     (tmp_path / "train.jsonl").write_text(json_lines(row))
 
     df = read(spark, tmp_path / "train.jsonl", features=option({name: FEATURES[name] for name in row}))
+
+    table = to_dataset(df, cache_dir=tmp_path / "cache").data.table
+    assert differences(table, {name: as_read(TAKEN[name]) for name in row}) == {}
+
+
+def test_a_csv_read_casts_as_datasets_does(spark, tmp_path):
+    row = {name: value for name, value in SOURCE.to_pylist()[0].items() if isinstance(value, str)}
+    # A cell is a number only where a number or a count of time units is declared.
+    numbers = {name: value for name, value in SOURCE.to_pylist()[0].items() if type(value) in (int, float)}
+    row |= {name: value for name, value in numbers.items() if re.search("_as_(u?int|float|decimal|lasting)", name)}
+    (tmp_path / "train.csv").write_text(f"{','.join(row)}\n{','.join(map(str, row.values()))}\n")
+
+    df = read(spark, tmp_path / "train.csv", features=option({name: FEATURES[name] for name in row}))
 
     table = to_dataset(df, cache_dir=tmp_path / "cache").data.table
     assert differences(table, {name: as_read(TAKEN[name]) for name in row}) == {}

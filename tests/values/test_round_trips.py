@@ -95,6 +95,11 @@ def test_a_feature_that_datasets_lacks_leaves_the_stored_type(spark, hub, repo_i
     if extension == "parquet":
         save(read(spark, repo_id), repo_id, "append")
         assert rows(read(spark, repo_id)) == [row, row]
+        other_type = spark.sql("SELECT 'a.mp4' AS frame, 2L AS id")
+        assert "column 'frame' is string and not struct" in failure(lambda: save(other_type, repo_id, "append"))
+        spark.conf.set("spark.sql.catalog.frames", "io.github.sparkhf.HuggingFaceCatalog")
+        spark.sql(f"INSERT INTO frames.`{repo_id}` SELECT named_struct('path', 'a.mp4', 'second', 0.5D), 1L")
+        assert rows(read(spark, repo_id)) == [row, row, row]
         assert card(hub, repo_id)["dataset_info"]["features"][0] == {"name": "frame", "dtype": "video_frame"}
     assert "'Imgae' is unknown" in failure(lambda: read(spark, repo_id, features='{"id": "Imgae"}'))
 
@@ -117,6 +122,26 @@ def test_a_shard_of_nulls_fits_any_type(spark, tmp_path):
 
     empty = dict.fromkeys(full)
     assert rows(read(spark, tmp_path, mergeSchema=True)) == [empty, {k: v[0] for k, v in full.items()}, empty]
+
+
+def test_a_string_that_is_not_utf8_can_be_declared_binary(spark, tmp_path):
+    df = spark.sql("SELECT CAST(x'636166e9' AS string) AS word")
+    assert to_dataset(df, {"word": Value("binary")}, tmp_path)[0] == {"word": b"caf\xe9"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("train.jsonl", '{"id": 1, "v": {"a": [1]}}\n{"id": 2, "v": "12"}\n{"id": 3, "v": 12}\n{"id": 4}\n'),
+        ("train.csv", 'id,v\n1,"{""a"": [1]}"\n2,"""12"""\n3,12\n4,\n'),
+    ],
+)
+def test_text_files_are_read_as_variant(spark, tmp_path, name, content):
+    if spark.version.startswith("3."):
+        pytest.skip("variant needs Spark 4")
+    (tmp_path / name).write_text(content)
+    df = spark.read.format("huggingface").schema("id int, v variant").load(str(tmp_path))
+    assert column(df.selectExpr("to_json(v) AS v"), "v") == ['{"a":[1]}', '"12"', "12", None]
 
 
 def test_a_string_that_is_not_utf8_is_refused(spark, hub, repo_id, tmp_path):

@@ -6,7 +6,10 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.types.ArrayType
+import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.types.StructField
+import org.apache.spark.sql.types.StructType
 
 /**
  * Follows notes on the columns of a query's sources to the columns of its result. Spark's own metadata cannot say as
@@ -47,7 +50,12 @@ final class Lineage private (plan: LogicalPlan, isCastToTable: Boolean) {
       lazy val inputs = columns.map { case (column, marks) => column.exprId -> marks }.toMap
       lazy val byName = columns.map { case (column, marks) => column.name -> marks }.toMap
       node match {
-        case _: Union => children.transpose.map(_.flatten.toSet)
+        case _: Union =>
+          val branches = node.children.zip(children).map { case (branch, marks) => branch.output.zip(marks) }
+          branches.transpose.map { merged =>
+            val resultType = merged.head._1.dataType
+            merged.flatMap { case (column, marks) => renamed(marks, column.dataType, resultType) }.toSet
+          }
         case expand: Expand => expand.projections.transpose.map(_.flatMap(ofExpression(_, inputs)).toSet)
         case definition: CTERelationDef =>
           definitions(definition.id) = children.head
@@ -57,6 +65,13 @@ final class Lineage private (plan: LogicalPlan, isCastToTable: Boolean) {
           val made: Map[ExprId, Marks] = node match {
             case generate: Generate if generate.generator.isInstanceOf[ExplodeBase] =>
               Map(generate.generatorOutput.last.exprId -> ofExpression(generate.generator.children.head, inputs))
+            case generate: Generate if generate.generator.isInstanceOf[Inline] =>
+              val structs = ofExpression(generate.generator.children.head, inputs)
+              val fields = generate.generatorOutput.zip(generate.generator.elementSchema.names)
+              fields.map { case (column, name) => column.exprId -> ofField(structs, name) }.toMap
+            case generate: Generate =>
+              val arguments = ofExpression(generate.generator, inputs)
+              generate.generatorOutput.map(column => column.exprId -> (own(column) ++ arguments)).toMap
             case _ =>
               val trustsMetadata = !isCastToTable || (node ne plan)
               node.expressions.collect { case alias: Alias =>
@@ -95,7 +110,7 @@ object Lineage {
   private val CopyFirst = Set("any_value", "array_compact", "array_distinct", "array_except", "array_intersect") ++
     Set("array_max", "array_min", "array_remove", "array_repeat", "array_sort", "collect_list", "collect_set") ++
     Set("element_at", "filter", "first", "flatten", "lag", "last", "lead", "max", "max_by", "min", "min_by", "mode") ++
-    Set("nullif", "reverse", "shuffle", "slice", "sort_array", "try_element_at")
+    Set("get", "nth_value", "nullif", "reverse", "shuffle", "slice", "sort_array", "try_element_at")
 
   def of(query: DataFrame): Lineage = new Lineage(query.queryExecution.analyzed, isCastToTable = false)
 
@@ -103,14 +118,27 @@ object Lineage {
 
   private def computed[A](marks: Set[Mark[A]]): Set[Mark[A]] = marks.map(_.copy(isCopy = false))
 
+  private def ofField[A](ofStruct: Set[Mark[A]], name: String): Set[Mark[A]] =
+    ofStruct.collect { case mark if mark.path.headOption.contains(name) => mark.copy(path = mark.path.tail) }
+
+  /** Unions and casts match the fields of structs by position, whatever their names. */
+  private def renamed[A](marks: Set[Mark[A]], from: DataType, to: DataType): Set[Mark[A]] = {
+    def follow(path: List[String], from: DataType, to: DataType): List[String] = (path, from, to) match {
+      case (_, old: ArrayType, next: ArrayType) => follow(path, old.elementType, next.elementType)
+      case (name :: rest, old: StructType, next: StructType) if old.names.contains(name) && old.size == next.size =>
+        val field = next(old.fieldIndex(name))
+        field.name :: follow(rest, old(name).dataType, field.dataType)
+      case _ => path
+    }
+    marks.map(mark => mark.copy(path = follow(mark.path, from, to)))
+  }
+
   private def ofExpression[A](expression: Expression, inputs: Map[ExprId, Set[Mark[A]]]): Set[Mark[A]] = {
     def of(parts: Expression*): Set[Mark[A]] = parts.flatMap(ofExpression(_, inputs)).toSet
-    def field(struct: Expression, name: String): Set[Mark[A]] =
-      of(struct).collect { case mark if mark.path.headOption.contains(name) => mark.copy(path = mark.path.tail) }
     expression match {
       case column: Attribute => inputs.getOrElse(column.exprId, Set.empty)
-      case get: GetStructField => field(get.child, get.childSchema(get.ordinal).name)
-      case get: GetArrayStructFields => field(get.child, get.field.name)
+      case get: GetStructField => ofField(of(get.child), get.childSchema(get.ordinal).name)
+      case get: GetArrayStructFields => ofField(of(get.child), get.field.name)
       case struct: CreateNamedStruct =>
         struct.dataType.names.toSeq
           .zip(struct.valExprs)
@@ -124,7 +152,8 @@ object Lineage {
       case choice: If => of(choice.trueValue, choice.falseValue)
       case aggregate: AggregateExpression => of(aggregate.aggregateFunction)
       case window: WindowExpression => of(window.windowFunction)
-      case _: Alias | _: Cast | _: GetArrayItem | _: KnownNotNull => of(expression.children.head)
+      case cast: Cast => renamed(of(cast.child), cast.child.dataType, cast.dataType)
+      case _: Alias | _: GetArrayItem | _: KnownNotNull => of(expression.children.head)
       case _ if expression.prettyName == "assertnotnull" || CopyFirst(expression.prettyName) =>
         of(expression.children.take(1): _*)
       case _ if CopyAll(expression.prettyName) => of(expression.children: _*)

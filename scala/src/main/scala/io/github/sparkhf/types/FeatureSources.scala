@@ -34,11 +34,14 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
     for (path <- marks.keys) longest(path, labelsByNumber(copies(path)))
     Features(schema.map { field =>
       val carried = FeatureTypes.featureOf(field)
-      val chosen = declared.get(field.name).orElse(carried.filter(_ => FeatureTypes.isDeclared(field)))
-      field.name -> chosen.getOrElse {
-        val own = carried.getOrElse(FeatureTypes.ofType(field.dataType, field.name))
-        settle(own, field.dataType, List(field.name), replaced.get(field.name))
+      val feature = (declared.get(field.name), carried) match {
+        case (Some(asked), _) => asked
+        case (None, Some(set)) if FeatureTypes.isDeclared(field) => set
+        case _ =>
+          val own = carried.getOrElse(FeatureTypes.ofType(field.dataType, field.name))
+          settle(own, field.dataType, List(field.name), replaced.get(field.name))
       }
+      field.name -> feature
     })
   }
 
@@ -58,17 +61,27 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
   def losses(result: Features): Seq[String] = for {
     (path, note) <- places(result, schema, Nil) if marks.contains(path) && !FeatureTypes.saysMore(note.feature)
     if declared.get(path.head).isEmpty && !FeatureTypes.isDeclared(schema(path.head))
-    // What is computed from a column and gets another name is another thing.
+    // A column that is computed from another and has a new name, such as an image's width, has lost nothing.
     lost <- marks(path).find(mark => (mark.isCopy || mark.source == path.head) && mark.note.isWorthAWarning).toSeq
   } yield s"Column '${path.mkString(".")}' loses its source's feature ${shown(lost.note.feature)}. To keep it, set " +
     "it again with with_features or the option features."
 
   private def copies(path: Path): Seq[Note] = marks.getOrElse(path, Nil).filter(_.isCopy).map(_.note).distinct
 
+  /**
+   * The labels that these were mixed with before a step that cannot be followed, such as `transform` or `mapInPandas`.
+   * Spark passes the names of a union's first branch through such a step, as if they held for all rows.
+   */
+  private def mixedEarlier(names: Seq[String], path: Path): Seq[Seq[String]] = for {
+    (place, found) <- marks.toSeq if place.head == path.head
+    labels = labelsByNumber(found.filterNot(_.isCopy).map(_.note)) if labels.contains(names)
+    other <- labels if !other.startsWith(names) && !names.startsWith(other)
+  } yield other
+
   private def settle(own: Feature, dataType: DataType, path: Path, replaced: Option[Feature]): Feature =
-    replaced.filter(old => !FeatureTypes.saysMore(own) && canKeep(old, dataType, path)) match {
-      case Some(old) => settle(old, dataType, path, None)
-      case None =>
+    replaced match {
+      case Some(old) if !FeatureTypes.saysMore(own) && canKeep(old, dataType, path) => settle(old, dataType, path, None)
+      case _ =>
         (own, dataType) match {
           case (Features(fields), struct: StructType) =>
             val old = replaced.collect { case features: Features => features }
@@ -83,7 +96,8 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
           case (ClassLabel(names), _: StringType) =>
             val others = labelsOf(copies(path)).sortBy(_.mkString("\n")).flatten
             ClassLabel(longest(path, (names ++ others.distinct.diff(names)) +: labelsByNumber(copies(path))))
-          case (ClassLabel(names), _) => ClassLabel(longest(path, names +: labelsOf(copies(path))))
+          case (ClassLabel(names), _) =>
+            ClassLabel(longest(path, names +: (labelsOf(copies(path)) ++ mixedEarlier(names, path))))
           case (named: Named, _) if named.isMedia && copies(path).exists(_.isOtherMediaThan(named)) =>
             FeatureTypes.ofType(dataType)
           case _ => own

@@ -81,6 +81,10 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     featuresOf(if (overlaps.followers.contains(first) && ownFiles.nonEmpty) own.get else first)
   }
 
+  /** The types in a Parquet file of those that bind the write, whatever the card says. */
+  lazy val storedFeatures: Option[Features] =
+    binding.flatMap(_.files.headOption).find(_.name.endsWith(".parquet")).map(Footers.features(snapshot, _))
+
   /** Fails if files with these features would be the first that another config's pattern takes and cannot load. */
   private[plan] def checkFollowers(features: Features): Unit =
     for (split <- overlaps.followers if split.files.nonEmpty && !ownFiles.exists(file => split.takes(file.path)))

@@ -33,7 +33,11 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
   def bound(state: DatasetState): ParquetEncoding = {
     val encoding = state.boundFeatures match {
       case Some(existing) => agreeingWith(existing, state)
-      case None => ownRows(state).fold(unbound)(replaced => encodingOf(sources.features(replaced)))
+      case None =>
+        ownRows(state) match {
+          case Some(replaced) => encodingOf(sources.features(replaced))
+          case None => unbound
+        }
     }
     sources.losses(encoding.features).foreach(Notices.tell)
     encoding
@@ -60,9 +64,10 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
     for ((name, own) <- unbound.features.fields; theirs <- existing.get(name))
       if (contradicts(own, theirs, declared(name)))
         throw refusal(s"column '$name' is ${shown(own)} and not ${shown(theirs)}")
-    // A feature that `datasets` lacks says nothing about its values, so they keep their own type.
+    // A feature that `datasets` lacks says nothing about its values, so they must have the type of the stored ones.
+    def storedAs(name: String) = state.storedFeatures.flatMap(_.get(name)).orElse(unbound.features.get(name))
     val features = Features(existing.fields.map { case (name, theirs) =>
-      name -> (if (isKnown(theirs)) theirs else unbound.features.get(name).getOrElse(theirs))
+      name -> (if (isKnown(theirs)) theirs else storedAs(name).getOrElse(theirs))
     })
     verified(unbound.copy(features = features, binding = existing.names.toSet))(refusal)
   }
