@@ -43,7 +43,7 @@ object HuggingFace {
     val declared = asked.toSeq.flatMap(FeatureTypes.declare(df.schema, _)).map(f => f.name -> f.metadata).toMap
     df.select(df.columns.toSeq.map { name =>
       val column = df.col(s"`${name.replace("`", "``")}`")
-      declared.get(name).fold(column)(column.as(name, _))
+      if (declared.contains(name)) column.as(name, declared(name)) else column
     }: _*)
   }
 }

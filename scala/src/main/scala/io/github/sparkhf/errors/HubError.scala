@@ -18,7 +18,7 @@ final case class HubAnswer(
     isFromHub: Boolean = true
 ) {
   override def toString: String =
-    s"HTTP $status" + (if (reason.isEmpty) "" else s": $reason") + requestId.fold("")(id => s", request $id")
+    s"HTTP $status" + (if (reason.isEmpty) "" else s": $reason") + requestId.map(", request " + _).getOrElse("")
 
   def isStorageLimit: Boolean = reason.matches("(?i).*storage (limit|quota).*")
 

@@ -87,10 +87,10 @@ object ValueErrors {
     val wayOut =
       if (isUsers) "Change its type in spark.read.schema(...)."
       else s"$HowToMerge, or choose a type with spark.read.schema(...)."
+    val detail = reason.map(", and " + _).getOrElse("")
     new DataException(
       "HF_VALUE_DOES_NOT_FIT",
-      s"Column '$column' of file '$file' is $stored, but the dataset's schema has $wanted" +
-        s"${reason.fold("")(", and " + _)}. $wayOut"
+      s"Column '$column' of file '$file' is $stored, but the dataset's schema has $wanted$detail. $wayOut"
     )
   }
 

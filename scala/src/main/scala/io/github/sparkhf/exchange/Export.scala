@@ -55,7 +55,9 @@ private[exchange] final class Export(
   def progress: JsonNode = Json.obj("tasks" -> tasks, "done" -> tasksDone.get, "rows" -> rowsDone.get)
 
   /** Without `files` until the export is whole. */
-  def result: JsonNode = run.fold(Json.obj()) { whole =>
+  def result: JsonNode = run match {
+    case None => Json.obj()
+    case Some(whole) =>
     val files = whole.files.map(file => Json.obj("name" -> file.name, "size" -> file.size))
     Json.obj("run" -> whole.folder, "local" -> cache.store.localPath(whole.folder), "files" -> files)
   }

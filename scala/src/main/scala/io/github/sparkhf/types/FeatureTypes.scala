@@ -117,7 +117,7 @@ object FeatureTypes {
     if (!field.metadata.contains(MetadataKey)) None
     else {
       val noted = Try(FeatureJson.read(Json.parse(field.metadata.getString(MetadataKey)))).toOption
-      noted.filter(isDeclared(field) || fits(_, field.dataType, allowsNames = true))
+      if (isDeclared(field)) noted else noted.filter(fits(_, field.dataType, allowsNames = true))
     }
 
   /** The features of a DataFrame: from the metadata where it still fits, else from the type. */

@@ -20,8 +20,10 @@ final class Labels(names: Seq[String]) {
     throw new Misfit(s"${Misfit.quoted(text)} is none of the labels ${choices(names)}")
   }
 
-  /** The number, if the text is nothing but one that the label has. */
-  def ofDigits(text: String): Option[Long] =
+  /** Whether the text is the usual spelling of a number that the label has: `1`, but not `01`. */
+  def isNumber(text: String): Boolean = ofDigits(text).exists(_.toString == text)
+
+  private def ofDigits(text: String): Option[Long] =
     if (text == "-1") Some(-1L)
     else if (text.nonEmpty && text.length < 10 && text.forall(_.isDigit) && text.toInt < count) Some(text.toLong)
     else None

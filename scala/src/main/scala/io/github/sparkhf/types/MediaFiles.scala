@@ -125,7 +125,7 @@ private object MediaFiles {
   }
 
   private def sameLength(lists: Array[ArrayData]): Int = {
-    val length = lists.headOption.fold(0)(_.numElements())
+    val length = if (lists.isEmpty) 0 else lists.head.numElements()
     if (lists.exists(_.numElements() != length)) throw new Misfit("its inner lists differ in length")
     length
   }

@@ -21,7 +21,7 @@ object TextCasts {
       case (FeatureTypes.MediaType, _) => path => new GenericInternalRow(Array[Any](null, UTF8String.fromString(path)))
       case (LongType, Some(Feature.ClassLabel(names))) if !namesLabels =>
         val labels = new Labels(names)
-        text => labels.ofDigits(text).filter(_.toString == text).getOrElse(labels.ofText(text))
+        text => if (labels.isNumber(text)) text.toLong else labels.ofText(text)
       case _ => ofText(Casts.toSpark(DType.Text(), dataType, feature, isDeclared = true), dataType)
     }
 
@@ -33,8 +33,11 @@ object TextCasts {
       case (LongType, Some(Feature.ClassLabel(names))) =>
         val labels = new Labels(names)
         // A name that is not the plain digits of a label's number, such as `2019` or `01`, can only be a name.
-        def isName(text: String) = namesLabels || !labels.ofDigits(text).exists(_.toString == text)
-        text => labels.named(text).filter(_ => isName(text)).getOrElse(counted(text))
+        text =>
+          labels.named(text) match {
+            case Some(number) if namesLabels || !labels.isNumber(text) => number
+            case _ => counted(text)
+          }
       case (DateType, _) => counted
       case _ if Casts.isTimestamp(dataType) => counted
       case _ => to(dataType, feature, namesLabels)

@@ -60,8 +60,9 @@ object Schemas {
       case _ => scalar(a, b)
     }
     val (own, others) = (schema.fieldNames.toSet, other.map(field => field.name -> field.dataType).toMap)
-    val shared =
-      schema.map(field => others.get(field.name).fold(field)(t => field.copy(dataType = both(field.dataType, t))))
+    val shared = schema.map { field =>
+      if (others.contains(field.name)) field.copy(dataType = both(field.dataType, others(field.name))) else field
+    }
     StructType(shared ++ other.filterNot(field => own(field.name)))
   }
 

@@ -227,7 +227,8 @@ private object ColumnBuffer {
     // The cut falls between characters. A start of 0xff cannot be rounded up to a maximum, so then the whole must do.
     val end = (start + 2 * MaxBoundBytes until start + 3 * MaxBoundBytes).find(at => (bytes(at) & 0xc0) != 0x80)
     val canRoundUp = (start until start + MaxBoundBytes).exists(bytes(_) != -1)
-    Binary.fromReusedByteArray(bytes, start, if (canRoundUp) end.fold(3 * MaxBoundBytes)(_ - start) else length)
+    val cutLength = end.getOrElse(start + 3 * MaxBoundBytes) - start
+    Binary.fromReusedByteArray(bytes, start, if (canRoundUp) cutLength else length)
   }
 
   /** Enough of a value to tell most apart, at a cost that does not grow with its length. */
