@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
@@ -97,7 +98,7 @@ object DatasetLayout {
 
   /** The layout, unless the dataset is defined by a script. With `data_files` alone, a broken card is no obstacle. */
   def forReading(snapshot: Snapshot, selection: Selection, zipMembers: DataFile => Seq[String]): DatasetLayout = {
-    val script = snapshot.name.substring(snapshot.name.lastIndexOf('/') + 1) + ".py"
+    val script = baseName(snapshot.name) + ".py"
     snapshot.readAhead(Card.Readme)
     val (scripts, cardFiles) = snapshot.find(Card.FileNames :+ script).partition(_.path == script)
     if (scripts.nonEmpty && !selection.namesFiles && !snapshot.name.startsWith("buckets/"))

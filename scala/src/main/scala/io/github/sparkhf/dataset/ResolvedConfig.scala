@@ -5,6 +5,7 @@ import scala.collection.concurrent.TrieMap
 import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.PathParts.ancestors
 import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
@@ -151,7 +152,6 @@ final class ResolvedConfig private[dataset] (
 
   private def list(folders: Seq[String]): Vector[DataFile] = {
     val distinct = folders.toSet
-    def ancestors(folder: String) = folder.split('/').inits.map(_.mkString("/")).filter(_ != folder)
     val outermost = distinct.filterNot(ancestors(_).exists(distinct)).toVector
     if (outermost.size <= 1) outermost.flatMap(snapshot.list)
     else if (outermost.size <= ResolvedConfig.MaxListings) Background.driver.map(outermost)(snapshot.list).flatten

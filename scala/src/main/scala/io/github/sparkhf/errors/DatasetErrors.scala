@@ -40,7 +40,7 @@ object DatasetErrors {
 
   def noDataFiles(place: String, dataDir: Option[String]): NoSuchData = new NoSuchData(
     "HF_NO_DATA_FILES",
-    s"$place has no data files${dataDir.fold("")(dir => s" in '$dir'")}. Check the path and the options data_dir and " +
+    s"$place has no data files${dataDir.map(dir => s" in '$dir'").getOrElse("")}. Check the path and the options data_dir and " +
       "revision. Data files end in .parquet, .jsonl, .csv, .txt, .arrow, .tar, .zip or a media extension."
   )
 

@@ -107,7 +107,7 @@ object TextErrors {
 
   /** @param rowLine where the row starts, if that is on an earlier line */
   def invalidJson(place: String, reason: String, rowLine: Option[Int]): DataException = {
-    val row = rowLine.fold("")(line => s" in the row that starts on line $line")
+    val row = rowLine.map(line => s" in the row that starts on line $line").getOrElse("")
     badFile(place, s"the JSON$row is not valid: $reason. Correct the file, or leave it out with the option data_files.")
   }
 
