@@ -95,7 +95,9 @@ def test_a_catalogs_token_that_scala_set_in_a_running_session_is_refused_and_rem
 def test_a_token_for_create_table_is_never_recorded(session, hub, repo_id, logged_out, recorded):
     session.conf.set("spark.sql.catalog.hf", CATALOG)
     schema = session.range(1).schema
-    session.catalog.createTable(f"hf.`{repo_id}`", source="huggingface", schema=schema, token=hub.token, private="false")
+    session.catalog.createTable(
+        f"hf.`{repo_id}`", source="huggingface", schema=schema, token=hub.token, private="false"
+    )
     session.range(1).collect()
 
     assert repo_id in hub.repos

@@ -144,6 +144,26 @@ def test_text_files_are_read_as_variant(spark, tmp_path, name, content):
     assert column(df.selectExpr("to_json(v) AS v"), "v") == ['{"a":[1]}', '"12"', "12", None]
 
 
+def test_a_variant_keeps_its_value_in_a_table(spark, repo_id):
+    if spark.version.startswith("3."):
+        pytest.skip("variant needs Spark 4")
+    spark.conf.set("spark.sql.catalog.calls", "io.github.sparkhf.HuggingFaceCatalog")
+    table, text = f"calls.`{repo_id}`", """parse_json('"12"')"""
+
+    def row(top, nested):
+        return f"SELECT {top} AS v, array(named_struct('v', {nested})) AS turns"
+
+    spark.sql(row(text, text)).writeTo(table).create()
+    as_json = f"to_json({text})"
+    for query in (row(text, as_json), row(as_json, text)):
+        assert "with to_json" in failure(lambda query=query: spark.sql(query).writeTo(table).append())
+        assert "with to_json" in failure(lambda query=query: spark.sql(f"INSERT INTO {table} {query}"))
+    spark.sql(f"INSERT INTO {table} {row(as_json, as_json)}")
+    save(spark.sql(row(text, text)), repo_id, "append")
+
+    assert list(load(repo_id)) == [{"v": "12", "turns": [{"v": "12"}]}] * 3
+
+
 def test_a_string_that_is_not_utf8_is_refused(spark, hub, repo_id, tmp_path):
     df = spark.sql("SELECT array(CAST(x'636166e9' AS string)) AS words")
 

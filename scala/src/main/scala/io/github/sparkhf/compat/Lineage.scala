@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.types.ArrayType
 import org.apache.spark.sql.types.DataType
+import org.apache.spark.sql.types.StringType
 import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 
@@ -89,6 +90,12 @@ final class Lineage private (plan: LogicalPlan, isCastToTable: Boolean) {
 
     ofNode(plan)
   }
+
+  /** The columns in which Spark has cast a variant to a string, to fit them to a table. */
+  def variantsCastToText: Seq[String] = plan match {
+    case project: Project if isCastToTable => project.projectList.filter(_.find(castsVariant).nonEmpty).map(_.name)
+    case _ => Nil
+  }
 }
 
 object Lineage {
@@ -115,6 +122,11 @@ object Lineage {
   def of(query: DataFrame): Lineage = new Lineage(query.queryExecution.analyzed, isCastToTable = false)
 
   def of(query: WriteQuery, isCastToTable: Boolean): Lineage = new Lineage(query.plan, isCastToTable)
+
+  private def castsVariant(expression: Expression): Boolean = expression match {
+    case cast: Cast => Variants.isVariant(cast.child.dataType) && cast.dataType.isInstanceOf[StringType]
+    case _ => false
+  }
 
   private def computed[A](marks: Set[Mark[A]]): Set[Mark[A]] = marks.map(_.copy(isCopy = false))
 

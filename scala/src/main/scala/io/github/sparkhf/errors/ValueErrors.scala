@@ -57,6 +57,12 @@ object ValueErrors {
       "the columns to match, or write to another config."
   )
 
+  def variantCastToText(column: String): UsageException = new UsageException(
+    "HF_SCHEMA_MISMATCH",
+    s"Column '$column' holds Json, and Spark's cast of a variant to the table's string would change its text values. " +
+      "Convert each variant with to_json, or write with format(\"huggingface\"), which takes variants."
+  )
+
   def labelsDiffer(column: String, first: Seq[String], second: Seq[String]): UsageException = new UsageException(
     "HF_LABELS_DIFFER",
     s"Column '$column' would mix the numbers of the labels ${choices(first)} with those of the labels " +

@@ -58,8 +58,8 @@ private[exchange] final class Export(
   def result: JsonNode = run match {
     case None => Json.obj()
     case Some(whole) =>
-    val files = whole.files.map(file => Json.obj("name" -> file.name, "size" -> file.size))
-    Json.obj("run" -> whole.folder, "local" -> cache.store.localPath(whole.folder), "files" -> files)
+      val files = whole.files.map(file => Json.obj("name" -> file.name, "size" -> file.size))
+      Json.obj("run" -> whole.folder, "local" -> cache.store.localPath(whole.folder), "files" -> files)
   }
 
   override def read(name: String, offset: Long, length: Int): Array[Byte] =

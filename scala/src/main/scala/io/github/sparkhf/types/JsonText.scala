@@ -1,8 +1,8 @@
 package io.github.sparkhf.types
 
-import com.fasterxml.jackson.core.JsonFactoryBuilder
 import com.fasterxml.jackson.core.JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW
 import com.fasterxml.jackson.core.JsonFactory.Feature.INTERN_FIELD_NAMES
+import com.fasterxml.jackson.core.JsonFactoryBuilder
 import com.fasterxml.jackson.core.json.JsonReadFeature
 import org.apache.spark.unsafe.types.UTF8String
 

@@ -23,8 +23,8 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
 
   private val option = FeatureTypes.checkKnown(request.options.features)
   private val declared = option.names.toSet ++ request.schema.filter(FeatureTypes.isDeclared).map(_.name)
-  private val sources =
-    new FeatureSources(request.schema, origin.query.map(Lineage.of(_, isCastToTable = origin.table.nonEmpty)), option)
+  private val lineage = origin.query.map(Lineage.of(_, isCastToTable = origin.table.nonEmpty))
+  private val sources = new FeatureSources(request.schema, lineage, option)
 
   /** The encoding for a dataset that sets no schema: the option's features, then the columns' own. */
   val unbound: ParquetEncoding = encodingOf(sources.features())
@@ -39,6 +39,9 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
           case None => unbound
         }
     }
+    // Spark's cast drops the quotes of a string, so the text "12" would be stored as the number 12.
+    for (column <- lineage.toSeq.flatMap(_.variantsCastToText) if encoding.features.get(column).exists(holdsJson))
+      throw ValueErrors.variantCastToText(column)
     sources.losses(encoding.features).foreach(Notices.tell)
     encoding
   }
@@ -82,6 +85,12 @@ private[write] object SchemaPlan {
     }
 
   private def isKnown(feature: Feature): Boolean = FeatureTypes.unknownIn(feature).isEmpty
+
+  private def holdsJson(feature: Feature): Boolean = feature match {
+    case Features(fields) => fields.exists { case (_, field) => holdsJson(field) }
+    case list: ListOf => holdsJson(list.element)
+    case _ => FeatureTypes.isJson(feature)
+  }
 
   /** One kind of media would become another, or a feature that the user asked for would be lost. */
   private def contradicts(own: Feature, theirs: Feature, isDeclared: Boolean): Boolean = (own, theirs) match {
