@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from py4j.java_gateway import get_method
 
-from support.reading import failure
+from support.reading import failure, read
 from support.waiting import PATIENCE_SECONDS, eventually
 from support.writing import numbers, repo_ids, save, table_name
 
@@ -15,7 +15,7 @@ from support.writing import numbers, repo_ids, save, table_name
 def test_cancelling_all_jobs_ends_a_silent_load(spark, hub, repo_id):
     save(numbers(spark, 0, 1), repo_id)
     table = table_name(spark, repo_id)
-    for load in (lambda: spark.table(table),):
+    for load in (lambda: read(spark, repo_id), lambda: spark.table(table)):
         stall = hub.faults.stall("api", 600, times=None)
         with ThreadPoolExecutor(1) as pool:
             message = pool.submit(failure, load)

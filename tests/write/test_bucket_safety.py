@@ -209,6 +209,18 @@ def test_a_journal_that_cannot_be_read_is_named_and_can_be_deleted(spark, hub, b
     assert seen(spark, out) == [0]
 
 
+def test_a_journal_that_keeps_changing_stops_a_write_whose_rerun_is_exact(spark, hub, bucket_id, out, hasty):
+    save(numbers(spark, 0, 1), out)
+    head = "out/.spark-huggingface/journal/head"
+    # With other bytes, the record has to be downloaded.
+    hub.put_bucket_files(bucket_id, {head: hub.read_bucket_file(bucket_id, head) + b" "})
+    hub.faults.status("resolve_bucket_file", 404, "Replaced", path="journal", times=None)
+    assert "HF_BUCKET_BUSY" in failure(lambda: save(numbers(spark, 1, 2), out, "append"))
+    hub.faults.clear()
+    save(numbers(spark, 1, 2), out, "append")
+    assert seen(spark, out) == [0, 1]
+
+
 def test_a_stage_with_a_card_leaves_the_others_alone(spark, hub, bucket_id, out):
     save(numbers(spark, 0, 2), out, data_dir="a")
     save(spark.sql("SELECT 'x' AS text, 'en' AS lang"), out, data_dir="b", split="extra", partition_by=["lang"])

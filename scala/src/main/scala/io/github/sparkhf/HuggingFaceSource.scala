@@ -15,6 +15,7 @@ import org.apache.spark.sql.streaming.OutputMode
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.SupportedVersions
@@ -50,7 +51,7 @@ final class HuggingFaceSource
 
   override def inferSchema(values: CaseInsensitiveStringMap): StructType = {
     val options = checked(values)
-    inferred = PinnedLoads.load(SparkSession.active, options, None)
+    inferred = Cancellable(PinnedLoads.load(SparkSession.active, options, None))
     inferred.schema
   }
 
@@ -66,7 +67,7 @@ final class HuggingFaceSource
     new HuggingFaceTable(
       path,
       isForReading = known.nonEmpty || options.isPassed(ReadOptions.LoadId),
-      () => known.getOrElse(PinnedLoads.load(SparkSession.active, options, Some(schema)))
+      () => known.getOrElse(Cancellable(PinnedLoads.load(SparkSession.active, options, Some(schema))))
     )
   }
 

@@ -9,6 +9,7 @@ import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.errors.BucketErrors
 import io.github.sparkhf.errors.ConflictException
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 
@@ -107,7 +108,10 @@ object BucketView {
         val claims = (journal.last.slot + 1 to journal.openSlot).flatMap(journal.allClaims).filter(found.contains)
         Some(journal.copy(claims = claims.map(record).toMap, found = found))
       }
-    } catch { case _: ConflictException => None }
+    } catch {
+      case _: ConflictException => None
+      case gone: HubError if gone.status == 404 => None
+    }
   }
 
   private def fetch(api: BucketApi, journal: BucketJournal, file: RemoteFile): JournalRecord =
