@@ -38,6 +38,24 @@ def _reset_hub():
     _hub.reset()
 
 
+@pytest.fixture(autouse=True)
+def cold_cache(request, monkeypatch):
+    """Empties the download cache before a test and whenever it clears the traffic, so that counts and faults are real.
+
+    A module that tests the cache overrides this fixture.
+    """
+    if "spark" in request.fixturenames:
+        cache = request.getfixturevalue("spark")._jvm.io.github.sparkhf.store.cache.LocalCache
+        clear_traffic = _hub.traffic.clear
+
+        def clear_both():
+            cache.clear()
+            clear_traffic()
+
+        cache.clear()
+        monkeypatch.setattr(_hub.traffic, "clear", clear_both)
+
+
 @pytest.fixture(scope="session")
 def new_id():
     """Makes ids that no repo or bucket has yet."""

@@ -27,7 +27,7 @@ PUBLIC_SPARK = re.compile(
       | sql/catalyst/util/(ArrayData|MapData|GenericArrayData|ArrayBasedMapData)
       | unsafe/types/UTF8String
       | package|SparkConf|SparkContext|SparkEnv|SparkException|TaskContext|broadcast/Broadcast|rdd/RDD
-      | util/(SerializableConfiguration|TaskCompletionListener|TaskFailureListener)
+      | util/(CollectionAccumulator|SerializableConfiguration|TaskCompletionListener|TaskFailureListener)
     )(\$.*)?""",
     re.VERBOSE,
 )

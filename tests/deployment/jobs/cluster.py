@@ -1,7 +1,8 @@
-"""Reads and writes on an executor that the test kills during each. Only this process has the token."""
+"""Reads and writes on executors, one of which the test kills during each. Only this process has the token."""
 
 import os
 import sys
+import time
 from pathlib import Path
 
 import exports
@@ -21,6 +22,21 @@ def offer_executor(step):
     Path(folder, "pid").rename(Path(folder, step))
 
 
+def scan_again_from_the_cache():
+    """Each executor reads one half, so a task that goes to the other would have to download its half."""
+    while len(spark._jsc.sc().statusTracker().getExecutorInfos()) < 3:
+        time.sleep(0.1)
+    spark.conf.set("spark.sql.files.minPartitionNum", 2)
+    expected = read(spark, source).collect()
+    Path(folder, "warm").touch()
+    for _ in range(4):
+        assert read(spark, source).collect() == expected
+    Path(folder, "warm").unlink()
+    stored = list(Path(folder, "local").glob("**/huggingface-cache/*"))
+    assert len({file.parent for file in stored}) >= 3
+    assert not any(b"PAR1" in file.read_bytes() for file in stored), "The cache is not encrypted"
+
+
 rows = read(spark, source)
 offer_executor("read")
 print("ids:", [row.id for row in rows.collect()])
@@ -28,3 +44,4 @@ offer_executor("write")
 round_trip(spark, source, target)
 
 exports.on_cluster(spark, rows, target)
+scan_again_from_the_cache()

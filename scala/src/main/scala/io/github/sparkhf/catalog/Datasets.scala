@@ -50,7 +50,7 @@ private[sparkhf] final class OpenDataset(
 
 /** Finds the catalog's datasets on the Hub. Every lookup asks for the current commit; what a commit holds is kept. */
 private[sparkhf] final class Datasets(options: CatalogOptions) {
-  private val snapshots = new Cache[(HubAccess, String, String), RepoSnapshot](Datasets.RememberedCommits)
+  private val snapshots = new Cache[(HubAccess, String, String, Boolean), RepoSnapshot](Datasets.RememberedCommits)
 
   def open(name: TableName, version: Option[String] = None, time: Option[Instant] = None): OpenDataset = {
     val read = new ReadOptions(Options(options.forReading ++ name.options ++ version.map("revision" -> _)))
@@ -58,7 +58,7 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
     val snapshot = source.snapshot match {
       case head: RepoSnapshot =>
         val repo = time.map(asOf(head, _)).getOrElse(head)
-        snapshots.get((repo.api.client.access, repo.name, repo.commitId))(repo)
+        snapshots.get((repo.api.client.access, repo.name, repo.commitId, repo.mayBeGated))(repo)
       case other if time.isEmpty => other
       case other => throw CatalogErrors.noHistory(other.name)
     }

@@ -24,10 +24,11 @@ final class RepoApi(val client: HubClient, val id: String) {
       case Some(name) => (s"$base/revision/${Urls.segment(name)}", s"open dataset '$id' at revision '$name'")
       case None => (base, s"open dataset '$id'")
     }
-    val fields = if (withConfigs) "expand=sha&expand=cardData" else "expand=sha"
+    val fields = if (withConfigs) "expand=sha&expand=cardData&expand=gated" else "expand=sha"
     val info = client.json(client.request("GET", s"$path?$fields", action))
     val commit = info.text("sha").getOrElse(throw HubErrors.noCommit(id))
-    Head(info.text("id").getOrElse(id), commit, info.path("cardData").field("configs"))
+    val mayBeGated = !info.path("gated").isBoolean || info.path("gated").asBoolean
+    Head(info.text("id").getOrElse(id), commit, info.path("cardData").field("configs"), mayBeGated)
   }
 
   def isPrivate(): Boolean =
@@ -73,8 +74,10 @@ object RepoApi {
    *   the repo's name as the Hub spells it, which differs after a rename
    * @param configs
    *   those of the card, as the Hub has parsed it
+   * @param mayBeGated
+   *   false only if the Hub has said that the repo is not gated
    */
-  final case class Head(id: String, commit: String, configs: Option[JsonNode])
+  final case class Head(id: String, commit: String, configs: Option[JsonNode], mayBeGated: Boolean)
 
   final case class Commit(id: String, title: String, message: String, date: Instant)
 

@@ -9,13 +9,16 @@ import io.github.sparkhf.hub.http.Traffic
 
 /** What reads and writes show in the SQL tab. Spark makes each metric again from its class name. */
 object TrafficMetrics {
-  def supported: Array[CustomMetric] = Array(new FilesMetric, new BytesMetric, new RequestsMetric, new RetriesMetric)
+  def supported: Array[CustomMetric] =
+    Array(new FilesMetric, new BytesMetric, new RequestsMetric, new RetriesMetric, new CachedBytesMetric)
 
   /** A task may both read and write, and only their classes tell the two sets apart there. */
   def ofWrites: Array[CustomMetric] =
     Array(new WriteFilesMetric, new WriteBytesMetric, new WriteRequestsMetric, new WriteRetriesMetric)
 
-  def values(files: Long, traffic: Traffic): Array[CustomTaskMetric] = ofCounts(counts(files, traffic))
+  def values(files: Long, traffic: Traffic): Array[CustomTaskMetric] = ofCounts(
+    counts(files, traffic) :+ traffic.cachedBytes.sum
+  )
 
   /** The totals of several readers' values. */
   def sum(values: Seq[CustomTaskMetric]): Array[CustomTaskMetric] =
@@ -46,6 +49,8 @@ sealed class BytesMetric extends CountMetric("hubBytes", "bytes transferred")
 sealed class RequestsMetric extends CountMetric("hubRequests", "requests")
 
 sealed class RetriesMetric extends CountMetric("hubRetries", "retries")
+
+final class CachedBytesMetric extends CountMetric("hubCachedBytes", "bytes served from the cache")
 
 final class WriteFilesMetric extends FilesMetric
 

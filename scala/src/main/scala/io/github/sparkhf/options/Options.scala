@@ -62,7 +62,8 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
 
   def access: HubAccess = {
     text("token").foreach(TokenGuard.checkOption)
-    Logins.current.access(text("endpoint"), text("token"), text("max_wait"))
+    val login = Logins.current.access(text("endpoint"), text("token"), text("max_wait"))
+    login.copy(usesCache = flag("cache").getOrElse(true))
   }
 
   /**

@@ -30,7 +30,7 @@ object ReadOptions {
   val Known: Seq[String] =
     "config subset name split data_dir data_files revision token endpoint columns filters features labels list_splits"
       .split(' ')
-      .toSeq ++ Seq("max_wait", "hive_partitioning") ++ StreamOptions.Names
+      .toSeq ++ Seq("cache", "max_wait", "hive_partitioning") ++ StreamOptions.Names
 
   /** Parameters of `load_dataset` that cannot change the rows. */
   val Ignored: Seq[String] =

@@ -125,7 +125,8 @@ object BucketSnapshot {
     api.client.access,
     nameOf(api, root),
     s"${BucketApi.resolvePath(api.id)}/${Urls.path(root)}".stripSuffix("/"),
-    s"${api.base}/xet-read-token"
+    s"${api.base}/xet-read-token",
+    mayBeGated = false
   )
 
   /** The home of the journal that the file is part of, or was written under. */

@@ -1,6 +1,7 @@
 package io.github.sparkhf.store
 
 import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.store.cache.LocalCache
 
 /** Ranged reads of one snapshot's files. Travels to executors; thread-safe. */
 trait FileSource extends Serializable {
@@ -13,4 +14,10 @@ trait FileSource extends Serializable {
 
   /** Does now what the first read of the file would have to wait for. */
   def prepare(file: DataFile): Unit = ()
+
+  /** What the download cache knows the file by, if it keeps it. */
+  def cacheKey(file: DataFile): Option[String] = None
+
+  /** For a file that would not decode: it may have been damaged on its way, so the next read downloads it anew. */
+  final def forget(file: DataFile): Unit = for (key <- cacheKey(file); cache <- LocalCache.current) cache.forget(key)
 }

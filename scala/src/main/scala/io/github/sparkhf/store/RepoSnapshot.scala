@@ -13,9 +13,18 @@ import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
 
-/** A dataset repo at one commit. */
-final class RepoSnapshot(val api: RepoApi, val commitId: String, override val likelyConfigs: Option[JsonNode] = None)
-    extends ListingSnapshot {
+/**
+ * A dataset repo at one commit.
+ *
+ * @param mayBeGated
+ *   false only if the Hub has just said that the repo is not gated
+ */
+final class RepoSnapshot(
+    val api: RepoApi,
+    val commitId: String,
+    override val likelyConfigs: Option[JsonNode] = None,
+    val mayBeGated: Boolean = true
+) extends ListingSnapshot {
   override def name: String = api.id
 
   override def commit: Option[String] = Some(commitId)
@@ -26,7 +35,8 @@ final class RepoSnapshot(val api: RepoApi, val commitId: String, override val li
     api.client.access,
     name,
     RepoApi.resolvePath(api.id, commitId),
-    s"${api.base}/xet-read-token/$commitId"
+    s"${api.base}/xet-read-token/$commitId",
+    mayBeGated
   )
 
   private val guesses = TrieMap.empty[String, Future[Option[Array[Byte]]]]
@@ -47,7 +57,7 @@ final class RepoSnapshot(val api: RepoApi, val commitId: String, override val li
 
   private def dataFile(file: RemoteFile): DataFile = {
     val content = file.sha256.orElse(file.xetHash)
-    DataFile(file.path, file.size, content.orElse(file.gitId).getOrElse(commitId), file.xetHash, content.isEmpty)
+    DataFile(file.path, file.size, content.orElse(file.gitId).getOrElse(s"at $commitId"), file.xetHash, content.isEmpty)
   }
 }
 
@@ -62,6 +72,6 @@ object RepoSnapshot {
         case error: HubError if error.hubCode.contains("RevisionNotFound") =>
           throw HubErrors.revisionNotFound(error, api.revisions())
       }
-    new RepoSnapshot(new RepoApi(client, head.id), head.commit, head.configs)
+    new RepoSnapshot(new RepoApi(client, head.id), head.commit, head.configs, head.mayBeGated)
   }
 }

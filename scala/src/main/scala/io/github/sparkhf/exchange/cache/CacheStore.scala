@@ -47,7 +47,8 @@ private[exchange] object CacheStore {
   def apply(spark: SparkSession, cacheDir: String): CacheStore =
     if (!cacheDir.startsWith("hf:")) new FolderStore(spark, cacheDir)
     else {
-      val access = Options(Map.empty).access
+      // Whoever reads an export keeps it on local disk anyway.
+      val access = Options(Map.empty).access.copy(usesCache = false)
       Location.parse(cacheDir, access.endpoint) match {
         case Location.Bucket(id, root) => new BucketStore(new BucketApi(new HubClient(access), id), root)
         case _ => throw ExportErrors.repoAsCache()

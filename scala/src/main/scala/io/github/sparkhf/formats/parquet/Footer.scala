@@ -100,24 +100,33 @@ object Footer {
   /** Takes one request if the footer lies within the last `tailBytes`, else two, and none if this JVM has it. */
   def read(source: FileSource, file: DataFile, tailBytes: Long, traffic: Traffic): Footer =
     footers.get((source.id, file.path)) {
-      if (file.size < 12) throw new IOException(s"it has only ${file.size} bytes")
-      val guess = math.min(file.size, tailBytes).toInt
-      val last = source.read(file, file.size - guess, guess, traffic)
-      new String(last, guess - 4, 4, US_ASCII) match {
-        case Magic =>
-        case "PARE" => throw new IOException("it is encrypted")
-        case _ =>
-          throw new IOException("it does not end as a Parquet file does, so it is cut short or of another format")
+      try fetch(source, file, tailBytes, traffic)
+      catch {
+        case damage: IOException =>
+          source.forget(file)
+          throw damage
       }
-      val length = ByteBuffer.wrap(last).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8)
-      if (length <= 0 || length > file.size - 12) throw new IOException("its footer has an impossible length")
-      if (length > MaxFooterBytes) throw new IOException(s"its footer is over the limit of ${MaxFooterBytes >> 20} MiB")
-      val missing = length + 8 - guess
-      val tail = if (missing <= 0) last else source.read(file, file.size - length - 8, missing, traffic) ++ last
-      new Footer(
-        Thrift.read(new FileMetaData, new ByteArrayInputStream(tail, tail.length - length - 8, length)),
-        length,
-        tail
-      )
     }
+
+  private def fetch(source: FileSource, file: DataFile, tailBytes: Long, traffic: Traffic): Footer = {
+    if (file.size < 12) throw new IOException(s"it has only ${file.size} bytes")
+    val guess = math.min(file.size, tailBytes).toInt
+    val last = source.read(file, file.size - guess, guess, traffic)
+    new String(last, guess - 4, 4, US_ASCII) match {
+      case Magic =>
+      case "PARE" => throw new IOException("it is encrypted")
+      case _ =>
+        throw new IOException("it does not end as a Parquet file does, so it is cut short or of another format")
+    }
+    val length = ByteBuffer.wrap(last).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8)
+    if (length <= 0 || length > file.size - 12) throw new IOException("its footer has an impossible length")
+    if (length > MaxFooterBytes) throw new IOException(s"its footer is over the limit of ${MaxFooterBytes >> 20} MiB")
+    val missing = length + 8 - guess
+    val tail = if (missing <= 0) last else source.read(file, file.size - length - 8, missing, traffic) ++ last
+    new Footer(
+      Thrift.read(new FileMetaData, new ByteArrayInputStream(tail, tail.length - length - 8, length)),
+      length,
+      tail
+    )
+  }
 }

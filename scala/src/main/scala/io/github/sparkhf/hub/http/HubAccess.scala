@@ -5,7 +5,8 @@ final case class HubAccess(
     endpoint: String,
     token: Option[Secret],
     xetEnabled: Boolean = true,
-    patience: Patience = Patience()
+    patience: Patience = Patience(),
+    usesCache: Boolean = true
 ) {
 
   /** Whether the URL is the Hub itself, the only place the token may go. */

@@ -10,11 +10,19 @@ import org.apache.http.client.methods.HttpUriRequest
 
 import io.github.sparkhf.common.Background
 
-/** The requests of one task: counts them for Spark's metrics, and ends them all when the task ends. */
-final class Traffic {
+/**
+ * The requests of one task: counts them for Spark's metrics, and ends them all when the task ends.
+ *
+ * @param stage
+ *   the id of the task's stage, if it is part of a scan
+ */
+final class Traffic(val stage: Option[Int] = None) {
   val bytes: LongAdder = new LongAdder()
   val requests: LongAdder = new LongAdder()
   val retries: LongAdder = new LongAdder()
+
+  /** What the download cache served, which is not in `bytes`. */
+  val cachedBytes: LongAdder = new LongAdder()
 
   private val running = ConcurrentHashMap.newKeySet[HttpUriRequest]()
   private val cancelled = new CountDownLatch(1)

@@ -24,7 +24,7 @@ private final case class Origin(name: String, commit: Option[String], config: St
  *   the query's, which may not reach the decoder
  */
 private final class HuggingFaceReaderFactory(
-    source: FileSource,
+    val source: FileSource,
     origin: Origin,
     decoder: Decoder,
     val request: ScanRequest,

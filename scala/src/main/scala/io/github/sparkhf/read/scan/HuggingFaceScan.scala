@@ -19,7 +19,9 @@ import io.github.sparkhf.compat.SparkPredicate
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.filter.SparkFilters
+import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.metrics.TrafficMetrics
+import io.github.sparkhf.store.FileSource
 
 /**
  * One query's read of a dataset. Equal scans let Spark reuse an exchange. Lives on the driver.
@@ -74,11 +76,14 @@ final case class HuggingFaceScan(
   override def planInputPartitions(): Array[InputPartition] = {
     val keys = Option(joinKeys.get).getOrElse(Nil)
     joinKeys.remove()
-    (if (keys.isEmpty) partitions else partitionsOf(membersFor(keys))).toArray
+    val planned = if (keys.isEmpty) partitions else partitionsOf(membersFor(keys))
+    Placement.partitions(spark.sparkContext, planned)(partsOf).toArray
   }
 
-  override def createReaderFactory(): PartitionReaderFactory =
-    new UnionReaders(members.head.readers, members.forall(_.readers.supportColumnarReads(null)))
+  override def createReaderFactory(): PartitionReaderFactory = {
+    val readers = new UnionReaders(members.head.readers, members.forall(_.readers.supportColumnarReads(null)))
+    Placement.readers(spark.sparkContext, readers)
+  }
 
   override def supportedCustomMetrics(): Array[CustomMetric] = TrafficMetrics.supported
 
@@ -116,6 +121,14 @@ final case class HuggingFaceScan(
     case In(_, values) if values.length > FewKeys =>
       values.length <= MaxKeys && rows.forall(_ / RowsPerKey >= values.length)
     case _ => true
+  }
+
+  private def partsOf(partition: InputPartition): Seq[(FileSource, FilePart)] = {
+    val byMember = partition match {
+      case union: UnionPartition => union.members
+      case plain => Vector(MemberPieces(members.head.readers, plain.asInstanceOf[HuggingFacePartition]))
+    }
+    for (member <- byMember; piece <- member.partition.pieces) yield member.readers.source -> piece.part
   }
 
   private def partitionsOf(scans: Vector[MemberScan]): Vector[InputPartition] = {

@@ -11,6 +11,7 @@ import org.apache.spark.sql.connector.read.PartitionReader
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.InputFile
+import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.formats.api.Decoder
 import io.github.sparkhf.formats.api.PreparedPart
@@ -31,7 +32,7 @@ private final class PartitionDecoder[A](
 ) extends PartitionReader[A] {
   import PartitionDecoder._
 
-  private val traffic = new Traffic
+  private val traffic = new Traffic(stage = Option(TaskContext.get()).map(_.stageId()))
   private val prefetcher = new Prefetcher(source, traffic, cautious = hasLimit)
   private val upcoming = pieces.iterator.filter(piece => decoder.mayHaveRows(piece.part))
   private val begun = mutable.Queue.empty[Pending]
@@ -50,7 +51,10 @@ private final class PartitionDecoder[A](
       items != null && { current = items.next(); true }
     } catch {
       case NonFatal(failure) if begun.nonEmpty =>
-        throw DecodeErrors.explain(failure, begun.head.piece.part.file.path, origin.name, origin.format)
+        val file = begun.head.piece.part.file
+        val explained = DecodeErrors.explain(failure, file.path, origin.name, origin.format)
+        if (explained.isInstanceOf[DataException]) source.forget(file)
+        throw explained
     }
 
   /** Starts on the next pieces, before their rows are asked for. */

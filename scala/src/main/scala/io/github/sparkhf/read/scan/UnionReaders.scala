@@ -17,9 +17,7 @@ private final case class MemberPieces(readers: HuggingFaceReaderFactory, partiti
 }
 
 /** A partition that brings its own readers: it spans members, or was planned after Spark had asked for the factory. */
-private final case class UnionPartition(members: Vector[MemberPieces]) extends InputPartition {
-  override def preferredLocations(): Array[String] = members.maxBy(_.bytes).partition.preferredLocations()
-}
+private final case class UnionPartition(members: Vector[MemberPieces]) extends InputPartition
 
 /**
  * Reads the partitions of a scan. Travels to executors.
