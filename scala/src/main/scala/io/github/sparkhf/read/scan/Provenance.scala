@@ -1,6 +1,6 @@
 package io.github.sparkhf.read.scan
 
-import org.apache.spark.sql.connector.catalog.MetadataColumn
+import org.apache.spark.sql.connector.catalog.{MetadataColumn => HiddenColumn}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
@@ -8,7 +8,7 @@ import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition.ColumnPath
 
 /** The hidden column `_metadata`. */
-object Provenance extends MetadataColumn {
+object Provenance extends HiddenColumn {
   val RowIndex: String = "row_index"
 
   override val name: String = "_metadata"
