@@ -30,7 +30,7 @@ private final class HuggingFaceReaderFactory(
     val request: ScanRequest,
     filter: Condition,
     sample: Option[RowSample],
-    metadata: Option[MetadataColumn],
+    metadata: Option[ProvenanceColumn],
     limit: Option[Int],
     isColumnar: Boolean
 ) extends PartitionReaderFactory {
@@ -105,7 +105,7 @@ private object HuggingFaceReaderFactory {
     val (reader, filter, snapshot) = (dataset.reader, dataset.filter, dataset.snapshot)
     val (hidden, data) = output.partition(field => dataset.offersMetadata && field.name == Provenance.name)
     val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
-    val metadata = hidden.headOption.map(field => new MetadataColumn(field.dataType.asInstanceOf[StructType], origin))
+    val metadata = hidden.headOption.map(field => new ProvenanceColumn(field.dataType.asInstanceOf[StructType], origin))
     val wantsRowIndex = metadata.exists(_.hasRowIndex) || late.sample.nonEmpty
     val filterOnly = filter.columns.map(_.head) -- data.map(_.name)
     val columns = StructType(data ++ reader.schema.filter(field => filterOnly(field.name)))

@@ -30,7 +30,7 @@ final case class LateFilter(terms: Seq[SparkPredicate] = Nil, sample: Option[Row
 }
 
 /** A [[LateFilter]] as decoders see it. Travels to executors. */
-private final class LateTest(late: LateFilter, metadata: Option[MetadataColumn]) extends RowTest {
+private final class LateTest(late: LateFilter, metadata: Option[ProvenanceColumn]) extends RowTest {
 
   override def early(columns: StructType, canAfford: Set[ColumnPath] => Boolean): Option[EarlyTest] = {
     val schema = StructType(metadata.map(hidden => StructField(Provenance.name, hidden.fields)).toSeq ++ columns)

@@ -8,7 +8,7 @@ import io.github.sparkhf.compat.Rows
 import io.github.sparkhf.formats.api.FilePart
 
 /** Puts the wanted fields of `_metadata` in front of rows. Travels to executors. */
-private final class MetadataColumn(val fields: StructType, origin: Origin) extends Serializable {
+private final class ProvenanceColumn(val fields: StructType, origin: Origin) extends Serializable {
   private val indexAt = fields.fieldNames.indexOf(Provenance.RowIndex)
 
   def hasRowIndex: Boolean = indexAt >= 0
