@@ -5,6 +5,7 @@ from __future__ import annotations
 import configparser
 import json
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -34,6 +35,11 @@ def describe(stand_ins: Mapping[str, str], *, is_remote: bool) -> str:
 
 
 def _token() -> str | None:
+    # huggingface_hub is slow to import, and only these two variables would make it pass over HF_TOKEN.
+    token = os.environ.get("HF_TOKEN", "").strip()
+    is_overruled = "HF_PROFILE" in os.environ or "HF_OIDC_RESOURCE" in os.environ
+    if token and not is_overruled and "huggingface_hub" not in sys.modules:
+        return token
     try:
         from huggingface_hub import get_token
     except ImportError:

@@ -77,6 +77,26 @@ def test_each_load_asks_huggingface_hub_for_the_token(session, hub, private, mon
         assert tokens_used(hub, lambda: read(session, private)) == {token}
 
 
+@pytest.mark.parametrize(("variables", "is_imported"), [({}, False), ({"HF_PROFILE": "work"}, True)])
+def test_huggingface_hub_is_imported_only_if_it_could_give_another_token(variables, is_imported):
+    code = "import sys; from spark_huggingface import _login; print(_login._token(), 'huggingface_hub' in sys.modules)"
+    variables = {"HF_TOKEN": "hf_plain", "PYTHONPATH": str(Path(spark_huggingface.__file__).parents[1]), **variables}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | variables, text=True)
+    assert printed.split() == ["None" if is_imported else "hf_plain", str(is_imported)]
+
+
+def test_scalas_login_belongs_to_its_session(spark, classic, hub, private, monkeypatch):
+    """The JVM takes this process for one without the package, so it does not ask for Python's login."""
+    monkeypatch.delitem(spark.sparkContext._gateway.gateway_property.pool.dict, "spark_huggingface")
+    scala = spark._jvm.io.github.sparkhf.HuggingFace
+    scala.login(spark._jsparkSession.newSession(), hub.other_user_token)
+    assert tokens_used(hub, lambda: read(classic, private)) == {hub.token}
+
+    scala.login(classic._jsparkSession, hub.read_token)
+    assert tokens_used(hub, lambda: read(classic, private)) == {hub.read_token}
+    assert hub.read_token not in classic._jsparkSession.conf().getAll().toString()
+
+
 def test_a_new_thread_has_the_login_too(classic, hub, private, logged_out, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", hub.read_token)
     found = []
