@@ -15,6 +15,8 @@ trait ScanOfFiles extends Scan {
 }
 
 private object ScanOfFiles {
+  def isIn(plan: LogicalPlan): Boolean = plan.exists(unapply(_).nonEmpty)
+
   def unapply(plan: LogicalPlan): Option[ScanOfFiles] = plan match {
     case relation: DataSourceV2ScanRelation => Some(relation.scan).collect { case own: ScanOfFiles => own }
     case _ => None
@@ -28,7 +30,7 @@ private object ScanOfFiles {
 private final class InputFiles extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan match {
     case _: Command | _: Subquery => plan
-    case _ if plan.isStreaming || plan.collectLeaves().forall(ScanOfFiles.unapply(_).isEmpty) => plan
+    case _ if plan.isStreaming || !ScanOfFiles.isIn(plan) => plan
     case _ => mark(plan)
   }
 
