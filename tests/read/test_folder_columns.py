@@ -35,6 +35,7 @@ def test_folders_become_columns_that_skip_files(spark, hub, repo_id, extension):
     assert [(row.lang, row.year) for row in frame.filter("year > 2023 AND lang LIKE 'en%'").collect()] == [
         ("en/US", 2024)
     ]
+    assert column(frame.filter("year % 2 = 0 AND upper(lang) RLIKE 'EN'"), "year") == [2024]
     assert hub.traffic.requests(path="2023") == hub.traffic.requests(path="HIVE") == 0
     found = frame.select("year", "_metadata.row_index", "lang").collect()
     assert [tuple(row) for row in found] == [(2024, 0, None), (2023, 0, "de"), (2024, 0, "en/US")]

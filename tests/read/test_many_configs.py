@@ -43,6 +43,7 @@ def test_a_glob_lists_once_and_a_filter_on_the_config_skips_files(spark, hub, cr
     frame = read(spark, crawls, config="CC-2024-*")
     assert hub.traffic.requests("tree") == 1
     assert column(frame.filter("_metadata.config = 'CC-2024-18'")) == [4, 5]
+    assert column(frame.filter("substring(_metadata.config, 9) = '18' AND _metadata.row_index % 2 = 1")) == [5]
     assert [name for name in CRAWLS if hub.traffic.requests("resolve", path=name)] == ["CC-2024-18"]
     found = frame.selectExpr("id", "_metadata.config").collect()
     assert [tuple(row) for row in found] == [(id, CRAWLS[id // 2]) for id in range(2, 8)]

@@ -66,7 +66,7 @@ private final class JoinPruning extends Rule[LogicalPlan] {
     lazy val small =
       if (isHinted && !large.keys.exists(_.isInstanceOf[Cast])) other
       else other.copy(plan = SmallTables.withLocalRows(other.plan))
-    lazy val isRepeatable = SmallTables.isRepeatable(small.plan) && small.bytes <= MaxRepeatedBytes
+    lazy val isRepeatable = SmallTables.isRepeatable(small.plan)
     lazy val willBroadcast = canBroadcast && small.hint.isEmpty && large.hint.isEmpty &&
       small.bytes <= broadcastLimit && small.bytes < large.bytes
 
@@ -104,7 +104,6 @@ private object JoinPruning {
   /** The keys of a larger side take the driver some time, so the scan must be many times its size. */
   private val TinyBytes = 64L << 10
   private val MinRatio = 20
-  private val MaxRepeatedBytes = 10L << 20
 
   private final case class Side(plan: LogicalPlan, keys: Seq[Expression], hint: Option[HintInfo]) {
     def bytes: BigInt = plan.stats.sizeInBytes

@@ -22,7 +22,11 @@ private object KeyFilters {
    * @param filterOf
    *   gets the scan and its column
    */
-  def push(plan: LogicalPlan, key: Expression, filterOf: (LogicalPlan, Expression) => Option[Expression]): LogicalPlan = {
+  def push(
+      plan: LogicalPlan,
+      key: Expression,
+      filterOf: (LogicalPlan, Expression) => Option[Expression]
+  ): LogicalPlan = {
     def into(keys: Seq[Option[Expression]]): LogicalPlan = {
       val children = plan.children.zip(keys).map {
         case (child, Some(own)) if own.references.subsetOf(child.outputSet) => push(child, own, filterOf)
@@ -62,7 +66,13 @@ private object KeyFilters {
   }
 
   /** Passes the rows whose column is among the small side's values of one of its keys. */
-  def of(column: Expression, small: LogicalPlan, keys: Seq[Expression], index: Int, onlyInBroadcast: Boolean): Expression = {
+  def of(
+      column: Expression,
+      small: LogicalPlan,
+      keys: Seq[Expression],
+      index: Int,
+      onlyInBroadcast: Boolean
+  ): Expression = {
     // Spark 4 takes several indexes, and versions keep adding optional arguments.
     val constructor = classOf[DynamicPruningSubquery].getConstructors.head
     val types = constructor.getParameterTypes

@@ -8,7 +8,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
-import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
@@ -17,11 +17,14 @@ import org.apache.spark.sql.types.StructType
 
 /** What [[JoinPruning]] may do with the small side of a join. */
 private object SmallTables {
+  private val MaxRepeatedBytes = 10L << 20
+  private val MaxRereadBytes = 128L << 20
   private val MaxLocalBytes = 8L << 20
   private val MaxLocalPartitions = 1024
 
   private val Plain = Set("Project", "Filter", "Union", "Aggregate", "Generate", "Sort", "Repartition") ++
     Set("RepartitionByExpression", "LocalRelation", "Range", "OneRowRelation")
+  private val InAnyOrder = Set("Count", "Min", "Max")
   private val UsersCode = "Invoke|.*(UDF|UDTF|UserDefined|Reflect|Apply.*Function).*".r.pattern
 
   private val tooLarge = Collections.synchronizedMap(new WeakHashMap[RDD[_], Unit]())
@@ -32,8 +35,10 @@ private object SmallTables {
     node.expressions.exists(each => !each.deterministic || each.exists(_.isInstanceOf[SubqueryExpression]))
   }
 
-  /** Whether each evaluation gives the same rows, at a cost that their size tells. */
-  def isRepeatable(plan: LogicalPlan): Boolean = !plan.exists(!isPlain(_))
+  /** Whether each evaluation is cheap, and gives the same few rows. */
+  def isRepeatable(plan: LogicalPlan): Boolean =
+    !plan.exists(!isPlain(_)) && plan.stats.sizeInBytes <= MaxRepeatedBytes &&
+      plan.collectLeaves().map(_.stats.sizeInBytes).sum <= MaxRereadBytes
 
   /**
    * The plan with the rows of its RDDs in their place, if they are few and it is then repeatable. PySpark makes an RDD
@@ -55,7 +60,7 @@ private object SmallTables {
     case _ =>
       // An aggregate may depend on the order of the rows, and a user's function on anything.
       Plain(node.nodeName) && !node.expressions.exists(_.exists { part =>
-        part.isInstanceOf[AggregateExpression] || UsersCode.matcher(part.nodeName).matches
+        part.isInstanceOf[AggregateFunction] && !InAnyOrder(part.nodeName) || UsersCode.matcher(part.nodeName).matches
       })
   }
 

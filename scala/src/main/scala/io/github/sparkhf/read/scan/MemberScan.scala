@@ -28,6 +28,7 @@ private final class MemberScan(
   import MemberScan._
 
   private val allTests = onFiles.and(dataset.filter)
+  private val fileTerms = new FileTerms(late.terms, readSchema, dataset.offersMetadata)
 
   /** Without the files that cannot hold rows which pass. A slice needs all, to count their rows. */
   private val needed: LoadedDataset =
@@ -99,7 +100,7 @@ private final class MemberScan(
     allTests.mayMatch {
       case List(column) => known.getOrElse(column, Bounds.Unknown)
       case nested => if (dataset.offersMetadata) Provenance.bounds(constants)(nested) else Bounds.Unknown
-    }
+    } && fileTerms.pass(known, constants)
   }
 }
 
