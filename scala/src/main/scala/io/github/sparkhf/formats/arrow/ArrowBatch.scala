@@ -98,18 +98,20 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
         Streams.skip(body, span.offset - position)
         position = span.offset + span.length
         val stored = Streams.slice(body, span.length)
-        if (codec.nonEmpty) {
-          val size = Streams.length(math.max(stored.littleEndian.getLong, 0L))
-          unpacked += size
-          MemoryLimits.checkValue(size.toLong, position)
-          MemoryLimits.checkTotal(unpacked, position)
+        codec match {
+          case None => stored.littleEndian
+          case Some(used) =>
+            val size = Streams.length(math.max(stored.littleEndian.getLong, 0L))
+            unpacked += size
+            MemoryLimits.checkValue(size.toLong, position)
+            MemoryLimits.checkTotal(unpacked, position)
+            unpack(used, stored).littleEndian
         }
-        codec.fold(stored)(unpack(_, stored)).littleEndian
       }
 
     def visit(field: ArrowField): Unit = {
-      val encoding = field.dictionary.filterNot(_ => dictionaryOf.contains(field))
-      val storage = encoding.fold(field.storage)(_.indices)
+      val encoding = if (dictionaryOf.contains(field)) None else field.dictionary
+      val storage = encoding.map(_.indices).getOrElse(field.storage)
       val node = nodes.next()
       val own =
         Iterator.fill(storage.buffers + (if (storage == Storage.Views) views.next() else 0))(spans.next()).toVector
@@ -118,7 +120,7 @@ private final class BatchReader(schema: ArrowSchema, wanted: ArrowField => Boole
       if (encoding.isEmpty) field.children.foreach(visit)
     }
 
-    dictionaryOf.fold(schema.fields)(Vector(_)).foreach(visit)
+    if (dictionaryOf.isEmpty) schema.fields.foreach(visit) else dictionaryOf.foreach(visit)
     Streams.skip(body, bodyLength - position)
     val result = new ArrowBatch(batch.length, arrays.result(), dictionaries, dictionaryOf, bodyLength)
     if (dictionaryOf.isEmpty && schema.fields.exists(result.arrays(_).length != batch.length))

@@ -72,13 +72,14 @@ private final class Fillers(schema: ArrowSchema, columns: StructType, target: Ta
 
       override def fill(batch: ArrowBatch, places: Array[Int]): Unit = {
         val own = withoutNulls(batch.arrays(field), places)
-        val (holder, found) =
-          field.dictionary.filterNot(_ => batch.dictionaryOf.contains(field)).fold((batch, own)) { use =>
+        val (holder, found) = field.dictionary match {
+          case Some(use) if !batch.dictionaryOf.contains(field) =>
             val (indices, values) = (batch.arrays(field).buffers(1), batch.dictionaries(field))
             val entries =
               own.map(place => if (place < 0) place else Math.toIntExact(number(indices, use.indices, place)))
             (values, withoutNulls(values.arrays(field), entries))
-          }
+          case _ => (batch, own)
+        }
         column.reserveNulls(found.length)
         column.nullCount = 0
         var slot = 0

@@ -15,7 +15,8 @@ private final class CsvBoundary(separator: Char, quote: Char, quietBytes: Option
 
   override def initial: Int = Start | Plain | Quoted | Closing
 
-  private val (enough, pace) = quietBytes.fold((Int.MaxValue, 0))(bytes => (bytes, 1))
+  private val enough = quietBytes.getOrElse(Int.MaxValue)
+  private val pace = if (quietBytes.isEmpty) 0 else 1
 
   /** The low bits are the possible states; the rest count the bytes since a quote. */
   override def step(state: Int, byte: Byte): Int = {

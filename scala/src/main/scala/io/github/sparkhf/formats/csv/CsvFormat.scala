@@ -14,13 +14,13 @@ object CsvFormat extends Format {
   override def open(context: FormatContext): FormatReader = {
     val (texts, options) = (TextFiles(context, "csv"), CsvOptions(context))
     // As in `datasets`, the option `features` also chooses the columns.
-    val chosen = context.features.filter(_ => TextSchema.choosesFeatures(context))
+    val choosesColumns = context.features.nonEmpty && TextSchema.choosesFeatures(context)
     val sample =
-      if (chosen.nonEmpty || context.userSchema.nonEmpty) None
+      if (choosesColumns || context.userSchema.nonEmpty) None
       else SampleChooser.survey(context, texts, new CsvTypeSampler(options))
     sample.foreach(sampled => checkAgreement(sampled.types.guesses, context.snapshot.name))
 
-    val columns = sample.fold(Vector.empty[CsvColumn])(_.types.columns)
+    val columns = sample.toVector.flatMap(_.types.columns)
     val marks = columns.map(_.name).zip(DecimalMark.settle(columns.map(_.spellings))).toMap
     val isPartial = sample.exists(_.isPartial)
     val found = TextSchema(context) {
@@ -29,7 +29,7 @@ object CsvFormat extends Format {
       val added = columns.filter(column => declared.get(column.name).isEmpty && (isPartial || !column.countsRows))
       Features(declared.fields ++ added.map(column => column.name -> column.feature(marks(column.name), isPartial)))
     }
-    val schema = found.copy(dropsOthers = found.dropsOthers || chosen.nonEmpty)
+    val schema = found.copy(dropsOthers = found.dropsOthers || choosesColumns)
     new TextReader(texts, schema.fields, new CsvRows(schema, _, options, marks))
   }
 

@@ -11,7 +11,7 @@ import io.github.sparkhf.formats.parsing.ByteWindow
 import io.github.sparkhf.formats.parsing.Content
 import io.github.sparkhf.formats.parsing.Quota
 
-/** What was made of a file that begins with this line. */
+/** How the first line of a file was taken: as a title, or as a header of so many fields. */
 private final case class HeadGuess(firstLine: String, isTitle: Boolean, fields: Int)
 
 /**
@@ -28,9 +28,9 @@ private final class CsvHead(
     isUsualSeparator: Boolean,
     options: CsvOptions
 ) {
-  private val firstLine: String = records.headOption.fold("")(_.mkString(syntax.separator))
+  private val firstLine: String = records.take(1).flatten.mkString(syntax.separator)
 
-  /** By Excel's first line `sep=;`. */
+  /** Excel lets a file name its separator in a first line such as `sep=;`. */
   private val namedSeparator: Option[String] =
     if (options.detectsTitle && firstLine.matches("sep=.")) Some(firstLine.takeRight(1)) else None
 

@@ -38,65 +38,75 @@ private object CsvLayout {
   def read(content: Content, window: ByteWindow, options: CsvOptions): (CsvLayout, CsvTokenizer) = {
     val head = CsvHead(content, window, options)
     val tokenizer = new CsvTokenizer(content, window, head.syntax, options.skips)
-    val before = head.titles + options.header.fold(0)(_ + 1)
-    val hasHeader = (0 until before).forall(_ => tokenizer.next()) && options.header.nonEmpty
+    val recordsBeforeRows = head.titles + options.header.map(_ + 1).getOrElse(0)
+    val hasHeader = (0 until recordsBeforeRows).forall(_ => tokenizer.next()) && options.header.nonEmpty
     if (hasHeader && tokenizer.ends(tokenizer.size - 1) - tokenizer.starts(0) > MaxHeaderBytes)
       throw TextErrors.rowTooLong(
         content.at(tokenizer.line),
         MaxHeaderBytes,
         "That is too long for a header: check the file."
       )
-    val rows = head.records.drop(before)
+    val rows = head.records.drop(recordsBeforeRows)
     val names = options.names.getOrElse {
       if (hasHeader) distinctNames(tokenizer.texts)
       else if (options.header.nonEmpty) Vector.empty
-      else if (rows.isEmpty && !window.isAtEnd) throw TextErrors.firstRowTooFar(content.at(1))
-      else Vector.tabulate(rows.headOption.fold(0)(_.size))(_.toString)
+      else if (rows.nonEmpty) Vector.tabulate(rows.head.size)(_.toString)
+      else if (window.isAtEnd) Vector.empty
+      else throw TextErrors.firstRowTooFar(content.at(1))
     }
 
-    def position(option: String)(column: CsvOptions.Column): Int = {
-      val index = column.fold(identity, names.indexOf(_))
-      if (names.isDefinedAt(index)) index
-      else throw TextErrors.noSuchColumn(content.at(tokenizer.line), column.merge.toString, names, option)
+    def position(column: CsvOptions.Column, option: String): Int = column match {
+      case Left(at) if names.isDefinedAt(at) => at
+      case Right(name) if names.contains(name) => names.indexOf(name)
+      case _ => throw TextErrors.noSuchColumn(content.at(tokenizer.line), column.merge.toString, names, option)
     }
 
-    // R leaves the column of row names out of the header.
-    val surplus = rows.headOption.fold(0)(_.size - names.size)
-    val isEven = rows.forall(_.size == rows.head.size) && rows.exists(_.last.nonEmpty)
-    val hasRowNames = surplus > 0 && isEven && (names.size > 1 || options.names.nonEmpty) &&
-      options.indexColumns.isEmpty && options.usedColumns.isEmpty
-    val shift = if (hasRowNames) surplus else 0
-    val all = Vector.tabulate(shift)(level => s"__index_level_${level}__") ++ names
-    val used = options.usedColumns.filter(_ => names.nonEmpty).fold(all.indices.toVector) { chosen =>
-      val namesOnlyThose = options.names.exists(_.size == chosen.size) && chosen.forall(_.isLeft)
-      chosen
-        .map(column => if (namesOnlyThose) column.swap.getOrElse(0) else position("usecols")(column))
-        .toVector
-        .distinct
-        .sorted
+    val rowNames = countRowNames(names, rows, options)
+    val all = Vector.tabulate(rowNames)(indexName) ++ names
+    val used: Vector[(String, Int)] = options.usedColumns match {
+      // As in pandas, the option `names` may name just the columns that are used.
+      case Some(chosen) if options.names.exists(_.size == chosen.size) && chosen.forall(_.isLeft) =>
+        all.zip(chosen.collect { case Left(at) => at }.distinct.sorted)
+      case Some(chosen) if names.nonEmpty =>
+        chosen.map(position(_, "usecols")).toVector.distinct.sorted.map(index => all(index) -> index)
+      case _ => all.zipWithIndex
     }
-    val named = if (used.size == all.size) all.zip(used) else used.map(index => all(index) -> index)
-    val indexed =
-      options.indexColumns.filter(_ => names.nonEmpty).fold[Seq[Int]](0 until shift)(_.map(position("index_col")))
+    val indexed: Seq[Int] = options.indexColumns match {
+      case Some(chosen) if names.nonEmpty => chosen.map(position(_, "index_col"))
+      case _ => 0 until rowNames
+    }
     // An index goes last, as pandas stores it in Arrow.
-    val index = indexed.flatMap(at => named.find(_._2 == at)).zipWithIndex.map { case ((name, at), level) =>
-      (if (name == s"Unnamed: $at") s"__index_level_${level}__" else name) -> at
+    val index = indexed.flatMap(at => used.find(_._2 == at)).zipWithIndex.map { case ((name, at), level) =>
+      (if (name == unnamed(at)) indexName(level) else name) -> at
     }
-    val columns = named.filterNot(column => indexed.contains(column._2)) ++ index
+    val columns = used.filterNot(column => indexed.contains(column._2)) ++ index
+    val ignoresExtraFields = options.usedColumns.nonEmpty || options.indexColumns.contains(Nil)
     val mayHaveDecimalCommas = options.detectsSeparator && head.syntax.separator == ";" &&
       options.cells.decimal.isEmpty && options.cells.thousands.isEmpty
     val layout = CsvLayout(
       head.syntax,
       options.cells,
       columns,
-      if (index.size == 1) Some(index.head._1) else None,
-      if (options.usedColumns.nonEmpty || options.indexColumns.contains(Nil)) Int.MaxValue else all.size,
-      rows.nonEmpty && !head.spansLines,
-      if (mayHaveDecimalCommas) Some(marksOf(columns, rows)) else None,
-      if (hasHeader) head.guess else None
+      index = if (index.size == 1) Some(index.head._1) else None,
+      width = if (ignoresExtraFields) Int.MaxValue else all.size,
+      isOneRowALine = rows.nonEmpty && !head.spansLines,
+      headMarks = if (mayHaveDecimalCommas) Some(marksOf(columns, rows)) else None,
+      guess = if (hasHeader) head.guess else None
     )
     (layout, tokenizer)
   }
+
+  /** R starts each row with its name, and leaves that column out of the header. Gives the number of such columns. */
+  private def countRowNames(names: Vector[String], rows: Vector[Vector[String]], options: CsvOptions): Int = {
+    val isEven = rows.forall(_.size == rows.head.size) && rows.exists(_.last.nonEmpty)
+    val isPossible =
+      (names.size > 1 || options.names.nonEmpty) && options.indexColumns.isEmpty && options.usedColumns.isEmpty
+    if (isEven && isPossible) math.max(0, rows.head.size - names.size) else 0
+  }
+
+  private def indexName(level: Int): String = s"__index_level_${level}__"
+
+  private def unnamed(position: Int): String = s"Unnamed: $position"
 
   private def marksOf(columns: Vector[(String, Int)], rows: Vector[Vector[String]]): Map[Int, DecimalMark] = {
     val spellings = new Spellings
@@ -106,11 +116,12 @@ private object CsvLayout {
 
   /** As pandas names them: `Unnamed: 2`, and `a`, `a.1`. */
   private def distinctNames(header: Vector[String]): Vector[String] = {
-    val names = header.zipWithIndex.map { case (name, index) => if (name.isEmpty) s"Unnamed: $index" else name }
+    val names = header.zipWithIndex.map { case (name, index) => if (name.isEmpty) unnamed(index) else name }
     val taken = mutable.Set(names: _*)
     val repeats = mutable.Map.empty[String, Iterator[String]]
     names.map { name =>
-      repeats.get(name).map(_.next()).getOrElse {
+      if (repeats.contains(name)) repeats(name).next()
+      else {
         repeats(name) = Iterator.from(1).map(count => s"$name.$count").filter(taken.add)
         name
       }

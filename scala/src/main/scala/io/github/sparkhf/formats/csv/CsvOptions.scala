@@ -101,16 +101,7 @@ private object CsvOptions {
     import reader._
 
     if (count("skipfooter").exists(_ > 0)) refuse("skipfooter", "0, as in `datasets`. Use nrows, or filter the rows")
-    // The tab that `.tsv` implies is a default, not a choice.
-    val isChosen =
-      Seq("sep", "delimiter").exists(name => options.isPassed(name) || context.config.options.contains(name))
-    val order = if (options.isPassed("sep")) Seq("sep", "delimiter") else Seq("delimiter", "sep")
-    val separator = order.flatMap(sign).headOption.filter(_ => isChosen).orElse {
-      options.oneOf("dialect", Seq("excel", "excel-tab", "unix")).map(name => if (name == "excel-tab") "\t" else ",")
-    }
-    for (text <- separator if text.length > 1 && !Try(Pattern.compile(text)).toOption.exists(!_.matcher("").matches))
-      refuse("sep", "one character, or a regular expression that matches at least one, such as \\|\\|")
-
+    val separator = chosenSeparator(context, reader)
     val quoting = options.oneOf("quoting", Seq("0", "1", "2", "3"))
     val syntax = CsvSyntax(
       separator.getOrElse(","),
@@ -127,18 +118,19 @@ private object CsvOptions {
     val listed = options.value("column_names", "names").map(words(_).toVector)
     if (listed.exists(all => all.distinct.size != all.size)) refuse("names", "a list without repeats")
     val headerOption = options.literal("header").filter(_.asText != "infer")
-    val header = headerOption.map(value => if (value.isArray && value.size == 1) value.get(0) else value) match {
+    val header = headerOption match {
+      case Some(value) => headerRow(value, reader)
       case None => if (listed.isEmpty) Some(0) else None
-      case Some(value) if value.isNull || value.asText.equalsIgnoreCase("false") => None
-      case Some(value) if value.asText.equalsIgnoreCase("true") => Some(0)
-      case Some(value) if value.canConvertToInt && value.asInt >= 0 => Some(value.asInt)
-      case _ =>
-        refuse("header", "the number of one row, from 0, or None. For several header rows use names and skiprows")
     }
     val skipped = options.value("skiprows")
     if (skipped.exists(rows => !rows.itemsOrSelf.forall(_.isIntegralNumber)))
       refuse("skiprows", "a number or a list of numbers")
-    val legacyBadLines = options.flag("error_bad_lines").filter(!_).map(_ => "skip")
+    val (skippedFirst, skippedRecords) = skipped match {
+      case Some(rows) if rows.isArray => (0L, rows.items.map(_.asLong).toSet)
+      case Some(count) => (count.asLong, Set.empty[Long])
+      case None => (0L, Set.empty[Long])
+    }
+    val defaultOnBadLines = if (options.flag("error_bad_lines").contains(false)) "skip" else "error"
 
     CsvOptions(
       syntax,
@@ -146,28 +138,51 @@ private object CsvOptions {
       detectsSeparator = separator.isEmpty,
       detectsTitle = headerOption.isEmpty && listed.isEmpty && skipped.isEmpty,
       header,
-      listed.orElse(context.userSchema.filter(_ => header.isEmpty).map(_.fieldNames.toVector)),
+      if (listed.nonEmpty || header.nonEmpty) listed else context.userSchema.map(_.fieldNames.toVector),
       options.value("usecols").map(columns),
       options.value("index_col").map(index => if (index.isBoolean) Nil else columns(index)),
-      skipped.filterNot(_.isArray).fold(0L)(_.asLong),
-      skipped.filter(_.isArray).fold(Set.empty[Long])(_.items.map(_.asLong).toSet),
+      skippedFirst,
+      skippedRecords,
       count("nrows"),
-      options.oneOf("on_bad_lines", Seq("error", "warn", "skip")).orElse(legacyBadLines).getOrElse("error"),
+      options.oneOf("on_bad_lines", Seq("error", "warn", "skip")).getOrElse(defaultOnBadLines),
       options.flag("multiLine").contains(true)
     )
   }
 
+  /** The tab that `.tsv` implies is a default, and does not count as chosen. */
+  private def chosenSeparator(context: FormatContext, reader: OptionReader): Option[String] = {
+    val options = context.options
+    val names = if (options.isPassed("sep")) Seq("sep", "delimiter") else Seq("delimiter", "sep")
+    val isChosen = names.exists(name => options.isPassed(name) || context.config.options.contains(name))
+    val named = if (isChosen) names.flatMap(reader.sign).headOption else None
+    val separator = named.orElse {
+      options.oneOf("dialect", Seq("excel", "excel-tab", "unix")).map(name => if (name == "excel-tab") "\t" else ",")
+    }
+    def isUsablePattern(text: String) = Try(Pattern.compile(text)).toOption.exists(!_.matcher("").matches)
+    if (separator.exists(text => text.length > 1 && !isUsablePattern(text)))
+      reader.refuse("sep", "one character, or a regular expression that matches at least one, such as \\|\\|")
+    separator
+  }
+
+  private def headerRow(value: JsonNode, reader: OptionReader): Option[Int] =
+    if (value.isArray && value.size == 1) headerRow(value.get(0), reader)
+    else if (value.isNull || value.asText.equalsIgnoreCase("false")) None
+    else if (value.asText.equalsIgnoreCase("true")) Some(0)
+    else if (value.canConvertToInt && value.asInt >= 0) Some(value.asInt)
+    else reader.refuse("header", "the number of one row, from 0, or None. For several header rows use names and skiprows")
+
   private def cellSyntax(options: Options, reader: OptionReader): CellSyntax = {
-    def spellings(name: String) = options.value(name).fold(Set.empty[String])(_.itemsOrSelf.map(_.asText).toSet)
+    def spellings(name: String) = options.value(name).toSeq.flatMap(_.itemsOrSelf).map(_.asText).toSet
     // A number is missing however it is spelled.
     def nulls(value: JsonNode): Set[String] = value.itemsOrSelf.map(_.asText).toSet.flatMap { (word: String) =>
       if (word.matches("-?\\d+(\\.0)?")) Set(word.stripSuffix(".0"), word.stripSuffix(".0") + ".0") else Set(word)
     }
     val filters = !options.flag("na_filter").contains(false)
-    val missing: Map[Option[String], Set[String]] = options.value("na_values").filter(_ => filters) match {
-      case Some(byName) if byName.isObject =>
+    val missing: Map[Option[String], Set[String]] = options.value("na_values") match {
+      case Some(byName) if filters && byName.isObject =>
         byName.entries.map { case (name, words) => Option(name) -> nulls(words) }.toMap
-      case forAll => Map(None -> forAll.fold(Set.empty[String])(nulls))
+      case Some(forAll) if filters => Map(None -> nulls(forAll))
+      case _ => Map.empty
     }
     val defaults = if (filters) options.flag("keep_default_na") else Some(false)
     CellSyntax(
@@ -184,12 +199,18 @@ private object CsvOptions {
     def refuse(name: String, expected: String): Nothing = throw TextErrors.invalidOption(name, expected)
 
     def count(name: String): Option[Long] =
-      options.parsed(Seq(name), "a whole number")(text => Some(text.toLong).filter(_ >= 0).get)
+      options.parsed(Seq(name), "a whole number") { text =>
+ require(text.toLong >= 0)
+ text.toLong
+ }
 
-    /** As it is, in Python's quotes, or a tab spelled `\t`. */
+    /** An option that names a sign. It may be given bare, in Python's quotes, or as an escape such as `\t`. */
     def sign(name: String): Option[String] =
       options.text(name).filter(text => text.nonEmpty && text != "None").map { text =>
-        val unquoted = if (text.length > 2) options.value(name).filter(_.isTextual).fold(text)(_.asText) else text
+        val unquoted = options.value(name) match {
+ case Some(literal) if text.length > 2 && literal.isTextual => literal.asText
+ case _ => text
+ }
         Map("\\t" -> "\t", "\\n" -> "\n", "\\r" -> "\r").getOrElse(unquoted, unquoted)
       }
 

@@ -106,7 +106,7 @@ private final class CsvRows(
         field.name,
         field.name,
         if (cell.end - cell.start > MaxNumberLength) s"a text of ${cell.end - cell.start} bytes" else s"'${cell.text}'",
-        labels.fold(field.dataType.simpleString)(_ => "ClassLabel")
+        if (labels.isEmpty) field.dataType.simpleString else "ClassLabel"
       )
     )
 
@@ -114,7 +114,7 @@ private final class CsvRows(
       try value
       catch { case NonFatal(_) => misfit() }
 
-    /** For all that a reader does not expect. */
+    /** The slow way, for a cell that is not of the kind that the column's type expects. */
     def converted(kind: Int): Any =
       if (only(kind, NullWord | NaN) && !labels.exists(_(cell.text)) || cell.start == cell.end) null
       else if (!isDeclared && (!only(kind, numbers) || field.dataType == BooleanType)) misfit()

@@ -24,7 +24,7 @@ private final class CsvTable(
 
   def next(): Boolean = {
     var found = false
-    while (!found && rows < maxRows && record.next()) found = record.size <= layout.width || isHarmless
+    while (!found && rows < maxRows && record.next()) found = record.size <= layout.width || keepsLongRecord
     if (found) rows += 1
     found
   }
@@ -32,8 +32,8 @@ private final class CsvTable(
   /** How a message names the current row. */
   def place: String = content.at(record.line)
 
-  /** Whether a long record only has separators too many. */
-  private def isHarmless: Boolean = {
+  /** Decides on a record with more fields than the header. It is kept only if those are empty. */
+  private def keepsLongRecord: Boolean = {
     def problem = TextErrors.tooManyFields(place, record.size, layout.width)
     options.onBadLines match {
       case _ if (layout.width until record.size).forall(record.text(_).trim.isEmpty) => true
@@ -61,7 +61,10 @@ private object CsvTable {
     else {
       val first = CsvTable(head, options)
       val layout = first.layout
-      val quiet = Some(if (head.quota.isLimited) QuietBytesInSample else QuietBytes)
+      val quietBytes =
+        if (!layout.isOneRowALine || options.isMultiLine) None
+        else if (head.quota.isLimited) Some(QuietBytesInSample)
+        else Some(QuietBytes)
       def later(content: Content) = {
         val window = new ByteWindow(content)
         read(
@@ -70,7 +73,7 @@ private object CsvTable {
       }
       // The first part must see the same head, or it might take the file for another kind.
       CsvBoundary
-        .of(layout.syntax, quiet.filter(_ => layout.isOneRowALine && !options.isMultiLine))
+        .of(layout.syntax, quietBytes)
         .map(SplitRule(_, head.count, later))
     }
 }

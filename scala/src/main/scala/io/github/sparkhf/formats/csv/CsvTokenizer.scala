@@ -31,14 +31,15 @@ private final class CsvTokenizer(content: Content, window: ByteWindow, syntax: C
 
   private val pattern = if (syntax.isPattern) Pattern.compile(syntax.separator) else null
   private val separator = if (syntax.separator.length == 1) syntax.separator.getBytes(UTF_8) else Array(NoByte)
-  private val quote = syntax.quote.filter(_ => pattern == null).fold(NoByte)(_.toByte)
-  private val escape = syntax.escape.fold(NoByte)(_.toByte)
-  private val lineEnd = syntax.lineEnd.fold('\n'.toByte)(_.toByte)
+  private val quote = if (syntax.isPattern) NoByte else byteOf(syntax.quote)
+  private val escape = byteOf(syntax.escape)
+  private val lineEnd = syntax.lineEnd.getOrElse('\n').toByte
   private val splitsAtBlanks = syntax.splitsAtBlanks
   private val doubtsQuotedTabs = syntax.doubtsQuotes && syntax.separator == "\t"
   private val roles = new Array[Byte](256)
   for (sign <- if (splitsAtBlanks) " \t".getBytes(UTF_8) else separator.take(1)) roles(sign & 0xff) = Separator
-  for (sign <- syntax.lineEnd.fold("\n\r")(_.toString)) roles(sign) = LineEnd
+  roles(lineEnd & 0xff) = LineEnd
+  if (syntax.lineEnd.isEmpty) roles('\r') = LineEnd
   for (sign <- syntax.comment) roles(sign) = Comment
   for (sign <- syntax.escape) roles(sign) = Escape
 
@@ -212,8 +213,10 @@ private object CsvTokenizer {
   private final val NeedsMore = -1
   private final val MaxSignBytes = 4
 
-  /** Valid UTF-8 never holds it. */
+  /** Stands for a sign that the syntax lacks, since valid UTF-8 never holds this byte. */
   private val NoByte: Byte = -1
+
+  private def byteOf(sign: Option[Char]): Byte = sign.map(_.toByte).getOrElse(NoByte)
 
   private val Separator: Byte = 1
   private val LineEnd: Byte = 2

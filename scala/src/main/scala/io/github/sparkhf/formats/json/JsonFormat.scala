@@ -40,16 +40,18 @@ object JsonFormat extends Format {
     val texts = TextFiles(context, "json")
     val field = options.text("field").filter(_ != "None")
     val declared = context.userSchema.map(_.fieldNames.toSeq).orElse(context.features.map(_.names))
-    val bareColumn = declared.filter(_.size == 1).fold("text")(_.head)
+    val bareColumn = declared match {
+ case Some(Seq(onlyColumn)) => onlyColumn
+ case _ => "text"
+ }
     val neverUsesJson =
       options.oneOf("on_mixed_types", Seq("use_json")).isEmpty && options.literal("on_mixed_types").nonEmpty
 
     val schema = TextSchema(context) {
-      val sample = SampleChooser.survey(context, texts, new JsonTypeSampler(field, bareColumn))
-      sample
-        .map(describe(_, context.features, field.nonEmpty, neverUsesJson))
-        .orElse(context.features)
-        .getOrElse(Features(Nil))
+      SampleChooser.survey(context, texts, new JsonTypeSampler(field, bareColumn)) match {
+        case Some(sample) => describe(sample, context.features, field.nonEmpty, neverUsesJson)
+        case None => context.features.getOrElse(Features(Nil))
+      }
     }
     new TextReader(texts, schema.fields, new JsonRows(schema, _, field, bareColumn))
   }
@@ -67,7 +69,7 @@ object JsonFormat extends Format {
       val isTime = TimeName.matcher(name.toLowerCase(Locale.ROOT)).matches
       rules.copy(times = if (isTime) JsonShape.Time | JsonShape.FineTime else 0, areTimesTopLevel = true)
     }
-    val columns = sample.shape.fieldsBeyond(declared.fold(Seq.empty[(String, Feature)])(_.fields), ofColumn)
+    val columns = sample.shape.fieldsBeyond(declared.toSeq.flatMap(_.fields), ofColumn)
     // `datasets` adds the columns that hold `Json` to the first row, so they come before other late ones.
     val (first, rest) = columns.splitAt(if (declared.isEmpty) sample.firstRowWidth else columns.size)
     Features(first ++ rest.sortBy(column => !holdsJson(column._2)))

@@ -145,7 +145,7 @@ private final class JsonShape(depth: Int) extends Serializable {
   def fieldsBeyond(declared: Seq[(String, Feature)], rules: String => Rules): Seq[(String, Feature)] = {
     val names = declared.map(_._1).toSet
     val kept = declared.map { case (name, own) =>
-      name -> Option(fields.get(name)).fold(own)(_.complete(own, rules(name)))
+      name -> (if (fields.containsKey(name)) fields.get(name).complete(own, rules(name)) else own)
     }
     kept ++ Collections
       .fromJava(fields.keySet)

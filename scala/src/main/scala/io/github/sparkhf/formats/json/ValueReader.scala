@@ -71,7 +71,7 @@ private final class ValueReaders(schema: TextSchema, isLenient: Boolean, fail: S
       fail(schema.misfit(column, path, value, if (isLabel) "ClassLabel" else dataType.simpleString.take(100)))
     }
 
-    /** For all that a reader does not expect. */
+    /** The slow way, for a value that is not of the kind that the type expects. */
     def converted(parser: JsonParser): Any =
       if (Tokens.isNaN(parser)) null
       else if (parser.currentToken.isStructStart) misfit(parser)

@@ -20,7 +20,7 @@ private final case class Item(path: String, blob: Blob) {
   def folder: String = path.dropRight(name.length)
 
   /** The name of the folder it lies in. The root of the dataset or of an archive has none. */
-  def label: Option[String] = blob.member.fold(path)(_.path).split('/').init.lastOption
+  def label: Option[String] = blob.member.map(_.path).getOrElse(path).split('/').init.lastOption
 
   /** What a metadata file may call it. */
   def paths: Seq[String] = path +: unpackedPath.toSeq

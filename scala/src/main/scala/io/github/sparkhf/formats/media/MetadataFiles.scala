@@ -27,9 +27,10 @@ import io.github.sparkhf.types.Features
 private final class MetadataFiles(context: FormatContext, items: Seq[Item], formats: String => Format)
     extends Snapshot {
   val files: Seq[DataFile] = items.map { item =>
-    item.blob.member.fold(item.blob.file)(member =>
-      DataFile(item.path, member.size, s"${item.blob.file.version}-${member.crc}")
-    )
+    item.blob.member match {
+      case Some(member) => DataFile(item.path, member.size, s"${item.blob.file.version}-${member.crc}")
+      case None => item.blob.file
+    }
   }
 
   override val name: String = context.snapshot.name
@@ -46,7 +47,8 @@ private final class MetadataFiles(context: FormatContext, items: Seq[Item], form
     files.filter(file => folder.isEmpty || file.path.startsWith(folder + "/"))
 
   override def find(paths: Seq[String]): Seq[DataFile] = {
-    val wanted = paths.toSet; files.filter(file => wanted(file.path))
+    val wanted = paths.toSet
+    files.filter(file => wanted(file.path))
   }
 
   override def readAll(file: DataFile): Array[Byte] = source.read(file, 0, Streams.length(file.size), new Traffic)
@@ -70,13 +72,14 @@ private final class WithMembers(files: FileSource, members: Map[String, Blob]) e
   override def id: String = files.id
 
   override def read(file: DataFile, offset: Long, length: Int, traffic: Traffic): Array[Byte] =
-    members.get(file.path).fold(files.read(file, offset, length, traffic)) { blob =>
-      val content = WithMembers.unpacked.get((id, file.path)) {
-        blob.read(
-          new ByteArrayInputStream(files.read(blob.file, blob.range.start, Streams.length(blob.range.length), traffic))
-        )
-      }
-      Arrays.copyOfRange(content, offset.toInt, offset.toInt + length)
+    members.get(file.path) match {
+      case None => files.read(file, offset, length, traffic)
+      case Some(blob) =>
+        val content = WithMembers.unpacked.get((id, file.path)) {
+          val stored = files.read(blob.file, blob.range.start, Streams.length(blob.range.length), traffic)
+          blob.read(new ByteArrayInputStream(stored))
+        }
+        Arrays.copyOfRange(content, offset.toInt, offset.toInt + length)
     }
 }
 

@@ -51,9 +51,11 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
 
   override def prepare(part: FilePart, input: PartInput): PreparedPart = {
     val totals = aggregates.map(new Total(_)).toArray
-    val unanswered = rows.footer(part.file, input).fold(Array.empty[Total]) { footer =>
-      val projection = new Projection(footer.schema, Summaries.inputs(aggregates), target, part.file.path)
-      totals.filterNot(answer(_, footer, projection, footer.groupsIn(part)))
+    val unanswered = rows.footer(part.file, input) match {
+      case Some(footer) =>
+        val projection = new Projection(footer.schema, Summaries.inputs(aggregates), target, part.file.path)
+        totals.filterNot(answer(_, footer, projection, footer.groupsIn(part)))
+      case None => Array.empty[Total]
     }
     val columns = Summaries.inputs(unanswered.toSeq.map(_.aggregate))
     val scan = if (columns.isEmpty) None else Some(rows.reading(columns).prepare(part, input))
@@ -66,8 +68,9 @@ private final class SummaryDecoder(aggregates: Seq[Aggregate], target: TargetSch
 
   /** Leaves the total as it was, unless every row group gives its share. */
   private def answer(total: Total, footer: Footer, projection: Projection, groups: Seq[RowGroup]): Boolean = {
-    val shares: Seq[Option[Any]] = total.aggregate.input.fold[Seq[Option[Any]]](groups.map(g => Some(g.rows))) {
-      column =>
+    val shares: Seq[Option[Any]] = total.aggregate.input match {
+      case None => groups.map(group => Some(group.rows))
+      case Some(column) =>
         projection.nodeAt(List(column.name)) match {
           case None => Nil
           case Some(leaf: SchemaNode.Leaf) if Casts.keepsValues(leaf.kind.sparkType, column.dataType) =>
@@ -97,11 +100,8 @@ private final class Total(val aggregate: Aggregate) {
   def add(share: Any): Unit = aggregate match {
     case _: Count => count += share.asInstanceOf[Long]
     case Extreme(_, isMax) =>
-      if (
-        extreme == null || (if (isMax) FilterValues.ordering.gt(share, extreme)
-                            else FilterValues.ordering.lt(share, extreme))
-      )
-        extreme = InternalRow.copyValue(share)
+      def isFurther = if (isMax) FilterValues.ordering.gt(share, extreme) else FilterValues.ordering.lt(share, extreme)
+      if (extreme == null || isFurther) extreme = InternalRow.copyValue(share)
   }
 
   /** Adds rows that hold the aggregate's column at this position. */

@@ -99,7 +99,7 @@ object SampleChooser {
   private def unpackedSize(file: DataFile): Long =
     if (Compression.hasExtension(file.name) || Zip.isZip(file.name)) AssumedRatio * file.size else file.size
 
-  /** With the first and the last. */
+  /** A few files at even distances, including the first and the last. */
   private def spread(files: Vector[DataFile]): Vector[DataFile] =
     Vector.tabulate(SampledFiles)(index => (index * (files.size - 1L) / (SampledFiles - 1)).toInt).distinct.map(files)
 }

@@ -41,12 +41,12 @@ object SeenTypes {
 
   def fitsDouble(integer: Long): Boolean = integer.toDouble.toLong == integer && integer != Long.MaxValue
 
-  /** For an integer past int64. JavaScript writes the double `1e20` so, and the nearest double gives its digits back. */
+  /** For an integer past int64. JavaScript writes a large double as `123456789012345680000`, so that fits too. */
   def fitsDouble(integer: String): Boolean = integer.length <= MaxNumberLength && !integer.toDouble.isInfinite && {
     val (exact, nearest) = (new JavaDecimal(integer), new JavaDecimal(integer.toDouble))
     val digits = exact.stripTrailingZeros.precision
-    nearest
-      .compareTo(exact) == 0 || digits <= DoubleDigits && nearest.round(new MathContext(digits)).compareTo(exact) == 0
+    def printsTheSame = digits <= DoubleDigits && nearest.round(new MathContext(digits)).compareTo(exact) == 0
+    nearest.compareTo(exact) == 0 || printsTheSame
   }
 
   /**

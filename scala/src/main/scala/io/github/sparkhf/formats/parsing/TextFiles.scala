@@ -37,7 +37,7 @@ final case class SplitRule[A](boundary: Boundary, earliest: Long, readLater: Con
 final case class TextFiles(dataset: String, format: String, encoding: Encoding) {
   import TextFiles._
 
-  /** As far as the name tells. If the content then forbids it, the first part takes all rows. */
+  /** Judges by the name. If the content turns out not to be splittable, the first part takes all rows. */
   def isSplittable(file: DataFile): Boolean =
     if (Zip.isZip(file.name)) file.size > 2 * MemberBatchBytes
     else encoding.isPlain && !Compression.hasExtension(file.name) && !Tar.isTar(file.name)

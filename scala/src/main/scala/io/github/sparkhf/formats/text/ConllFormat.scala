@@ -46,13 +46,13 @@ object ConllFormat extends Format {
     val names = listed.getOrElse(schema.fields.fieldNames.toVector)
     for (field <- schema.fields if !field.dataType.isInstanceOf[ArrayType] || names.count(_ == field.name) != 1)
       throw TextErrors.badConllColumn(field.name)
-    val skipped =
-      text("comment_prefix") ++ Some("-DOCSTART-").filter(_ => !options.flag("skip_docstart").contains(false))
+    val documentStart = if (options.flag("skip_docstart").contains(false)) Nil else List("-DOCSTART-")
+    val skipped = text("comment_prefix").toList ++ documentStart
     val delimiter = text("delimiter").map(_.replace("\\t", "\t"))
     new TextReader(
       TextFiles(context, "conll"),
       schema.fields,
-      new Sentences(schema, _, names, delimiter, skipped.toList)
+      new Sentences(schema, _, names, delimiter, skipped)
     )
   }
 }
