@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import random
 import struct
 import tarfile
+import zipfile
 
 import datasets
 import numpy as np
@@ -34,6 +36,13 @@ def tar_that_claims(size):
 def zip_that_claims(size):
     content = zip_bytes({"a.png": bytes(12345)})
     return content.replace(struct.pack("<i", 12345), struct.pack("<i", size))
+
+
+def lzma_dictionary_that_claims(size):
+    content = zip_bytes({"a.txt": bytes(12345), "b.txt": random.Random(0).randbytes(2**21)}, zipfile.ZIP_LZMA)
+    settings = b"\x5d" + struct.pack("<i", 8 << 20)
+    claim = struct.pack("<i", size)
+    return content.replace(settings, b"\x5d" + claim, 1).replace(struct.pack("<i", 12345), claim)
 
 
 def arrow_buffer_that_claims(size):
@@ -73,12 +82,14 @@ FILES = {
     "cut-in-a-batch.arrow": (lambda: two_batches(compression="lz4")[:-100], "ends early"),
     "cut-footer.arrow": (lambda: two_batches("file")[:-20], "footer is missing"),
     "member-claim.zip": (lambda: zip_that_claims(250_000_000), "past the limit"),
+    "dictionary-claim.zip": (lambda: lzma_dictionary_that_claims(1_500_000_000), "dictionary past the limit"),
     "short-member.zip": (lambda: zip_that_claims(12346), "ends early"),
     "cut.zip": (lambda: zip_bytes({"a.png": "A", "b.png": "B"})[:-30], "not a whole zip archive"),
     "member-claim.tar": (lambda: tar_that_claims(500_000_000), "ends early"),
     "cut-after-a-row.tar": (lambda: tar_bytes({"0.txt": "a", "1.txt": "b"})[:1024], "ends early"),
     "cut-member.tar": (lambda: tar_bytes({"0.txt.gz": gzip.compress(b"text")[:-3]}), "0.txt.gz"),
     "cut-npz.tar": (lambda: tar_bytes({"0.npz": cut_npz()}), "not a whole zip archive"),
+    "digits.tar": (lambda: tar_bytes({"0.cls": "7" * 2_000_000}), "is no integer"),
     "shape-claim.tar": (lambda: tar_bytes({"0.npy": npy_with_shape((2**32 + 2,))}), "shape does not fit"),
     "deep-shape.tar": (lambda: tar_bytes({"0.npy": npy_with_shape((1,) * 10_000)}), "dimensions"),
     "zeros-npz.tar": (

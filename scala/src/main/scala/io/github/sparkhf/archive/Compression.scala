@@ -28,15 +28,15 @@ object Compression {
   /** `zstd --long=31`, as the Reddit dumps use. */
   private val MaxZstdWindowLog = 31
 
-  /** An xz file states the size of its dictionary, which goes on the heap. `xz -9` needs 65 MiB. */
-  private val MaxXzMemoryKiB = (math.min(Runtime.getRuntime.maxMemory / 4, 1L << 30) >> 10).toInt
+  /** An xz or LZMA file states the size of its dictionary, which goes on the heap. `xz -9` needs 65 MiB. */
+  private[archive] val MaxDictionaryBytes: Int = math.min(Runtime.getRuntime.maxMemory / 4, 1L << 30).toInt
   private val Extensions = Set("gz", "gzip", "tgz", "zst", "zstd", "bz2", "xz", "lz4")
 
   private val Codecs: Seq[(String, BufferedInputStream => InputStream)] = Seq(
     "1f8b08.*" -> (new PaddedMembers(_, new GzipCompressorInputStream(_))),
     "(28b52ffd|5.2a4d18).*" -> (ZstdStreams.open(_, MaxZstdWindowLog)),
     "425a683.(314159265359|177245385090)" -> (new PaddedMembers(_, new BZip2CompressorInputStream(_))),
-    "fd377a585a00.*" -> (new XZCompressorInputStream(_, true, MaxXzMemoryKiB)),
+    "fd377a585a00.*" -> (new XZCompressorInputStream(_, true, MaxDictionaryBytes >> 10)),
     "04224d18.*" -> (new Lz4Frames(_))
   )
   private val Signatures = Codecs.map { case (hex, codec) => hex.r.pattern -> codec }

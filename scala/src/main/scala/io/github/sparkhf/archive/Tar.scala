@@ -47,7 +47,8 @@ final class Tar(stored: InputStream) extends AutoCloseable {
     var header = readHeader()
     while (header.nonEmpty && member.isEmpty) {
       val block = header.get
-      val size = if (overrides.contains("size")) overrides("size").toLong else TarUtils.parseOctalOrBinary(block, 124, 12)
+      val size =
+        if (overrides.contains("size")) overrides("size").toLong else TarUtils.parseOctalOrBinary(block, 124, 12)
       if (size < 0) throw new IOException("a member has a negative size")
       nextHeader = position + (size + BlockBytes - 1) / BlockBytes * BlockBytes
       val entry = TarMember(overrides.getOrElse("path", pathOf(block)), ByteRange(position, position + size))

@@ -16,6 +16,7 @@ import org.apache.commons.io.IOUtils
 import org.tukaani.xz.LZMAInputStream
 
 import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.errors.PastLimit
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.store.DataFile
@@ -61,8 +62,14 @@ final case class ZipMember(path: String, size: Long, range: ByteRange, storedSiz
       case 12 | 93 | 95 => Compression.open(body)
       case 14 =>
         val settings = Zip.littleEndian(IOUtils.readFully(body, 9))
+        val dictionaryBytes = settings.getInt(5)
+        // The library makes the dictionary no larger than the content.
+        if (math.min(dictionaryBytes.toLong, size) > Compression.MaxDictionaryBytes)
+          throw new PastLimit(
+            s"its member '$path' needs a dictionary past the limit of ${Compression.MaxDictionaryBytes >> 20} MiB"
+          )
         val buffered = new BufferedInputStream(body, bufferBytes)
-        val lzma = new LZMAInputStream(buffered, size, settings.get(4), settings.getInt(5))
+        val lzma = new LZMAInputStream(buffered, size, settings.get(4), dictionaryBytes)
         // An end marker may follow, though the size is known.
         lzma.enableRelaxedEndCondition()
         lzma

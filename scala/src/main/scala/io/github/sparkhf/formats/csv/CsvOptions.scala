@@ -169,7 +169,8 @@ private object CsvOptions {
     else if (value.isNull || value.asText.equalsIgnoreCase("false")) None
     else if (value.asText.equalsIgnoreCase("true")) Some(0)
     else if (value.canConvertToInt && value.asInt >= 0) Some(value.asInt)
-    else reader.refuse("header", "the number of one row, from 0, or None. For several header rows use names and skiprows")
+    else
+      reader.refuse("header", "the number of one row, from 0, or None. For several header rows use names and skiprows")
 
   private def cellSyntax(options: Options, reader: OptionReader): CellSyntax = {
     def spellings(name: String) = options.value(name).toSeq.flatMap(_.itemsOrSelf).map(_.asText).toSet
@@ -200,17 +201,17 @@ private object CsvOptions {
 
     def count(name: String): Option[Long] =
       options.parsed(Seq(name), "a whole number") { text =>
- require(text.toLong >= 0)
- text.toLong
- }
+        require(text.toLong >= 0)
+        text.toLong
+      }
 
     /** An option that names a sign. It may be given bare, in Python's quotes, or as an escape such as `\t`. */
     def sign(name: String): Option[String] =
       options.text(name).filter(text => text.nonEmpty && text != "None").map { text =>
         val unquoted = options.value(name) match {
- case Some(literal) if text.length > 2 && literal.isTextual => literal.asText
- case _ => text
- }
+          case Some(literal) if text.length > 2 && literal.isTextual => literal.asText
+          case _ => text
+        }
         Map("\\t" -> "\t", "\\n" -> "\n", "\\r" -> "\r").getOrElse(unquoted, unquoted)
       }
 

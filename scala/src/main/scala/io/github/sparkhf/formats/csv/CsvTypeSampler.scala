@@ -68,8 +68,8 @@ private final class CsvTypeSampler(options: CsvOptions) extends TypeSampler[CsvS
 
   override def merge(first: CsvSample, later: CsvSample): CsvSample = {
     val byName = mutable.LinkedHashMap(first.columns.map(column => column.name -> column): _*)
-    for (column <- later.columns) 
- byName(column.name) = if (byName.contains(column.name)) byName(column.name).and(column) else column
+    for (column <- later.columns)
+      byName(column.name) = if (byName.contains(column.name)) byName(column.name).and(column) else column
     CsvSample(byName.values.toVector, first.guesses ++ later.guesses)
   }
 

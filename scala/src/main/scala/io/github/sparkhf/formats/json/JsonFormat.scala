@@ -41,9 +41,9 @@ object JsonFormat extends Format {
     val field = options.text("field").filter(_ != "None")
     val declared = context.userSchema.map(_.fieldNames.toSeq).orElse(context.features.map(_.names))
     val bareColumn = declared match {
- case Some(Seq(onlyColumn)) => onlyColumn
- case _ => "text"
- }
+      case Some(Seq(onlyColumn)) => onlyColumn
+      case _ => "text"
+    }
     val neverUsesJson =
       options.oneOf("on_mixed_types", Seq("use_json")).isEmpty && options.literal("on_mixed_types").nonEmpty
 

@@ -22,6 +22,7 @@ import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.errors.MediaErrors
 import io.github.sparkhf.errors.PastLimit
 import io.github.sparkhf.formats.json.JsonDocuments
+import io.github.sparkhf.formats.parsing.SeenTypes.MaxNumberLength
 import io.github.sparkhf.formats.parsing.TextSchema
 import io.github.sparkhf.prefetch.Streams
 import io.github.sparkhf.types.Feature
@@ -75,7 +76,8 @@ private object Members {
     case document if Documents(document) => JsonDocuments.featureOf(contents, isPartial)
     case "npy" => new Npy(contents.head).feature
     case "npz" => Features(Npy.archive(contents.head).map { case (name, npy) => name -> npy.feature })
-    case other => Media.get(other).filterNot(_ => isPacked(column)).getOrElse(Feature.Value("binary"))
+    case media if Media.contains(media) && !isPacked(column) => Media(media)
+    case _ => Feature.Value("binary")
   }
 
   /** Whether a column of the type holds bytes, alone or as media. */
@@ -88,14 +90,19 @@ private object Members {
     (extension(column), schema.fields(column).dataType) match {
       case (kind, _) if Documents(kind) => document
       case (kind, _) if Integers(kind) =>
-        bytes => document(new BigInteger(new String(bytes, UTF_8).trim).toString.getBytes(UTF_8))
+        bytes => {
+          val digits = new String(bytes, UTF_8).trim
+          if (digits.length > MaxNumberLength)
+            throw new IOException(s"a text of ${digits.length} characters is no integer")
+          document(new BigInteger(digits).toString.getBytes(UTF_8))
+        }
       case ("npy", dataType) => new Npy(_).value(dataType)
       case ("npz", struct: StructType) =>
         bytes => {
           val arrays = Npy.archive(bytes).toMap
           for (extra <- (arrays.keySet -- struct.fieldNames).headOption if !schema.dropsOthers)
             throw new IOException(schema.unknownColumn(s"$column.$extra"))
-          new GenericInternalRow(struct.fields.map(f => arrays.get(f.name).fold[Any](null)(_.value(f.dataType))))
+          new GenericInternalRow(struct.fields.map(f => arrays.get(f.name).map(_.value(f.dataType)).orNull))
         }
       case (_, StringType) =>
         bytes => {
