@@ -16,7 +16,10 @@ from support.reading import column, read
 from support.writing import numbers, save, table_name
 
 RUNS = int(os.environ.get("SPARK_HF_MODEL_RUNS", "3"))
+# Only longer runs take each route twice and crash at every request: a bucket's rerun first waits for the dead writer.
+IS_THOROUGH = RUNS > 3
 CHANGING_REQUESTS = ("xorb_upload", "xorb_commit", "shard", "commit", "bucket_batch")
+NEVER = 10**6
 
 
 @dataclass
@@ -123,15 +126,14 @@ class Run:
             self.write(route, split, "overwrite", frame, f"stale-{len(self.log)}", [])
 
     def change(self, route, split, mode, rows, after):
-        """Sometimes the job dies at its first request that changes anything, is rerun and dies at the second, ..."""
+        """Sometimes the job dies at a request that changes something, and is rerun until it succeeds."""
         partition_by = ["id"] if mode == "overwrite" and self.rng.random() < 0.3 else []
         split.is_partitioned |= bool(partition_by)
         crashes = self.rng.random() < 0.4
         self.log.append((mode, route, split.path, split.config, split.name, after, partition_by, crashes))
         job = f"job-{len(self.log)}"
-        for survived in itertools.count():
-            first = survived if crashes else 10**6
-            crash = self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=first, applied=self.rng.random() < 0.5)
+        for first in self.crash_points() if crashes else [NEVER]:
+            self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=first, applied=self.rng.random() < 0.5)
             self.hub.faults.status(CHANGING_REQUESTS, 400, "Crash", skip=first, times=None)
             try:
                 self.write(route, split, mode, rows(), job, partition_by)
@@ -144,11 +146,14 @@ class Run:
             assert split.holds(found, split.rows) or split.holds(found, after), found
             if route == "sql" and mode == "append" and split.holds(found, after):
                 break  # INSERT has no write_id.
-        if crash.hits:
+        if crashes:
             # A bucket write that is published but could not tidy up leaves that to the next, even one without rows.
             save(numbers(self.spark, 0, 0), split.path, "append", config=split.config, split=split.name)
         split.rows = after
         split.writes += 1
+
+    def crash_points(self):
+        return itertools.count() if IS_THOROUGH else [self.rng.randrange(10), NEVER]
 
     def found_by_connector(self, split):
         try:
@@ -208,7 +213,8 @@ def test_every_config_equals_the_model_after_each_write(spark, hub, repo_id, tmp
         routes += ["connect"] if connect else []
         run = Run(spark, connect, hub, layout(hub, repo_id), rng, tmp_path)
         try:
-            for route in rng.sample(routes * 2, len(routes) * 2):
+            steps = routes * 2 if IS_THOROUGH else routes
+            for route in rng.sample(steps, len(steps)):
                 run.step(route)
                 run.check(is_spanned=layout is overlapping_configs)
         finally:
