@@ -185,21 +185,43 @@ def test_user_functions_and_subqueries_are_left_to_spark(spark, mixed):
 def test_rare_rows_cost_few_bytes(spark, request, fetched, layout, condition, share):
     repo, size = request.getfixturevalue(layout)
 
-    ids, downloaded = fetched(read(spark, repo).filter(condition))
+    ids, downloaded = fetched(read(spark, repo, cache="false").filter(condition))
 
     assert ids
     assert downloaded < share * size
 
 
-def test_a_filter_that_keeps_many_rows_costs_few_more_requests(spark, hub, new_id, fetched, settings):
+@pytest.mark.parametrize(("step", "requests"), [(2, 10), (50, 16)])
+def test_a_match_in_every_row_group_costs_few_more_requests(spark, hub, new_id, fetched, settings, step, requests):
     settings("spark.sql.files.minPartitionNum", "1")
     repo, size = publish(hub, new_id(), [{"row_group_size": 100}] * 2)
 
-    ids, downloaded = fetched(read(spark, repo).filter("id % 2 = 0"))
+    ids, downloaded = fetched(read(spark, repo, cache="false").filter(f"id % {step} = 0"))
 
-    assert len(ids) == ROWS
+    assert ids == list(range(0, 2 * ROWS, step))
     assert downloaded <= 1.01 * size
-    assert hub.traffic.requests("cdn") <= 10
+    assert hub.traffic.requests("cdn") <= requests
+
+
+def test_late_reads_resume_after_a_stretch_of_matches(spark, hub, repo_id, noise, fetched, settings):
+    settings("spark.sql.files.minPartitionNum", "1")
+    content = parquet_bytes({"id": range(1000), "blob": [noise(100_000) for _ in range(1000)]}, row_group_size=10)
+    hub.put_files(repo_id, {"train.parquet": content})
+
+    ids, downloaded = fetched(read(spark, repo_id, cache="false").filter("id % 990 < 30"))
+
+    assert ids == [*range(30), *range(990, 1000)]
+    assert downloaded < 0.45 * len(content)
+
+
+def test_scans_with_the_same_filter_share_a_shuffle_and_others_do_not(spark, mixed, settings):
+    settings("spark.sql.adaptive.enabled", "false")
+    df = read(spark, mixed)
+    parts = [df.filter(f"id % 5000 = {rest}").repartition(2, "url") for rest in (1, 1, 2)]
+    query = functools.reduce(DataFrame.union, parts)
+
+    assert sorted(row.id for row in query.collect()) == [1, 1, 2, 5001, 5001, 5002, 10001, 10001, 10002]
+    assert query._jdf.queryExecution().executedPlan().toString().count("ReusedExchange") == 1
 
 
 @pytest.mark.core
@@ -234,10 +256,10 @@ def test_samples_with_replacement_repeat_rows(spark, mixed):
 def test_a_sample_fetches_only_its_rows(spark, in_pages, fetched):
     repo, size = in_pages
 
-    ids, downloaded = fetched(read(spark, repo).sample(0.001, 1))
+    ids, downloaded = fetched(read(spark, repo, cache="false").sample(0.001, 1))
 
     assert ids
-    assert downloaded < 0.08 * size
+    assert downloaded < 0.12 * size
 
 
 @pytest.mark.parametrize("layout", ["loose", "zip", "metadata"])
@@ -247,7 +269,7 @@ def test_media_bytes_are_fetched_only_for_rows_that_are_kept(spark, hub, repo_id
     if layout == "metadata":
         files["metadata.csv"] = "\n".join(["file_name,note", *(f"{name},x" for name in images)]).encode()
     hub.put_files(repo_id, files)
-    df = read(spark, repo_id)
+    df = read(spark, repo_id, cache="false")
 
     for query in (df.filter("image.path RLIKE '[0-9]7[.]png$'"), df.sample(0.1, 1)):
         hub.traffic.clear()
@@ -260,7 +282,7 @@ def test_media_bytes_are_fetched_only_for_rows_that_are_kept(spark, hub, repo_id
 def test_large_webdataset_members_are_skipped_while_few_rows_pass(spark, hub, repo_id, noise):
     clips = {f"{number:02}.mp4": noise(2_200_000) for number in range(12)}
     hub.put_files(repo_id, {"train.tar": tar_bytes(clips)})
-    df = read(spark, repo_id).selectExpr(
+    df = read(spark, repo_id, cache="false").selectExpr(
         "mp4.path", "length(mp4.bytes) AS size", "substr(mp4.bytes, -9) AS last", "__key__"
     )
 

@@ -94,7 +94,6 @@ private final class GroupRead(val part: PartRead, var plan: GroupPlan) {
       catch { case NonFatal(problem) => part.failure = Some(problem) }
     }
     if (matches.count == 0) close() else (tested ++ pageIndex).foreach(_.close())
-    awaitsProbe = false
     (matches.count, if (picksPages || matches.count == 0) matches.pageShare else 1.0)
   }
 

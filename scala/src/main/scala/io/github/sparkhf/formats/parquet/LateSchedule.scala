@@ -71,24 +71,30 @@ private final class LateSchedule(early: PartInput) {
     if (lastProbe != group.part.probe) lastProbe.foreach(_.rest())
     lastProbe = group.part.probe
     val (matches, byteShare) = group.runProbe()
-    synchronized(selectivity.record(byteShare, matches, math.max(1, group.standsFor)))
+    synchronized {
+      group.awaitsProbe = false
+      selectivity.record(byteShare, matches, math.max(1, group.standsFor))
+    }
   }
 
   private def planAhead(): Unit = while (prepared.get(planningAt).exists(planMoreOf)) ()
 
   /** False if enough is planned for now. */
   private def planMoreOf(part: PartRead): Boolean = {
-    // Whole groups would take the memory that the matches before them need.
-    def mayPlanWhole = !ahead.exists(_.awaitsProbe)
+    val before = (planningAt, part.unplanned.size)
+    // Whole groups must wait for the probes before them, or they would take the memory that the matches need.
+    def isProbing = ahead.exists(_.awaitsProbe)
     if (part.unplanned.isEmpty || part.failure.nonEmpty) {
       prepared -= planningAt
       planningAt += 1
-      true
-    } else if (part.probe.isEmpty) mayPlanWhole && { planWhole(part, part.unplanned.size); true }
-    else if (!selectivity.isKnown) ahead.isEmpty && { planLate(part, 1); true }
-    else if (selectivity.isDense)
-      mayPlanWhole && ahead.iterator.map(_.plan.bytes).sum < wholeReach && { planWatched(part); true }
-    else ahead.iterator.map(weight).sum < 2 * ProbeReach && { planLate(part, runOf(part, ProbeReach)(weight)); true }
+    } else if (part.probe.isEmpty) {
+      if (!isProbing) planWhole(part, part.unplanned.size)
+    } else if (selectivity.groupsToSee > 0) {
+      if (!isProbing) planLate(part, selectivity.groupsToSee)
+    } else if (selectivity.isDense) {
+      if (!isProbing && ahead.iterator.map(_.plan.bytes).sum < wholeReach) planWatched(part)
+    } else if (ahead.iterator.map(weight).sum < 2 * ProbeReach) planLate(part, runOf(part, ProbeReach)(weight))
+    (planningAt, part.unplanned.size) != before
   }
 
   private def planLate(part: PartRead, count: Int): Unit = {
@@ -104,7 +110,7 @@ private final class LateSchedule(early: PartInput) {
     for (group <- run) {
       unwatchedBytes += group.plan.bytes
       unwatchedGroups += 1
-      if (unwatchedBytes >= math.max(FirstWholeReach, WatchedShare * group.testedBytes)) {
+      if (unwatchedBytes >= math.max(MinUnwatchedBytes, WatchedShare * group.testedBytes)) {
         group.standsFor = unwatchedGroups
         unwatchedBytes = 0
         unwatchedGroups = 0
@@ -135,6 +141,7 @@ private object LateSchedule {
 
   /** While groups are read whole, probes decode at most one byte in this many a second time. */
   private val WatchedShare = 64
+  private val MinUnwatchedBytes = 4L << 20
 
   /** Each counts for something, which bounds their number too. */
   private def weight(group: GroupRead): Long = group.testedBytes + (256L << 10)

@@ -6,10 +6,12 @@ private final class Selectivity {
 
   private var recent = Vector.empty[(Double, Long)]
 
-  def isKnown: Boolean = recent.nonEmpty
+  /** How many more row groups it may take to tell whether the filter is dense. */
+  def groupsToSee: Int =
+    if (recent.isEmpty) 1 else if (needsMostBytes) math.max(0L, TellingMatches - matchCount).toInt else 0
 
   /** Whether nearly all bytes are needed, so that to test rows first would only add requests. */
-  def isDense: Boolean = recent.map(_._2).sum >= TellingMatches && recent.map(_._1).sum >= DenseShare * recent.size
+  def isDense: Boolean = matchCount >= TellingMatches && needsMostBytes
 
   /**
    * @param byteShare
@@ -19,6 +21,10 @@ private final class Selectivity {
    */
   def record(byteShare: Double, matches: Long, groups: Int): Unit =
     recent = (recent ++ Vector.fill(math.min(groups, Remembered))((byteShare, matches))).takeRight(Remembered)
+
+  private def matchCount: Long = recent.map(_._2).sum
+
+  private def needsMostBytes: Boolean = recent.map(_._1).sum >= DenseShare * recent.size
 }
 
 private object Selectivity {
