@@ -31,7 +31,8 @@ ROUTES = {
 
 CUTS = {
     "checkpoint": lambda rows: rows.localCheckpoint(),
-    "pandas": lambda rows: rows.sparkSession.createDataFrame(rows.toPandas()),
+    # PySpark 3.3 cannot read a frame of pandas 2 by itself.
+    "pandas": lambda rows: rows.sparkSession.createDataFrame(rows.toPandas().to_dict("records"), rows.schema),
 }
 
 

@@ -28,14 +28,14 @@ class Bucket:
     def api(self, *, xet=True):
         token = self.jvm.scala.Option.apply(self.ours.hub.http.Secret(self.hub.token))
         patience = self.ours.hub.http.Patience(0, 0, self.jvm.scala.Option.empty(), False)
-        access = self.ours.hub.http.HubAccess(self.hub.endpoint, token, xet, patience)
+        access = self.ours.hub.http.HubAccess(self.hub.endpoint, token, xet, patience, False)
         return self.ours.hub.BucketApi(self.ours.hub.http.HubClient(access, self.ours.hub.http.Traffic()), self.id)
 
     def uploader(self):
         """Its uploads replace whatever the bucket holds now."""
         api = self.api()
         token_path = f"{api.base()}/xet-write-token"
-        return self.ours.hub.xet.XetUploader.open(api.client(), token_path, self.id, True, api.files(""))
+        return self.ours.hub.xet.XetUploader.open(api.client(), token_path, self.id, True).replacing(api.files(""))
 
     def write(self, upload, data):
         file = self.folder / hashlib.sha256(data).hexdigest()
@@ -57,7 +57,7 @@ class Bucket:
         return self.hub.traffic.uploaded("cas", "s3") - before
 
     def reader(self, *, xet=True):
-        snapshot = self.ours.store.BucketSnapshot(self.api(xet=xet), "")
+        snapshot = self.ours.store.BucketSnapshot(self.api(xet=xet), "", self.jvm.scala.Option.empty().toList())
         files = {file.path(): file for file in self.ours.common.Collections.toJava(snapshot.list(""))}
         source, traffic = snapshot.source(), self.ours.hub.http.Traffic()
         return lambda path, offset, length: bytes(source.read(files[path], offset, length, traffic))
