@@ -146,3 +146,11 @@ def test_an_overwrite_is_guarded_by_every_config_that_was_read(spark, hub, repo_
 
 def test_a_stream_refuses_several_configs(spark, crawls, tmp_path):
     assert "A stream follows one config" in failure(lambda: drain(stream(spark, crawls, config="CC-2023-*"), tmp_path))
+
+
+def test_a_sample_does_not_pick_alike_in_paths_whose_files_have_one_name(spark, hub, new_id):
+    paths = [new_id() for _ in range(16)]
+    for number, path in enumerate(paths):
+        hub.put_files(path, {"train.parquet": parquet_bytes({"id": [number]})})
+
+    assert 0 < spark.read.format("huggingface").load(paths).sample(0.5, 1).count() < len(paths)

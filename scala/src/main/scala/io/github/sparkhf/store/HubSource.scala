@@ -83,7 +83,9 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
     else if (file.inGit) false
     else
       try {
-        linkTo(new HubClient(access, traffic), file)
+        // An old link proves nothing, and some never expire.
+        val isRecent = (link: Link) => !link.isExpired && System.currentTimeMillis() - link.made < AllowedMillis
+        links.get((id, file.path), isRecent)(resolve(new HubClient(access, traffic), file))
         noteAllowed()
         true
       } catch { case ResolvesAreLow => false }
@@ -194,7 +196,7 @@ private object HubSource {
   private def sha256(text: String): String = DigestUtils.sha256Hex(text)
 
   private final class Link(val url: Secret) {
-    private val made = System.currentTimeMillis()
+    val made = System.currentTimeMillis()
 
     // A URL that seems to be born expired shows that the clocks differ; then only a refusal tells.
     private val expires = Expiry.findFirstMatchIn(url.value).map(_.group(1).toLong * 1000).filter(_ > made)

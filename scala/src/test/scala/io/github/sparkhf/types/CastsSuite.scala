@@ -31,7 +31,7 @@ class CastsSuite extends munit.FunSuite {
       case _ => Array.fill(random.nextInt(40))('a'.toByte)
     }
     for (_ <- 1 to 50000) {
-      val bytes = Array[Byte](-1) ++ Array.fill(3)(piece()).flatten ++ Array[Byte](-128)
+      val bytes = Array[Byte](-1) ++ Array.fill(3)(piece()).flatMap(_.toSeq) ++ Array[Byte](-128)
       def buffer = ByteBuffer.wrap(bytes, 1, bytes.length - 2)
       val text = UTF8String.fromBytes(bytes, 1, bytes.length - 2)
       assertEquals(Utf8.isValid(text), Try(UTF_8.newDecoder.decode(buffer)).isSuccess, bytes.toSeq)

@@ -59,10 +59,8 @@ final case class HuggingFaceScan(
 
   override def filtered(terms: Seq[SparkPredicate]): Scan = copy(late = late.copy(terms = terms))(toStream)
 
-  // A sample picks rows by their file's path, so it would pick alike in members that share one.
   override def sampled(lower: Double, upper: Double, seed: Long): Option[Scan] =
-    if (dataset.membersSharePaths) None
-    else late.sampled(dataset, RowSample(lower, upper, seed)).map(changed => copy(late = changed)(toStream))
+    late.sampled(dataset, RowSample(lower, upper, seed)).map(changed => copy(late = changed)(toStream))
 
   override def toBatch: Batch = this
 

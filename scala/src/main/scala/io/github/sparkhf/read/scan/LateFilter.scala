@@ -26,7 +26,10 @@ final case class LateFilter(terms: Seq[SparkPredicate] = Nil, sample: Option[Row
 
   /** Nothing, if the scan has a sample already or cannot tell where a row is stored without reading all before it. */
   def sampled(dataset: DatasetUnion, sample: RowSample): Option[LateFilter] =
-    if (this.sample.isEmpty && dataset.members.forall(_.reader.indexesRows)) Some(copy(sample = Some(sample))) else None
+    if (this.sample.nonEmpty || !dataset.members.forall(_.reader.indexesRows)) None
+    // A sample picks rows by their file's path, so it would pick alike in members that share one.
+    else if (dataset.membersSharePaths) None
+    else Some(copy(sample = Some(sample)))
 }
 
 /** A [[LateFilter]] as decoders see it. Travels to executors. */
