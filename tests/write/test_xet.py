@@ -25,11 +25,14 @@ class Bucket:
         self.jvm = spark._jvm
         self.ours = self.jvm.io.github.sparkhf
 
+    def traffic(self):
+        return self.ours.hub.http.Traffic(self.jvm.scala.Option.empty())
+
     def api(self, *, xet=True):
         token = self.jvm.scala.Option.apply(self.ours.hub.http.Secret(self.hub.token))
         patience = self.ours.hub.http.Patience(0, 0, self.jvm.scala.Option.empty(), False)
         access = self.ours.hub.http.HubAccess(self.hub.endpoint, token, xet, patience, False)
-        return self.ours.hub.BucketApi(self.ours.hub.http.HubClient(access, self.ours.hub.http.Traffic()), self.id)
+        return self.ours.hub.BucketApi(self.ours.hub.http.HubClient(access, self.traffic()), self.id)
 
     def uploader(self):
         """Its uploads replace whatever the bucket holds now."""
@@ -46,7 +49,7 @@ class Bucket:
     def upload(self, data, path="file", uploader=None):
         """Checks the hashes against hf_xet's and the stored bytes against the data; returns the bytes sent."""
         before = self.hub.traffic.uploaded("cas", "s3")
-        upload = (uploader or self.uploader()).start(self.ours.hub.http.Traffic())
+        upload = (uploader or self.uploader()).start(self.traffic())
         file = self.write(upload, data)
         stored = upload.finish()
         [expected] = hf_xet.hash_files([str(file)])
@@ -59,7 +62,7 @@ class Bucket:
     def reader(self, *, xet=True):
         snapshot = self.ours.store.BucketSnapshot(self.api(xet=xet), "", self.jvm.scala.Option.empty().toList())
         files = {file.path(): file for file in self.ours.common.Collections.toJava(snapshot.list(""))}
-        source, traffic = snapshot.source(), self.ours.hub.http.Traffic()
+        source, traffic = snapshot.source(), self.traffic()
         return lambda path, offset, length: bytes(source.read(files[path], offset, length, traffic))
 
 
@@ -246,7 +249,7 @@ def test_abandoned_uploads_register_no_file_and_give_their_memory_back(bucket, h
     uploader = bucket.uploader()
     hub.faults.status("xorb_upload", 400, times=None)
     for _ in range(14):
-        upload = uploader.start(bucket.ours.hub.http.Traffic())
+        upload = uploader.start(bucket.traffic())
         bucket.write(upload, data[: 7 * MIB])
         upload.close()
     assert hub.traffic.requests("shard") == 0
