@@ -11,7 +11,7 @@ spark = SparkSession.builder.getOrCreate()
 cell = "aes_encrypt(repeat('x', 10000000 + int(id)), '0123456789abcdef') AS cell"
 spark.range(0, 55, 1, 1).selectExpr("id", cell).write.format("huggingface").save(name)
 read(spark, name).coalesce(1).write.format("huggingface").save(f"buckets/{name}")
-# One cell of a seventh of the heap.
-huge = spark.range(0, 1, 1, 1).selectExpr("aes_encrypt(repeat('x', 75000000 + int(id)), '0123456789abcdef') AS cell")
+# One cell of a seventh of the heap. Spark itself takes three times that to make the row.
+huge = spark.range(0, 1, 1, 1).selectExpr("repeat('x', 75000000 + int(id)) AS cell")
 huge.write.format("huggingface").save(f"{name}-huge")
 print("copied:", tuple(read(spark, f"buckets/{name}").selectExpr("sum(id)", "min(length(cell)) > 1e7").first()))
