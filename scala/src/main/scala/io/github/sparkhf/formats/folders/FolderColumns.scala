@@ -4,7 +4,6 @@ import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
@@ -55,27 +54,13 @@ object FolderColumns {
 }
 
 private final class FolderColumnsReader(inner: FormatReader, override val schema: StructType, values: FolderValues)
-    extends FormatReader {
+    extends WrappingReader(inner) {
 
   private val isKey = values.columns.fieldNames.toSet
-
-  override def files(split: ResolvedSplit): Seq[DataFile] = inner.files(split)
-
-  override def weight(file: DataFile): Long = inner.weight(file)
-
-  override def isSplittable(file: DataFile): Boolean = inner.isSplittable(file)
-
-  override def isColumnar: Boolean = inner.isColumnar
-
-  override def prunesStructs: Boolean = inner.prunesStructs
-
-  override def indexesRows: Boolean = inner.indexesRows
 
   override def share(columns: StructType): Double = inner.share(stored(columns))
 
   override def expansion(columns: StructType): Double = inner.expansion(stored(columns))
-
-  override def rowCount(files: Seq[DataFile]): Option[RowCount] = inner.rowCount(files)
 
   override def bounds(file: DataFile): Map[String, Bounds] = inner.bounds(file) ++ values.bounds(file)
 

@@ -5,7 +5,6 @@ import org.apache.spark.sql.types.StringType
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.dataset.ResolvedSplit
 import io.github.sparkhf.filter.Bounds
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.ValueSet
@@ -46,26 +45,12 @@ object LabelNames {
     }
 }
 
-private final class LabelNamesReader(numbered: FormatReader, places: InStruct) extends FormatReader {
+private final class LabelNamesReader(numbered: FormatReader, places: InStruct) extends WrappingReader(numbered) {
   override val schema: StructType = places.retypeFields(numbered.schema, StringType)
-
-  override def files(split: ResolvedSplit): Seq[DataFile] = numbered.files(split)
-
-  override def weight(file: DataFile): Long = numbered.weight(file)
-
-  override def isSplittable(file: DataFile): Boolean = numbered.isSplittable(file)
-
-  override def isColumnar: Boolean = numbered.isColumnar
-
-  override def prunesStructs: Boolean = numbered.prunesStructs
-
-  override def indexesRows: Boolean = numbered.indexesRows
 
   override def share(columns: StructType): Double = numbered.share(asNumbers(columns))
 
   override def expansion(columns: StructType): Double = numbered.expansion(asNumbers(columns))
-
-  override def rowCount(files: Seq[DataFile]): Option[RowCount] = numbered.rowCount(files)
 
   override def bounds(file: DataFile): Map[String, Bounds] = numbered.bounds(file).map { case (column, known) =>
     column -> ((places.at(List(column)), known.min) match {
