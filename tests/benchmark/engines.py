@@ -84,6 +84,7 @@ ENGINES = {
         Engine("download", "snapshot_download, then Spark", _spark),
         Engine("upload", "Spark, then upload the folder", _spark),
         Engine("from-spark", "from_spark", _spark),
+        Engine("datasets", "datasets: load, edit, push", lambda settings: None),
         Engine("polars", "Polars over HTTP", lambda settings: None),
         Engine("duckdb", "DuckDB over HTTP", lambda settings: duck.connect(), environment=duck.ENVIRONMENT),
         Engine("local", "Spark on local disk", _spark),

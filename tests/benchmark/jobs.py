@@ -25,6 +25,8 @@ class Trial:
     # An id for a new repo or bucket, and an empty local folder.
     destination: str
     scratch: Path
+    # Counts an engine's runs.
+    number: int = 0
 
 
 class Timed(NamedTuple):
@@ -50,8 +52,11 @@ class Job:
     # For steps that return nothing: the same work with a result, done once in the warm-up.
     checks: Mapping[str, Step] = field(default_factory=dict)
     targets: Sequence[Target] = ()
-    # The most that we may download, given the local folder.
+    # The most that we may transfer, given the local folder, and the figure of a run that this limits.
     allowed_bytes: Callable[[Path], int] | None = None
+    limited: str = "downloaded_bytes"
+    # The timed runs that are made even if they overrun the budget.
+    least_runs: int = 1
     # Gives every run data of another seed, so that no upload is deduplicated.
     fresh_data: bool = False
     # The cap on all connections together, in Gbit/s, unless the command line gives one.

@@ -131,7 +131,8 @@ def read_job(
     is_parquet = data.suffix == ".parquet"
     if is_parquet:
         engines["polars"] = _with_polars
-        engines["duckdb"] = _with_duckdb
+        if query.filter or query.joined_ids:
+            engines["duckdb"] = _with_duckdb
         if query.peer_options():
             engines["peer-tuned"] = partial(_with_dataframe, partial(from_hub, **query.peer_options()))
 

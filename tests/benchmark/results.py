@@ -42,7 +42,7 @@ def describe_job(job: Job, measurements: dict[str, Measurement], plan: Plan) -> 
         "allowed_seconds": allowed_seconds,
         "fast_enough": _within(ours, "seconds", allowed_seconds),
         "allowed_bytes": allowed_bytes,
-        "lean_enough": _within(ours, "downloaded_bytes", allowed_bytes),
+        "lean_enough": _within(ours, job.limited, allowed_bytes),
     }
 
 
@@ -61,6 +61,7 @@ def _describe_engine(measurement: Measurement) -> dict[str, Any]:
     if measurement.error:
         return {"error": measurement.error}
     medians = {field.name: measurement.median(field.name) for field in fields(Run)}
+    medians["moved_bytes"] = medians["downloaded_bytes"] + medians["uploaded_bytes"]
     return {**medians, "runs": [run.seconds for run in measurement.runs], "memory": measurement.memory}
 
 

@@ -21,12 +21,11 @@ from localhub.content import Content, Span
 from localhub.environment import point_clients_at
 from localhub.xet.xorbs import InvalidUpload
 
-# Past this, a peer's first run stands as its measurement: warming cannot matter much.
-TOO_SLOW_TO_REPEAT_SECONDS = 60
+# Past this, a first run stands as the measurement: warming cannot matter much.
+TOO_SLOW_TO_REPEAT_SECONDS = 15
 # A few quick jobs do not warm a JVM, so they are run again, up to these limits.
 WARM_UP_SECONDS = 20
 MOST_EXTRA_WARM_UPS = 2
-LEAST_RUNS = 3
 UNLIMITED = 10**9
 
 
@@ -64,7 +63,7 @@ class Measurement:
     error: str | None = None
 
     def median(self, quantity: str) -> float:
-        return statistics.median_low(getattr(run, quantity) for run in self.runs)
+        return statistics.median(getattr(run, quantity) for run in self.runs)
 
 
 def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measurement]:
@@ -78,7 +77,7 @@ def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measuremen
             _warm_up(bench, jobs, measurements)
             for job in jobs:
                 measurement = measurements[job.name]
-                _repeat(bench, job, measurement, plan, engine)
+                _repeat(bench, job, measurement, plan)
                 times = " ".join(f"{run.seconds:.2f}" for run in measurement.runs)
                 outcome = f"failed, see {log}: {measurement.error[:200]}" if measurement.error else times
                 print(f"{engine.name:11} {job.name:22} {outcome}", flush=True)
@@ -94,15 +93,13 @@ def _warm_up(bench: _Bench, jobs: list[Job], measurements: dict[str, Measurement
             seconds += run.seconds
 
 
-def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan, engine: Engine) -> None:
+def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan) -> None:
     runs = measurement.runs
-    if not engine.is_ours and measurement.warm_up and measurement.warm_up.seconds > TOO_SLOW_TO_REPEAT_SECONDS:
+    if measurement.warm_up and measurement.warm_up.seconds > TOO_SLOW_TO_REPEAT_SECONDS:
         runs.append(measurement.warm_up)
         return
     while len(runs) < plan.repeats:
-        spent = sum(run.seconds for run in runs)
-        is_slow_peer = not engine.is_ours and spent > LEAST_RUNS * plan.budget_seconds
-        if is_slow_peer or (len(runs) >= LEAST_RUNS and spent > plan.budget_seconds):
+        if len(runs) >= job.least_runs and sum(run.seconds for run in runs) > plan.budget_seconds:
             return
         run = bench.run(job, measurement, check=False)
         if run is None:
@@ -129,7 +126,8 @@ class _Bench:
         hub.settings.postpone_checks = True
         folder = job.data.folder(self._plan.scale, next(self._seeds) if job.fresh_data else 0)
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
-            trial = Trial(f"{hub.user}/source-{number}", folder, f"{hub.user}/written-{number}", Path(scratch))
+            source, destination = f"{hub.user}/source-{number}", f"{hub.user}/written-{number}"
+            trial = Trial(source, folder, destination, Path(scratch), number)
             if not job.fresh_data:
                 hub.put_files(trial.repo_id, _blobs(folder))
             if job.prepare:

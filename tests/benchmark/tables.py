@@ -24,7 +24,7 @@ def markdown(results: Entry) -> str:
         parts += [
             "Median seconds, warm, with `load` included:",
             _table(jobs, lambda engine: format_seconds(engine["seconds"]), "Target", _time_target),
-            "Rationed requests (API calls and resolves) / MB moved:",
+            "Rationed requests (API calls and resolves) / MB down / MB up:",
             _table(jobs, _traffic, "Target, MB", _bytes_target),
         ]
         if weighed := [job for job in jobs if any(engine.get("memory") for engine in job["engines"].values())]:
@@ -51,8 +51,10 @@ def _table(jobs: list[Entry], cell: Callable[[Entry], str], last_title: str, las
 
 
 def _traffic(engine: Entry) -> str:
-    moved = engine["downloaded_bytes"] + engine["uploaded_bytes"]
-    return f"{engine['rationed_requests']:,.0f} / {_megabytes(moved)}" if engine["rationed_requests"] else ""
+    if not engine["rationed_requests"]:
+        return ""
+    down, up = _megabytes(engine["downloaded_bytes"]), _megabytes(engine["uploaded_bytes"])
+    return f"{engine['rationed_requests']:,.0f} / {down} / {up}"
 
 
 def _time_target(job: Entry) -> str:

@@ -105,8 +105,10 @@ def job(
     times_faster: float | None = None,
     without: tuple[str, ...] = (),
 ) -> Job:
+    """Peers run only where a target is measured against them."""
     targets = (times_faster_than(times_faster, *PEERS),) if times_faster else ()
-    made = read_job(name, title, data, query, targets=targets, without=SPARK_PEERS + without)
+    left_out = SPARK_PEERS + without + (() if targets else PEERS)
+    made = read_job(name, title, data, query, targets=targets, without=left_out)
     return replace(made, allowed_bytes=allowed_bytes, gigabits=1)
 
 
@@ -137,10 +139,10 @@ JOBS = [
         PHOTOS,
         Query(sample=0.001, scan=True),
         megabytes(30),
-        without=(*PEERS, "local"),
+        without=("local",),
     ),
     replace(
-        job("photos-again", "Photos, a second scan", PHOTOS, Query(scan=True), only_the_card, without=PEERS),
+        job("photos-again", "Photos, a second scan", PHOTOS, Query(scan=True), only_the_card),
         times_second_run=True,
     ),
     # Other selectivities and layouts.
