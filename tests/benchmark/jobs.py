@@ -25,8 +25,6 @@ class Trial:
     # An id for a new repo or bucket, and an empty local folder.
     destination: str
     scratch: Path
-    # Counts an engine's runs.
-    number: int = 0
 
 
 class Timed(NamedTuple):

@@ -6,6 +6,7 @@ import itertools
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -111,7 +112,7 @@ class _Bench:
     def __init__(self, hub: LocalHub, worker: Worker, plan: Plan) -> None:
         self._hub, self._worker, self._plan = hub, worker, plan
         self._numbers: Iterator[int] = itertools.count()
-        self._seeds: Iterator[int] = itertools.count()
+        self._seeds: dict[str, Iterator[int]] = defaultdict(itertools.count)
 
     def run(self, job: Job, measurement: Measurement, *, check: bool) -> Run | None:
         """Gives nothing if the job fails, or has failed before."""
@@ -124,10 +125,9 @@ class _Bench:
         # Requests are counted rather than refused, and hashes are checked off the clock.
         hub.settings.api_quota = hub.settings.resolve_quota = hub.settings.commit_quota = UNLIMITED
         hub.settings.postpone_checks = True
-        folder = job.data.folder(self._plan.scale, next(self._seeds) if job.fresh_data else 0)
+        folder = job.data.folder(self._plan.scale, next(self._seeds[job.data.name]) if job.fresh_data else 0)
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
-            source, destination = f"{hub.user}/source-{number}", f"{hub.user}/written-{number}"
-            trial = Trial(source, folder, destination, Path(scratch), number)
+            trial = Trial(f"{hub.user}/source-{number}", folder, f"{hub.user}/written-{number}", Path(scratch))
             if not job.fresh_data:
                 hub.put_files(trial.repo_id, _blobs(folder))
             if job.prepare:

@@ -23,7 +23,7 @@ TITLE = "Changing a published dataset"
 
 @dataclass(frozen=True)
 class Edit:
-    """One change, said in each engine's language. It varies with the run, so that no run repeats another's upload."""
+    """One change, said in each engine's language."""
 
     # A DataFrame method and its arguments, which Python and Scala spell alike.
     call: tuple[str, ...]
@@ -38,51 +38,45 @@ class Edit:
         return trial.repo_id if self.is_in_place else trial.destination
 
 
-def copy(_: Trial) -> Edit:
-    sql = "CREATE TABLE {destination} AS SELECT * FROM {source}"
-    return Edit(("select", "*"), sql, lambda dataset: dataset, lambda rows: rows, is_in_place=False)
+IDS = [page_id(row) for row in range(4321, WEB.rows, WEB.rows // 10)]
+IS_LISTED = f"id IN ({', '.join(map(repr, IDS))})"
+SCORE = "language_score * length(text) AS score"
 
 
-def delete_ten_rows(trial: Trial) -> Edit:
-    ids = [page_id(row + trial.number) for row in range(4321, WEB.rows, WEB.rows // 10)]
-    condition = f"id IN ({', '.join(map(repr, ids))})"
-    return Edit(
-        ("where", f"NOT {condition}"),
-        f"DELETE FROM {{source}} WHERE {condition}",
-        lambda dataset: dataset.filter(lambda some: [id not in ids for id in some], input_columns="id", batched=True),
-        lambda rows: rows.filter(~pc.field("id").isin(ids)),
-        is_in_place=True,
-    )
+def score(rows: pa.Table) -> pa.ChunkedArray:
+    return pc.multiply(rows["language_score"], pc.utf8_length(rows["text"]))
 
 
-def add_column(trial: Trial) -> Edit:
-    factor = trial.number + 2
-
-    def score(rows: pa.Table) -> pa.ChunkedArray:
-        return pc.multiply(pc.multiply(rows["language_score"], pc.utf8_length(rows["text"])), factor)
-
-    expression = f"language_score * length(text) * {factor} AS score"
-    return Edit(
-        ("selectExpr", "*", expression),
-        f"REPLACE TABLE {{source}} AS SELECT *, {expression} FROM {{source}}",
-        lambda dataset: dataset.add_column("score", score(dataset.data.table)),
-        lambda rows: rows.append_column("score", score(rows)),
-        is_in_place=True,
-    )
-
-
-def keep_a_tenth(trial: Trial) -> Edit:
-    low, high = 50 + trial.number, 245 + trial.number
-    condition = f"token_count >= {low} AND token_count < {high}"
-    return Edit(
-        ("where", condition),
-        f"CREATE TABLE {{destination}} AS SELECT * FROM {{source}} WHERE {condition}",
-        lambda dataset: dataset.filter(
-            lambda counts: [low <= count < high for count in counts], input_columns="token_count", batched=True
-        ),
-        lambda rows: rows.filter((pc.field("token_count") >= low) & (pc.field("token_count") < high)),
-        is_in_place=False,
-    )
+COPY = Edit(
+    ("select", "*"),
+    "CREATE TABLE {destination} AS SELECT * FROM {source}",
+    lambda dataset: dataset,
+    lambda rows: rows,
+    is_in_place=False,
+)
+DELETE_TEN_ROWS = Edit(
+    ("where", f"NOT {IS_LISTED}"),
+    "DELETE FROM {source} WHERE " + IS_LISTED,
+    lambda dataset: dataset.filter(lambda ids: [id not in IDS for id in ids], input_columns="id", batched=True),
+    lambda rows: rows.filter(~pc.field("id").isin(IDS)),
+    is_in_place=True,
+)
+ADD_COLUMN = Edit(
+    ("selectExpr", "*", SCORE),
+    "REPLACE TABLE {source} AS SELECT *, " + SCORE + " FROM {source}",
+    lambda dataset: dataset.add_column("score", score(dataset.data.table)),
+    lambda rows: rows.append_column("score", score(rows)),
+    is_in_place=True,
+)
+KEEP_A_TENTH = Edit(
+    ("where", "language_score > 0.9"),
+    "CREATE TABLE {destination} AS SELECT * FROM {source} WHERE language_score > 0.9",
+    lambda dataset: dataset.filter(
+        lambda scores: [each > 0.9 for each in scores], input_columns="language_score", batched=True
+    ),
+    lambda rows: rows.filter(pc.field("language_score") > 0.9),
+    is_in_place=False,
+)
 
 
 def with_dataframe(edit: Edit, spark: Any, trial: Trial) -> None:
@@ -108,8 +102,7 @@ def with_datasets(edit: Edit, _: None, trial: Trial) -> None:
     edit.in_datasets(dataset).push_to_hub(edit.target(trial))
 
 
-def check_rows(make: Callable[[Trial], Edit], hub: LocalHub, trial: Trial) -> Result:
-    edit = make(trial)
+def check_rows(edit: Edit, hub: LocalHub, trial: Trial) -> Result:
     files = sorted(hub.repo(edit.target(trial)).at("main").files.items())
     contents = (bytes(file.blob.content) for path, file in files if path.endswith(".parquet"))
     published = pa.concat_tables(pq.read_table(pa.BufferReader(content)) for content in contents)
@@ -118,19 +111,25 @@ def check_rows(make: Callable[[Trial], Edit], hub: LocalHub, trial: Trial) -> Re
     return {}
 
 
-def job(name: str, title: str, make: Callable[[Trial], Edit], times_faster: float, **limits: Any) -> Job:
-    def step(run: Callable[..., Any], session: Any, trial: Trial) -> Any:
-        return run(make(trial), session, trial)
-
+def job(name: str, title: str, edit: Edit, times_faster: float, **limits: Any) -> Job:
     engines = {"ours": with_dataframe, "ours-sql": with_sql, "ours-scala": with_scala, "datasets": with_datasets}
-    steps = {engine: partial(step, run) for engine, run in engines.items()}
-    targets = [times_faster_than(times_faster, "datasets")]
-    return Job(name, title, WEB, steps, targets=targets, gigabits=1, outcome=partial(check_rows, make), **limits)
+    return Job(
+        name,
+        title,
+        WEB,
+        {engine: partial(run, edit) for engine, run in engines.items()},
+        targets=[times_faster_than(times_faster, "datasets")],
+        fresh_data=True,
+        gigabits=1,
+        prepare=lambda hub, trial: hub.put_folder(trial.repo_id, trial.folder),
+        outcome=partial(check_rows, edit),
+        **limits,
+    )
 
 
 JOBS = [
-    job("copy", "copy to another repo", copy, 10, allowed_bytes=megabytes(1), limited="moved_bytes"),
-    job("delete", "delete ten rows", delete_ten_rows, 5, allowed_bytes=megabytes(25), limited="uploaded_bytes"),
-    job("add-column", "add a computed column", add_column, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
-    job("publish-tenth", "filter to a tenth and publish", keep_a_tenth, 2),
+    job("copy", "copy to another repo", COPY, 10, allowed_bytes=megabytes(1), limited="moved_bytes"),
+    job("delete", "delete ten rows", DELETE_TEN_ROWS, 5, allowed_bytes=megabytes(25), limited="uploaded_bytes"),
+    job("add-column", "add a computed column", ADD_COLUMN, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
+    job("publish-tenth", "filter to a tenth and publish", KEEP_A_TENTH, 2),
 ]
