@@ -90,3 +90,4 @@ def test_a_bucket_has_no_revision_and_a_datasets_own_column_wins(spark, hub, buc
     assert tuple(origin) == ("train.parquet", None)
     hub.put_files(repo_id, {"train.parquet": parquet_bytes({"_metadata": [{"split": "own"}]})})
     assert read(spark, repo_id).filter("_metadata.split = 'own'").count() == 1
+    assert read(spark, repo_id).filter("__metadata.split = 'train'").select("__metadata.row_index").first() == (0,)

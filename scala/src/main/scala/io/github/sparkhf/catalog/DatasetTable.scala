@@ -31,8 +31,7 @@ abstract class DatasetTable extends SupportsRead with SupportsMetadataColumns wi
 
   override def fingerprint: Option[Seq[String]] = dataset.fingerprint
 
-  override def metadataColumns(): Array[MetadataColumn] =
-    if (Provenance.isHiddenBy(schema())) Array.empty else Array(Provenance)
+  override def metadataColumns(): Array[MetadataColumn] = Array(new Provenance(Provenance.nameBeside(schema())))
 
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
     // Spark also loads a catalog's table just to see that it exists, so only a scan shows that it was read.

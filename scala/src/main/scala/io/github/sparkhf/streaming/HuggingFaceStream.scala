@@ -46,10 +46,9 @@ final class HuggingFaceStream(
   // Spark expects all columns, then `_metadata` if the query uses it. Spark 4.0 and 4.1 do not tell the scan that it
   // does.
   private val withMetadata: Option[StructType] =
-    if (!scan.dataset.offersMetadata) None
-    else if (scan.readSchema.names.contains(Provenance.name)) Some(scan.readSchema)
-    else if (!Plans.streamMayRead(scan.spark +: owner.toSeq, Provenance.name)) None
-    else Some(StructType(StructField(Provenance.name, Provenance.dataType) +: scan.readSchema))
+    if (scan.readSchema.names.contains(scan.dataset.metadataName)) Some(scan.readSchema)
+    else if (!Plans.streamMayRead(scan.spark +: owner.toSeq, scan.dataset.metadataName)) None
+    else Some(StructType(StructField(scan.dataset.metadataName, Provenance.dataType) +: scan.readSchema))
 
   override def initialOffset(): Offset = StreamOffset.Start
 

@@ -22,7 +22,7 @@ final class DatasetUnion(
 ) {
   def isSliced: Boolean = members.exists(_.isSliced)
 
-  def offersMetadata: Boolean = !Provenance.isHiddenBy(schema)
+  lazy val metadataName: String = Provenance.nameBeside(schema)
 
   /** Whether the scan may be asked for only some fields of this column. */
   def prunesFieldsOf(column: String): Boolean =

@@ -14,7 +14,7 @@ import io.github.sparkhf.filter.FilterValues
  * Judges a file by the terms of a filter that read only what all its rows share, such as `year(day) = 2024` on a folder
  * or `_metadata.config RLIKE '-en$'`. Lives on the driver.
  */
-private final class FileTerms(terms: Seq[SparkPredicate], readSchema: StructType, offersMetadata: Boolean) {
+private final class FileTerms(terms: Seq[SparkPredicate], readSchema: StructType, metadataName: String) {
   private val tests = mutable.Map.empty[Set[String], InternalRow => Boolean]
 
   /** @param metadata the fields of `_metadata` but the row's index */
@@ -30,7 +30,7 @@ private final class FileTerms(terms: Seq[SparkPredicate], readSchema: StructType
     test(new GenericInternalRow(shared.map(_.getOrElse(null): Any)))
   }
 
-  private def isMetadata(column: String): Boolean = offersMetadata && column == Provenance.name
+  private def isMetadata(column: String): Boolean = column == metadataName
 
   private def readsOnly(known: Set[String])(term: SparkPredicate): Boolean =
     term.fits(readSchema) && term.paths.forall { path =>

@@ -103,9 +103,9 @@ private object HuggingFaceReaderFactory {
       late: LateFilter = LateFilter()
   ): HuggingFaceReaderFactory = {
     val (reader, filter, snapshot) = (dataset.reader, dataset.filter, dataset.snapshot)
-    val (hidden, data) = output.partition(field => dataset.offersMetadata && field.name == Provenance.name)
+    val (hidden, data) = output.partition(field => field.name == dataset.metadataName)
     val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
-    val metadata = hidden.headOption.map(field => new ProvenanceColumn(field.dataType.asInstanceOf[StructType], origin))
+    val metadata = hidden.headOption.map(field => new ProvenanceColumn(field, origin))
     val wantsRowIndex = metadata.exists(_.hasRowIndex) || late.sample.nonEmpty
     val filterOnly = filter.columns.map(_.head) -- data.map(_.name)
     val columns = StructType(data ++ reader.schema.filter(field => filterOnly(field.name)))

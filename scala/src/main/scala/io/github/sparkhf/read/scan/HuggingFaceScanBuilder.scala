@@ -29,15 +29,14 @@ final class HuggingFaceScanBuilder(
   private var summary: Option[DatasetUnion] = None
 
   override def pruneColumns(required: StructType): Unit = {
-    val (provenance, data) = required.partition(field => dataset.offersMetadata && field.name == Provenance.name)
+    val (provenance, data) = required.partition(field => field.name == dataset.metadataName)
     val fields = data.map(field => if (dataset.prunesFieldsOf(field.name)) field else dataset.schema(field.name))
     // `_metadata` leads, so that it can be joined to rows that end in fields which only the scan needs.
     columns = StructType(provenance ++ fields)
   }
 
   override def pushFilters(offered: Array[Filter]): Array[Filter] = {
-    val schema =
-      if (dataset.offersMetadata) dataset.schema.add(Provenance.name, Provenance.dataType) else dataset.schema
+    val schema = dataset.schema.add(dataset.metadataName, Provenance.dataType)
     filters = offered.toSeq.filter(SparkFilters.toCondition(_, schema) != Condition.Always)
     offered
   }

@@ -1,7 +1,6 @@
 package io.github.sparkhf.read.scan
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.compat.SparkPredicate
@@ -36,9 +35,9 @@ final case class LateFilter(terms: Seq[SparkPredicate] = Nil, sample: Option[Row
 private final class LateTest(late: LateFilter, metadata: Option[ProvenanceColumn]) extends RowTest {
 
   override def early(columns: StructType, canAfford: Set[ColumnPath] => Boolean): Option[EarlyTest] = {
-    val schema = StructType(metadata.map(hidden => StructField(Provenance.name, hidden.fields)).toSeq ++ columns)
+    val schema = StructType(metadata.map(_.column).toSeq ++ columns)
     def stored(terms: Seq[SparkPredicate]) =
-      terms.flatMap(_.paths).filterNot(path => metadata.nonEmpty && path.head == Provenance.name).toSet
+      terms.flatMap(_.paths).filterNot(path => metadata.exists(_.column.name == path.head)).toSet
 
     // A row that is dropped after a term was passed over could hide that term's failure.
     var chosen = Vector.empty[SparkPredicate]

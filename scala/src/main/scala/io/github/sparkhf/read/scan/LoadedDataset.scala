@@ -56,7 +56,7 @@ final class LoadedDataset(
 
   def isSliced: Boolean = segments.exists(!_.slice.isWhole)
 
-  def offersMetadata: Boolean = !Provenance.isHiddenBy(schema)
+  lazy val metadataName: String = Provenance.nameBeside(schema)
 
   override def toString: String = {
     val place = snapshot.name + snapshot.commit.fold("")("@" + _.take(12))

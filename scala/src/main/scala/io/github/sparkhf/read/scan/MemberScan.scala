@@ -28,7 +28,7 @@ private final class MemberScan(
   import MemberScan._
 
   private val allTests = onFiles.and(dataset.filter)
-  private val fileTerms = new FileTerms(late.terms, readSchema, dataset.offersMetadata)
+  private val fileTerms = new FileTerms(late.terms, readSchema, dataset.metadataName)
 
   /** Without the files that cannot hold rows which pass. A slice needs all, to count their rows. */
   private val needed: LoadedDataset =
@@ -83,7 +83,7 @@ private final class MemberScan(
 
   /** What a row takes beyond the columns of the files: its header, and the fields of `_metadata`. */
   private def extraRowBytes(segment: Segment): Long = {
-    val fields = readSchema.find(field => dataset.offersMetadata && field.name == Provenance.name).toSeq.flatMap {
+    val fields = readSchema.find(field => field.name == dataset.metadataName).toSeq.flatMap {
       _.dataType.asInstanceOf[StructType].fieldNames
     }
     val texts = segment.files.headOption.map(constantsOf(segment.slice.split, _)).getOrElse(Map.empty)
@@ -99,7 +99,7 @@ private final class MemberScan(
     lazy val constants = constantsOf(split, file)
     allTests.mayMatch {
       case List(column) => known.getOrElse(column, Bounds.Unknown)
-      case nested => if (dataset.offersMetadata) Provenance.bounds(constants)(nested) else Bounds.Unknown
+      case nested => Provenance.bounds(dataset.metadataName, constants)(nested)
     } && fileTerms.pass(known, constants)
   }
 }

@@ -2,13 +2,15 @@ package io.github.sparkhf.read.scan
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
+import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.compat.Rows
 import io.github.sparkhf.formats.api.FilePart
 
 /** Puts the wanted fields of `_metadata` in front of rows. Travels to executors. */
-private final class ProvenanceColumn(val fields: StructType, origin: Origin) extends Serializable {
+private final class ProvenanceColumn(val column: StructField, origin: Origin) extends Serializable {
+  private val fields = column.dataType.asInstanceOf[StructType]
   private val indexAt = fields.fieldNames.indexOf(Provenance.RowIndex)
 
   def hasRowIndex: Boolean = indexAt >= 0
