@@ -11,12 +11,20 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.SQLExecution
 
 object Sessions {
 
   /** With adaptive execution, this runs the query's shuffles. */
   def rows(data: DataFrame): RDD[InternalRow] = data.queryExecution.toRdd
+
+  /** Spark 4 has moved `Dataset.ofRows`, and the session that it takes, to a package of their own. */
+  def frame(spark: SparkSession, plan: LogicalPlan): DataFrame = {
+    val datasets = spark.emptyDataFrame.getClass
+    val ofRows = datasets.getMethods.find(method => method.getName == "ofRows" && method.getParameterCount == 2).get
+    ofRows.invoke(null, spark, plan).asInstanceOf[DataFrame]
+  }
 
   /** Jobs that the work starts see the session's SQL settings, as those of an action do. */
   def withSettings[A](data: DataFrame)(work: => A): A =

@@ -8,6 +8,7 @@ import org.apache.spark.sql.connector.catalog.Table
 import org.apache.spark.sql.execution.ExternalRDD
 import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.SQLExecution
+import org.apache.spark.sql.execution.command.ExplainCommand
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
 
@@ -47,12 +48,18 @@ object WriteQuery {
     for {
       id <- Option(session.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
       execution <- Option(SQLExecution.getQueryExecution(id.toLong))
-      query <- execution.analyzed.collectFirst {
+      query <- queryOf(session, execution.analyzed)
+    } yield new WriteQuery(session, query)
+  }
+
+  private def queryOf(session: SparkSession, statement: LogicalPlan): Option[LogicalPlan] = statement match {
+    case explain: ExplainCommand => queryOf(session, session.sessionState.executePlan(explain.logicalPlan).analyzed)
+    case _ =>
+      statement.collectFirst {
         case write: V2WriteCommand => write.query
         case create: CreateTableAsSelect => create.query
         case replace: ReplaceTableAsSelect => replace.query
       }
-    } yield new WriteQuery(session, query)
   }
 
   private val table: PartialFunction[LogicalPlan, Table] = {

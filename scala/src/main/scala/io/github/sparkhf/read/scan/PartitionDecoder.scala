@@ -11,6 +11,7 @@ import org.apache.spark.sql.connector.read.PartitionReader
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.InputFile
+import io.github.sparkhf.compat.SkippedRows
 import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.formats.api.Decoder
@@ -34,7 +35,8 @@ private final class PartitionDecoder[A](
 
   private val traffic = new Traffic(stage = Option(TaskContext.get()).map(_.stageId()))
   private val prefetcher = new Prefetcher(source, traffic, cautious = hasLimit)
-  private val upcoming = pieces.iterator.filter(piece => decoder.mayHaveRows(piece.part))
+  private val upcoming =
+    if (SkippedRows.inThisTask) Iterator.empty else pieces.iterator.filter(piece => decoder.mayHaveRows(piece.part))
   private val begun = mutable.Queue.empty[Pending]
 
   // Widens as pieces are used up, so a query that stops early touches few files.
