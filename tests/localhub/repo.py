@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -83,6 +83,14 @@ class Repo(Storage):
     refs: dict[str, Commit] = field(default_factory=dict, repr=False)
     commits: dict[str, Commit] = field(default_factory=dict, repr=False)
     discussions: list[Discussion] = field(default_factory=list)
+    # What came from repos of version 1. A repo of version 2 takes only these by their SHA-256.
+    shared_by_sha256: dict[str, Blob] = field(default_factory=dict, repr=False)
+    # The path that each large file was first committed under, by Xet hash.
+    first_paths: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def release(self, blob: Blob) -> None:
+        super().release(blob)
+        self.shared_by_sha256.pop(blob.sha256 or "", None)
 
     def ref_named(self, revision: str) -> str | None:
         names = (revision, f"refs/heads/{revision}", f"refs/tags/{revision}")
@@ -116,7 +124,34 @@ class Repo(Storage):
         id = self.object_id(secrets.token_bytes(16))
         commit = Commit(id, self.refs.get(ref), files, title, description, author or self.owner, date or now())
         self.commits[id] = self.refs[ref] = commit
+        for path, file in files.items():
+            if file.large:
+                self.first_paths.setdefault(file.blob.xet_hash, path)
         return commit
+
+    def squash(self, ref: str, title: str, author: str) -> Commit:
+        """Leaves the branch one commit. Other refs keep the old ones alive."""
+        made = self.commit(ref, self.refs.pop(ref).files, title, author=author)
+        self._forget_unreachable()
+        return made
+
+    def remove_from_history(self, xet_hashes: set[str]) -> None:
+        """Takes these files out of every commit. Such a commit gets a new id, and so do all after it."""
+        rewritten: dict[Commit | None, Commit | None] = {None: None}
+        for old in list(self.commits.values()):
+            files = {path: file for path, file in old.files.items() if file.blob.xet_hash not in xet_hashes}
+            new = old
+            if len(files) < len(old.files) or rewritten[old.parent] is not old.parent:
+                new = replace(
+                    old, id=self.object_id(secrets.token_bytes(16)), parent=rewritten[old.parent], files=files
+                )
+            rewritten[old] = self.commits[new.id] = new
+        self.refs = {ref: rewritten[commit] or commit for ref, commit in self.refs.items()}
+        self._forget_unreachable()
+
+    def _forget_unreachable(self) -> None:
+        reachable = {commit.id for head in self.refs.values() for commit in head.history()}
+        self.commits = {id: commit for id, commit in self.commits.items() if id in reachable}
 
     def discuss(self, title: str, description: str, author: str, status: str, base: Commit | None) -> Discussion:
         discussion = Discussion(len(self.discussions) + 1, title, description, author, status, base)

@@ -29,6 +29,9 @@ class Settings:
     # The same for look-ups by path, which `huggingface_hub` takes to be current.
     bucket_look_up_lag_seconds: float = 0
 
+    # Off, the Hub knows neither `lfs-files/duplicate` nor `copyFile`.
+    copies: bool = True
+
     url_lifetime_seconds: float = 3600
     # HfFileSystem accepts gzip on ranged reads, so the official clients need this off.
     gzip_overrides_range: bool = False

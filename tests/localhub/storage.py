@@ -22,6 +22,8 @@ class Storage:
     # Only the owner has been let in.
     gated: bool = False
     disabled: bool = False
+    # Content is copied by hash only within a storage region.
+    region: str = "us"
     created: datetime = field(default_factory=now)
     # Uploads belong to one repo or bucket, whether or not a path names them yet.
     by_sha256: dict[str, Blob] = field(default_factory=dict, repr=False)
@@ -31,3 +33,7 @@ class Storage:
         self.by_xet_hash[blob.xet_hash] = blob
         if blob.sha256:
             self.by_sha256[blob.sha256] = blob
+
+    def release(self, blob: Blob) -> None:
+        self.by_xet_hash.pop(blob.xet_hash, None)
+        self.by_sha256.pop(blob.sha256 or "", None)

@@ -133,6 +133,10 @@ class Faults:
         """Fails the first operations of a bucket batch, under a 200 unless all of them fail."""
         return self._add("bucket_batch", _partial_batch(failing), when)
 
+    def partial_duplicate(self, failing: int = 1, **when: Any) -> Fault:
+        """Fails the first files of a request to share them with another repo, under a 200."""
+        return self._add("lfs_duplicate", _partial_batch(failing), when)
+
     def random(self, rate: float, seed: int, routes: Routes = "*", *, stall_seconds: float = 1) -> None:
         """Hits this share of requests with a passing fault that suits their route."""
         self._random = RandomFaults(rate, seed, self._names(routes), stall_seconds)
@@ -191,7 +195,7 @@ class RandomFaults:
             choices.append(_EXPIRE)
         if exchange.route in ("file_download", "resolve_cache", "xorb_download"):
             choices.append(_IGNORE_RANGE)
-        if exchange.route == "bucket_batch":
+        if exchange.route in ("bucket_batch", "lfs_duplicate"):
             choices.append(_partial_batch(1))
         return generator.choice(choices)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from localhub.network.messages import Refusal, Request, Response, json_response
 from localhub.routes.paging import cursor_of, page_response
 from localhub.routes.repos import wants_private
 from localhub.routing import route
-from localhub.storage import timestamp
+from localhub.storage import Storage, timestamp
 
 if TYPE_CHECKING:
     from localhub.hub import LocalHub
@@ -100,9 +101,11 @@ def _apply(hub: LocalHub, request: Request, bucket: Bucket, operation: dict[str,
     if kind == "deleteFile":
         bucket.delete(path)
         return None
-    if kind == "copyFile":
-        sources = hub.buckets if operation["sourceRepoType"] == "bucket" else hub.repos
-        stored = access.readable(request, sources.get(operation["sourceRepoId"].lower())).by_xet_hash
+    if kind == "copyFile" and hub.settings.copies:
+        source = _source_of(hub, request, operation)
+        if source.region != bucket.region:
+            return "The source is in another storage region"
+        stored = source.by_xet_hash
     elif kind == "addFile":
         stored = bucket.by_xet_hash
     else:
@@ -112,6 +115,13 @@ def _apply(hub: LocalHub, request: Request, bucket: Bucket, operation: dict[str,
     modified = datetime.fromtimestamp(operation["mtime"] / 1000, timezone.utc) if "mtime" in operation else None
     bucket.put(path, stored[operation["xetHash"]], modified)
     return None
+
+
+def _source_of(hub: LocalHub, request: Request, operation: dict[str, Any]) -> Storage:
+    sources: dict[str, Mapping[str, Storage]] = {"bucket": hub.buckets, "dataset": hub.repos, "model": {}, "space": {}}
+    if operation["sourceRepoType"] not in sources:
+        raise Refusal(400, f"Invalid sourceRepoType: {operation['sourceRepoType']}")
+    return access.readable(request, sources[operation["sourceRepoType"]].get(operation["sourceRepoId"].lower()))
 
 
 def _describe(bucket: Bucket) -> dict[str, Any]:

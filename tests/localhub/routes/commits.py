@@ -151,7 +151,9 @@ def _regular_file(hub: LocalHub, path: str, value: dict[str, Any]) -> RepoFile:
 
 def _large_file(repo: Repo, path: str, value: dict[str, Any]) -> RepoFile:
     algorithm, stored = ("sha256", repo.by_sha256) if repo.storage_version == 1 else ("xet", repo.by_xet_hash)
-    if value.get("algo", "sha256") != algorithm:
+    if value.get("algo") == "sha256" and value["oid"] in repo.shared_by_sha256:
+        stored = repo.shared_by_sha256
+    elif value.get("algo", "sha256") != algorithm:
         raise Refusal(400, f"This repository takes large files by their {algorithm} hash")
     blob = stored.get(value["oid"])
     if blob is None or blob.size == 0 or value.get("size", blob.size) != blob.size:

@@ -53,21 +53,6 @@ def lfs_verify(hub: LocalHub, request: Request, repo_id: str) -> Response:
     return Response()
 
 
-@route("api", "POST", "/api/datasets/{id}/lfs-files/duplicate")
-def lfs_duplicate(hub: LocalHub, request: Request, repo_id: str) -> Response:
-    """Shares stored objects with another repo, whose commits may then name them."""
-    source = access.readable(request, hub.repos.get(repo_id.lower()))
-    body = request.json()
-    target = access.writable(request, hub.repos.get(body["target"]["name"].lower()))
-    failed = []
-    for file in body["files"]:
-        if blob := source.by_xet_hash.get(file["xetHash"]):
-            target.hold(blob)
-        else:
-            failed.append({**file, "error": "No such object"})
-    return json_response({"failed": failed})
-
-
 @route("s3", "PUT", "/lfs/{id}/{oid}")
 def lfs_put(hub: LocalHub, request: Request, repo_id: str, oid: str) -> Response:
     check_put(hub, request)

@@ -26,6 +26,8 @@ def resolve_file(hub: LocalHub, request: Request, repo_id: str, revision: str, p
         etag = f'"{repo.object_id(repo.git_bytes(file))}"'
         location = f"/api/resolve-cache/datasets/{repo.id}/{commit_id}/{quote(path)}?etag={quote(etag)}"
         return redirect(307, location, {**headers, "X-Linked-Etag": etag})
+    if file.blob.xet_hash not in repo.by_xet_hash:
+        raise Refusal(404, "This file has been permanently deleted", "EntryNotFound", headers)
     etag = file.blob.sha256 if repo.storage_version == 1 else file.blob.xet_hash
     headers["X-Linked-Etag"] = f'"{etag}"'
     return _to_cdn(hub, request, file.blob, path, f"/api/datasets/{repo.id}/xet-read-token/{commit_id}", headers)

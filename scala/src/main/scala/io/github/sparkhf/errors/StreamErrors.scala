@@ -41,6 +41,12 @@ object StreamErrors {
     s"The stream's checkpoint has version $version, and this connector knows version $known. Upgrade spark-huggingface."
   )
 
+  def laterEditLog(path: String, dataset: String, version: Int, known: Int): UsageException = new UsageException(
+    "HF_UNSUPPORTED",
+    s"File '$path' of '$dataset' has version $version, and this connector knows version $known. Upgrade " +
+      "spark-huggingface."
+  )
+
   private val ReadAgain = "If repeated rows do no harm, set the option ignoreChanges=true"
 
   private def sourceChanged(what: String, wayOn: String) = new ConflictException(

@@ -132,7 +132,7 @@ private object HubCommitApi {
 
   private def line(operation: Operation): (String, JsonNode) = operation match {
     case AddStored(path, content) =>
-      // The uploader takes a SHA-256 just when the repo names its files by it.
+      // Content has a SHA-256 just when the repo that it was uploaded to names its files by it.
       val (algorithm, oid) = content.sha256 match {
         case Some(digest) => ("sha256", digest)
         case None => ("xet", content.xetHash.get)

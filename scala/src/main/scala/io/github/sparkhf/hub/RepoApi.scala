@@ -34,6 +34,15 @@ final class RepoApi(val client: HubClient, val id: String) {
   def isPrivate(): Boolean =
     client.json(client.request("GET", s"$base?expand=private", s"open dataset '$id'")).path("private").asBoolean
 
+  /** A repo of version 1 names its large files by SHA-256, and one of version 2 by Xet hash. */
+  def storageVersion(): Int = {
+    val request = client.request("GET", s"$base?expand=storageVersion", s"open dataset '$id'")
+    // A Hub that knows only one version refuses the question.
+    client.send(request.copy(accept = Set(400, 422))) { response =>
+      if (response.status >= 400) 1 else response.json.path("storageVersion").asInt(1)
+    }
+  }
+
   /** Every file under the folder, at any depth; none if there is no such folder. */
   def files(commit: String, folder: String): Vector[RemoteFile] = {
     val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"
@@ -62,7 +71,8 @@ final class RepoApi(val client: HubClient, val id: String) {
     client.pages(client.request("GET", s"$base/commits/${Urls.segment(revision)}", s"read the history of '$id'")).map {
       json =>
         val date = OffsetDateTime.parse(json.path("date").asText).toInstant
-        Commit(json.path("id").asText, json.path("title").asText, json.text("message").getOrElse(""), date)
+        val authors = json.path("authors").items.flatMap(_.text("user"))
+        Commit(json.path("id").asText, json.path("title").asText, json.text("message").getOrElse(""), date, authors)
     }
 }
 
@@ -79,7 +89,7 @@ object RepoApi {
    */
   final case class Head(id: String, commit: String, configs: Option[JsonNode], mayBeGated: Boolean)
 
-  final case class Commit(id: String, title: String, message: String, date: Instant)
+  final case class Commit(id: String, title: String, message: String, date: Instant, authors: Seq[String])
 
   /** The ids of the datasets of a user or an organization. */
   def idsOf(client: HubClient, owner: String): Vector[String] = client

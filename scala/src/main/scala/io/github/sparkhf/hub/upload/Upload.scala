@@ -11,14 +11,28 @@ import io.github.sparkhf.hub.http.Traffic
  *   where it waits, in a store that has only paths
  * @param sentBytes
  *   what had to be uploaded, which is less than the size if the Hub had some of the content
+ * @param copiedFrom
+ *   where a bucket is to take the content from, if it was not uploaded there
  */
 final case class StoredObject(
     size: Long,
     sha256: Option[String],
     xetHash: Option[String],
     location: Option[String] = None,
-    sentBytes: Long = 0
+    sentBytes: Long = 0,
+    copiedFrom: Option[CopySource] = None
 )
+
+/** A repo or bucket whose content another takes by its hash. `kind` is the Hub's word for it. */
+final case class CopySource(kind: String, id: String) {
+  def isRepo: Boolean = kind == "dataset"
+}
+
+object CopySource {
+  def dataset(id: String): CopySource = CopySource("dataset", id)
+
+  def bucket(id: String): CopySource = CopySource("bucket", id)
+}
 
 /** One file on its way to the Hub. `close` without `finish` abandons it and frees all that it holds. */
 abstract class Upload extends OutputStream {
