@@ -9,11 +9,17 @@ object FileNames {
   /** Marks the file that holds the schema of a split without rows. */
   val EmptyMark = "empty"
 
-  private val Shard = """(?s)(.+)-(\d{5})-of-\d{5}(-[^.]*)?\.parquet""".r
+  private val Shard = raw"(?s)(.+)-(\d{5})-of-\d{5}(-[^.]*)?${FileFormat.Extensions}".r
 
-  def shard(split: String, index: Int, total: Int, marks: Seq[String]): String = {
+  def shard(
+      split: String,
+      index: Int,
+      total: Int,
+      marks: Seq[String],
+      format: FileFormat = FileFormat.Parquet
+  ): String = {
     def padded(number: Int) = number.toString.reverse.padTo(5, '0').reverse
-    (Seq(split, padded(index), "of", padded(total)) ++ marks).mkString("", "-", ".parquet")
+    (Seq(split, padded(index), "of", padded(total)) ++ marks).mkString("", "-", s".${format.extension}")
   }
 
   /** The split and index in a name of this form. */

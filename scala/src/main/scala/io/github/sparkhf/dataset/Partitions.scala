@@ -21,7 +21,7 @@ object Partitions {
   private val MaxValueBytes = 160
   private val Shortened = "~"
   private val ShortenedWithTildes = "~~(?=[0-9a-f]{32}(/|$))"
-  private val Checksummed = """(?s).*-(p(\d{1,3})_[0-9a-f]{8})\.parquet""".r
+  private val Checksummed = raw"(?s).*-(p(\d{1,3})_[0-9a-f]{8})${FileFormat.Extensions}".r
 
   /** The nested folders for these columns and values; `None` is null. */
   def folders(values: Seq[(String, Option[String])]): String =

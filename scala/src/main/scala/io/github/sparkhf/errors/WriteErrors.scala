@@ -20,7 +20,7 @@ object WriteErrors {
     invalid(s"Cannot write into a folder named '$name'. Name a plain folder inside the dataset, without wildcards.")
 
   def pathNamesFile(path: String): UsageException = invalid(
-    s"'$path' is the name of a file, but a write makes Parquet files in a folder and names them itself. Leave the " +
+    s"'$path' is the name of a file, but a write makes its files in a folder and names them itself. Leave the " +
       "file's name out of the path and of data_dir, and choose a split with the option split. An overwrite replaces " +
       "that whole split."
   )
@@ -97,10 +97,23 @@ object WriteErrors {
       "write to it, or choose another name."
   )
 
-  def mixedFormats(target: String, holder: String, file: String): UsageException = layout(
-    s"Cannot write Parquet to the $target: its $holder holds '$file', and `datasets` cannot load a dataset of " +
-      "mixed formats. Write to a new dataset."
-  )
+  /** @param fitting the value of `file_format` that fits the file, if there is one */
+  def mixedFormats(
+      target: String,
+      format: String,
+      holder: String,
+      file: String,
+      fitting: Option[String]
+  ): UsageException = {
+    val wayOut = fitting match {
+      case Some(value) => s"Set the option file_format=$value, or write to a new dataset."
+      case None => "Write to a new dataset."
+    }
+    layout(
+      s"Cannot write $format to the $target: its $holder holds '$file', and `datasets` cannot load a dataset of " +
+        s"mixed formats. $wayOut"
+    )
+  }
 
   def hiddenByCard(target: String, key: String): UsageException = layout(
     s"Cannot write to the $target: the card gives the config '$key', which would hide part of what is written. " +

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.Card
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.SplitExpression
 import io.github.sparkhf.errors.WriteErrors
@@ -79,6 +80,13 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
   val maxRowsPerFile: Long = options.positiveLong("maxRecordsPerFile").getOrElse(Long.MaxValue)
   val parquet: ParquetOptions = ParquetOptions.from(options)
 
+  /** One of the passed options that only Parquet files have a use for. */
+  val parquetOption: Option[String] = ParquetOptions.Names.find(options.isPassed)
+
+  val fileFormat: Option[FileFormat] = options.oneOf("file_format", FileFormat.All.map(_.extension)).flatMap { name =>
+    FileFormat.All.find(_.extension == name)
+  }
+
   /** Features for some or all of the columns. */
   val features: Features = options.value("features").fold(Features(Nil)) { value =>
     if (value.isObject) FeatureJson.readAll(value)
@@ -130,6 +138,7 @@ object WriteOptions {
     "commit_message",
     "commit_description",
     "write_id",
+    "file_format",
     "features",
     "card",
     "partition_by",

@@ -11,7 +11,7 @@ final case class WriteTag(isAppend: Boolean, depth: Int, id: String) {
 }
 
 object WriteTag {
-  private val InName = """(?s).*-w([ao])(\d{1,3})_([0-9a-f]{12})(?:-\w+)?\.parquet""".r
+  private val InName = """(?s).*-w([ao])(\d{1,3})_([0-9a-f]{12})(?:-\w+)?\.(?:parquet|jsonl)""".r
   private val WithoutJournal = """(?s).*-([ado])\d{1,9}r?_([0-9a-f]{12})(?:-\w+)?\.parquet""".r
 
   def of(path: String): Option[WriteTag] = path match {

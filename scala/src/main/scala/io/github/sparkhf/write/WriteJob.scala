@@ -11,7 +11,6 @@ import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.commit.Destination
 import io.github.sparkhf.write.commit.WriteReport
-import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan._
 import io.github.sparkhf.write.task._
 
@@ -27,7 +26,7 @@ final class WriteJob private (
     destination: Destination,
     start: DatasetState,
     guard: OverwriteGuard,
-    encoding: ParquetEncoding,
+    encoding: DatasetEncoding,
     val partitionBy: Seq[String],
     sample: Option[Change]
 ) {
@@ -91,7 +90,8 @@ final class WriteJob private (
     if (state.isSettled || addsNothing) None
     else {
       val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
-      if (state.boundFeatures.exists(!SchemaPlan.agree(_, written))) throw WriteErrors.schemaChanged(state.label)
+      if (state.format != encoding.format || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
+        throw WriteErrors.schemaChanged(state.label)
       val planner = new ChangePlanner(state, destination.rules, partitionBy)
       val change = planner.plan(files, state.boundFeatures.getOrElse(written))
       guard.checkChange(state, change)

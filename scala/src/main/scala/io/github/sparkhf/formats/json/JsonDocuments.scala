@@ -38,6 +38,11 @@ object JsonDocuments {
 
   def isValid(text: String): Boolean = Try(whole(Tokens.factory.createParser(text))(Tokens.skip)).isSuccess
 
+  /** Whether pyarrow parses the string as a time. */
+  def isTime(text: String): Boolean = JsonShape.kindOfTime(text) == JsonShape.Time
+
+  def parser(document: Array[Byte]): JsonParser = Tokens.factory.createParser(document)
+
   private def whole[A](parser: JsonParser)(read: JsonParser => A): A =
     try {
       if (parser.nextToken() == null) throw new JsonParseException(parser, "the JSON is empty")

@@ -227,10 +227,13 @@ private object JsonShape {
     else {
       val text = parser.getText
       if (DigitsPattern.matcher(text).matches) { if (fitsDouble(text.toLong)) Digits else Digits | BeyondDouble }
-      else if (!TimePattern.matcher(text).matches || Try(Times.parseMicros(text)).isFailure) Text
-      else if (text.contains(".")) FineTime
-      else Time
+      else kindOfTime(text)
     }
+
+  def kindOfTime(text: String): Int =
+    if (!TimePattern.matcher(text).matches || Try(Times.parseMicros(text)).isFailure) Text
+    else if (text.contains(".")) FineTime
+    else Time
 
   def kindOfInteger(parser: JsonParser): Int =
     if (Tokens.isLong(parser)) { if (fitsDouble(parser.getLongValue)) Whole else Whole | BeyondDouble }

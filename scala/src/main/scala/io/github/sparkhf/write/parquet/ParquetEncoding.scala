@@ -9,65 +9,31 @@ import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
-import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.options.ParquetOptions
 import io.github.sparkhf.types.DType
-import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureJson
-import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.ValuePlan
 import io.github.sparkhf.types.ValuePlanner
+import io.github.sparkhf.write.task.DatasetEncoding
 import io.github.sparkhf.write.task.Encoded
 import io.github.sparkhf.write.task.FileEncoder
-import io.github.sparkhf.write.task.FileEncoding
 
-/**
- * Parquet files that hold rows of the schema as the features.
- *
- * @param binding
- *   the columns whose feature must hold: a value that it does not allow fails the task. Other columns lose the feature.
- * @param declared
- *   those of them whose feature the user asked for, and which may therefore be cast from any type
- */
+/** Parquet files, which have the features in their footer. */
 final case class ParquetEncoding(
     schema: StructType,
     features: Features,
     binding: Set[String],
     declared: Set[String],
     options: ParquetOptions
-) extends FileEncoding {
+) extends DatasetEncoding {
+
+  override def format: FileFormat = FileFormat.Parquet
 
   override def open(out: OutputStream): FileEncoder = new ParquetEncoder(this, out)
-
-  /** Fails on the driver as a task would on opening a file. */
-  def verify(): Unit = open(new OutputStream { override def write(byte: Int): Unit = () })
-
-  /** The features that are true of files with these misfits, with a warning for each one that is lost. */
-  def featuresDespite(misfits: Set[String]): Features = {
-    for (column <- misfits)
-      Notices.tell(s"Column '$column' is written without its feature, since some of its values do not fit it.")
-    loosened(misfits)
-  }
-
-  /** @param misfits the paths of fields, with dots between the names */
-  private[parquet] def loosened(misfits: Set[String]): Features = {
-    def fields(struct: Features, prefix: String): Features =
-      Features(struct.fields.map { case (name, field) => name -> loosen(field, prefix + name) })
-    def loosen(feature: Feature, path: String): Feature = feature match {
-      case struct: Features => fields(struct, path + ".")
-      case list: Feature.ListOf if !misfits(path) => list.copy(element = loosen(list.element, path))
-      case list: Feature.ListOf => Feature.ListOf(loosen(list.element, path))
-      // It is stored as a time whatever else is lost.
-      case Feature.Value(_: DType.Time) => feature
-      case Feature.Value(dtype) if misfits(path) => Feature.Value(dtype.inSpark)
-      case _ if misfits(path) => loosen(FeatureTypes.plain(feature), path)
-      case _ => feature
-    }
-    fields(features, "")
-  }
 }
 
 /** Holds one row group, compressed, and writes it out when it ends. */

@@ -4,6 +4,7 @@ import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.WriteErrors
@@ -70,7 +71,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     if (parts.nonEmpty) throw WriteErrors.overwritesSpanningSplit(state.label, parts)
     // An earlier write with this data_dir may have left files that the card no longer names.
     val leftovers = state.allFiles.filter { file =>
-      request.mode == WriteMode.Overwrite && folderOf(file.path) == state.folder &&
+      request.mode == WriteMode.Overwrite && folderOf(file.path) == state.folder && state.format.includes(file) &&
       parse(file.name).exists(_._1 == options.split) && !state.others.exists(_.takes(file.path))
     }
     (kept, (dropped ++ leftovers).distinct.filter(isOurs).map(_.path))
@@ -100,7 +101,8 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       files: Seq[WrittenFile],
       features: Features
   ): Boolean =
-    options.card.isEmpty && state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
+    state.format == FileFormat.Parquet &&
+      options.card.isEmpty && state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
       state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features, state.request.schema) &&
       files.forall(file => file.encoded.misfits.isEmpty && file.partition.isEmpty) &&
       (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {

@@ -5,10 +5,12 @@ import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.errors.DataException
+import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
@@ -39,6 +41,9 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   val others: Seq[ExistingSplit] = splits.filterNot(own.contains)
   val siblings: Seq[ExistingSplit] = others.filter(split => split.config.name == configName && split.files.nonEmpty)
   val ownFiles: Seq[DataFile] = own.map(_.files).getOrElse(Nil)
+
+  /** The format of the new files: the option's, or else JSON Lines if they join JSON files, or else Parquet. */
+  val format: FileFormat = options.fileFormat.getOrElse(if (joinsJson) FileFormat.JsonLines else FileFormat.Parquet)
 
   val label: String = s"${DatasetState.label(configName, options.split)} of ${snapshot.name}"
 
@@ -123,7 +128,19 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   /** As `datasets` finds them: in the card, or else in the first file. */
   private def featuresOf(split: ExistingSplit): Features =
-    split.config.features.getOrElse(Footers.features(snapshot, split.files.head))
+    split.config.features.getOrElse {
+      if (FileFormat.JsonLines.includes(split.files.head)) JsonFeatures.inferred(snapshot, split.config, split.name)
+      else Footers.features(snapshot, split.files.head)
+    }
+
+  private def joinsJson: Boolean = {
+    def isJson(files: Seq[DataFile]) = files.nonEmpty && files.forall(FileFormat.JsonLines.includes)
+    val inConfig = siblings.flatMap(_.files) ++ (if (request.keepsRows) ownFiles else Nil)
+    if (inConfig.nonEmpty) isJson(inConfig)
+    else
+      allFiles.exists(FileFormat.JsonLines.includes) && ownFiles.forall(FileFormat.JsonLines.includes) &&
+      isJson(others.flatMap(_.files))
+  }
 
   private def patternsIfSound(config: ResolvedConfig): Seq[(String, Seq[Glob])] =
     try config.patterns
@@ -146,7 +163,8 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       case _ => None
     }
 
-  private def firstShardIn(folder: String): String = FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil))
+  private def firstShardIn(folder: String): String =
+    FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil, format))
 
   /** Refuses a path that names a file. A folder that already holds files may have any name. */
   private def checkFolder(): Unit = {
@@ -172,17 +190,22 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
         throw WriteErrors.secondDefault(marked, snapshot.name)
 
   /** `datasets` reads every config in the format of the first, and every split of a config alike. */
-  private def checkFormats(): Unit = if (allFiles.exists(file => isData(file) && !FileNames.isParquet(file))) {
-    def foreign(split: ExistingSplit) = split.files.find(!FileNames.isParquet(_))
+  private def checkFormats(): Unit = if (allFiles.exists(file => isData(file) && !format.includes(file))) {
+    def foreign(split: ExistingSplit) = split.files.find(!format.includes(_))
     val changesFormat = own.flatMap(foreign).isDefined
     val affected = binding ++ others.filter(split => changesFormat || split.config.name == layout.configNames.head)
     for (split <- affected; file <- foreign(split))
-      throw WriteErrors.mixedFormats(label, split.label, file.path)
+      throw WriteErrors.mixedFormats(label, format.label, split.label, file.path, FileFormat.of(file).map(_.extension))
   }
 
-  private def checkReadOptions(): Unit =
+  private def checkReadOptions(): Unit = {
     for (key <- DatasetState.RowOptions if binding.nonEmpty && config.exists(_.options.contains(key)))
       throw WriteErrors.hiddenByCard(label, key)
+    if (format == FileFormat.JsonLines && binding.nonEmpty)
+      for ((key, value) <- config.toSeq.flatMap(_.options) if !value.isNull)
+        if (key == "field" || key == "encoding" && !value.asText.matches("(?i)utf[-_]?8(-sig)?"))
+          throw JsonLinesErrors.otherLayout(label, key)
+  }
 }
 
 private[write] object DatasetState {

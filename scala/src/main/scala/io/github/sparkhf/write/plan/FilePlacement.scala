@@ -39,7 +39,7 @@ private[plan] object FilePlacement {
     val isOrdered = files.forall(_.partition.isEmpty)
 
     def attempts = places(state, kept, isOrdered, rules).iterator.flatMap { place =>
-      val shards = new ShardPaths(place.folder, place.stem, staying.map(_.path), keptPaths.toSet, rules)
+      val shards = new ShardPaths(place.folder, place.stem, staying.map(_.path), keptPaths.toSet, rules, state.format)
       val placed = shards.place(files, if (place.opensShelf) shards.unused else shards.current)
       placed.map(new PlacementAttempt(state, keptPaths, stayingData, _, isOrdered)).iterator
     }

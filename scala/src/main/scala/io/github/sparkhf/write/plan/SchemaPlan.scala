@@ -4,6 +4,8 @@ import org.apache.spark.sql.types._
 
 import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.compat.Lineage
+import io.github.sparkhf.dataset.FileFormat
+import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Feature._
@@ -13,7 +15,9 @@ import io.github.sparkhf.types.FeatureSources.shown
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.TypeMismatch
+import io.github.sparkhf.write.jsonl.JsonLinesEncoding
 import io.github.sparkhf.write.parquet.ParquetEncoding
+import io.github.sparkhf.write.task.DatasetEncoding
 
 /** Decides the features that a write's files have, before any is uploaded. */
 private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) {
@@ -27,16 +31,17 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
   private val sources = new FeatureSources(request.schema, lineage, option)
 
   /** The encoding for a dataset that sets no schema: the option's features, then the columns' own. */
-  val unbound: ParquetEncoding = encodingOf(sources.features())
+  val unbound: DatasetEncoding =
+    encodingOf(request.options.fileFormat.getOrElse(FileFormat.Parquet), sources.features())
 
   /** The encoding for this dataset. Warns of each feature that it loses. */
-  def bound(state: DatasetState): ParquetEncoding = {
+  def bound(state: DatasetState): DatasetEncoding = {
     val encoding = state.boundFeatures match {
       case Some(existing) => agreeingWith(existing, state)
       case None =>
         ownRows(state) match {
-          case Some(replaced) => encodingOf(sources.features(replaced))
-          case None => unbound
+          case Some(replaced) => encodingOf(state.format, sources.features(replaced))
+          case None => if (state.format == unbound.format) unbound else encodingOf(state.format, unbound.features)
         }
     }
     // Spark's cast drops the quotes of a string, so the text "12" would be stored as the number 12.
@@ -46,10 +51,21 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
     encoding
   }
 
-  private def encodingOf(features: Features): ParquetEncoding = {
-    val encoding = ParquetEncoding(request.schema, features, declared, declared, request.options.parquet)
-    verified(encoding)(ValueErrors.typeDoesNotFitFeature)
-  }
+  private def encodingOf(format: FileFormat, features: Features): DatasetEncoding =
+    verified(encodingOf(format, features, declared, declared))(ValueErrors.typeDoesNotFitFeature)
+
+  private def encodingOf(
+      format: FileFormat,
+      features: Features,
+      binding: Set[String],
+      cast: Set[String]
+  ): DatasetEncoding =
+    format match {
+      case FileFormat.Parquet => ParquetEncoding(request.schema, features, binding, cast, request.options.parquet)
+      case FileFormat.JsonLines =>
+        for (name <- request.options.parquetOption) throw JsonLinesErrors.parquetOption(name)
+        JsonLinesEncoding(request.schema, features, binding, cast)
+    }
 
   /** The features that the split was read with, if it is rewritten from its own rows. */
   private def ownRows(state: DatasetState): Option[Features] =
@@ -58,7 +74,7 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
       .map(input => FeatureTypes.featuresOf(input.reader.schema))
 
   /** With the features of the files that stay. */
-  private def agreeingWith(existing: Features, state: DatasetState): ParquetEncoding = {
+  private def agreeingWith(existing: Features, state: DatasetState): DatasetEncoding = {
     def refusal(cause: String): Exception =
       if (state.binding.exists(state.own.contains)) ValueErrors.rowsDoNotFitSplit(state.label, cause)
       else ValueErrors.rowsDoNotFitConfig(state.label, state.binding.head.label, cause)
@@ -72,7 +88,12 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
     val features = Features(existing.fields.map { case (name, theirs) =>
       name -> (if (isKnown(theirs)) theirs else storedAs(name).getOrElse(theirs))
     })
-    verified(unbound.copy(features = features, binding = existing.names.toSet))(refusal)
+    // JSON has no times. Those of such files are strings that look like times, and new ones may be given as strings too.
+    val spelt = request.schema.filter { column =>
+      state.format == FileFormat.JsonLines && !column.dataType.isInstanceOf[NumericType] &&
+      features.get(column.name).contains(Value("timestamp[s]"))
+    }
+    verified(encodingOf(state.format, features, existing.names.toSet, declared ++ spelt.map(_.name)))(refusal)
   }
 }
 
@@ -103,7 +124,7 @@ private[write] object SchemaPlan {
     case _ => false
   }
 
-  private def verified(encoding: ParquetEncoding)(refusal: String => Exception): ParquetEncoding =
+  private def verified(encoding: DatasetEncoding)(refusal: String => Exception): DatasetEncoding =
     try {
       encoding.verify()
       encoding

@@ -6,6 +6,7 @@ import scala.collection.mutable
 
 import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.common.PathParts.folderOf
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames._
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Partitions
@@ -30,7 +31,8 @@ private[plan] final class ShardPaths(
     split: String,
     staying: Seq[String],
     kept: Set[String],
-    rules: StoreRules
+    rules: StoreRules,
+    format: FileFormat = FileFormat.Parquet
 ) {
   private val Nested = s"(?s)${quote(join(folder, split))}(?:-([1-9]\\d{0,5}))?/.*".r
 
@@ -61,7 +63,7 @@ private[plan] final class ShardPaths(
       val seal =
         if (file.partition.isEmpty) None else Some(Partitions.partitionChecksum(file.partition, file.stored.size))
       val marks = (if (file.rows == 0) Seq(EmptyMark) else Nil) ++ tag ++ seal
-      join(target, shard(split, index, room.nextIndex(target), marks))
+      join(target, shard(split, index, room.nextIndex(target), marks, format))
     }
     if (shelf > ShardPaths.MaxShelf) None else Some(Placed(paths, slots.map(_._1).distinct.map(pattern)))
   }
@@ -70,7 +72,8 @@ private[plan] final class ShardPaths(
     if (shelf == 0) folder else join(folder, if (shelf == 1) split else s"$split-$shelf")
 
   private def pattern(shelf: Int): Glob =
-    Glob(if (shelf == 0) Glob.escape(join(folder, split)) + "-*" else Glob.escape(root(shelf)) + "/**/*.parquet")
+    if (shelf == 0) Glob(Glob.escape(join(folder, split)) + "-*")
+    else Glob(Glob.escape(root(shelf)) + s"/**/*.${format.extension}")
 
   /** Counts what each folder holds as files are placed. */
   private final class Room {
@@ -109,7 +112,7 @@ private object ShardPaths {
 
   /** Whether the pattern has a form that writes give to the split. */
   def isMade(glob: Glob, split: String): Boolean =
-    glob.pattern.matches(s"""(?s)([^*]*/)?${quote(split)}(-\\*|(-\\d+)?/\\*\\*/\\*\\.parquet)""")
+    glob.pattern.matches(s"""(?s)([^*]*/)?${quote(split)}(-\\*|(-\\d+)?/\\*\\*/\\*${FileFormat.Extensions})""")
 
   /** The folder that holds the file's shelf. Earlier releases put the files of a very large write in a hidden one. */
   def folderAbove(file: DataFile, split: String): String = {

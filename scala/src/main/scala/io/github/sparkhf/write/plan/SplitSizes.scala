@@ -48,7 +48,8 @@ private[plan] final class SplitSizes(state: DatasetState, config: PlannedConfig)
   }
 
   private def counted(files: Seq[DataFile]): Option[Size] =
-    if (files.size > MaxFooters || !files.forall(FileNames.isParquet)) None
+    if (files.size > MaxFooters || !files.forall(file => FileNames.isParquet(file) || FileNames.isPlaceholder(file)))
+      None
     else Some(Background.driver.map(files)(sizeOf).foldLeft(Zero)(_ + _))
 
   private def sizeOf(file: DataFile): Size =

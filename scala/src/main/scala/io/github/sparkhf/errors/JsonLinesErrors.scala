@@ -1,0 +1,33 @@
+package io.github.sparkhf.errors
+
+/** What cannot be written as JSON Lines, because a reader would not give it back as it was. */
+object JsonLinesErrors {
+  def parquetOption(name: String): UsageException = new UsageException(
+    "HF_INVALID_OPTION",
+    s"Option '$name' is for Parquet files, and this write makes JSON Lines. Remove the option."
+  )
+
+  /** @param kind the values in words, such as "binary values" */
+  def unsupportedType(column: String, kind: String): UsageException = new UsageException(
+    "HF_UNSUPPORTED_TYPE",
+    s"Column '$column' holds $kind, which `datasets` cannot load from JSON Lines. Drop the column, turn it into a " +
+      "string, or write Parquet."
+  )
+
+  def unsupportedValue(column: String, reason: String): DataException = new DataException(
+    "HF_VALUE_DOES_NOT_FIT",
+    s"Column '$column' cannot be written as JSON Lines: $reason. Change such values, or write Parquet."
+  )
+
+  def textTakenForTime(column: String, example: String): DataException = new DataException(
+    "HF_VALUE_DOES_NOT_FIT",
+    s"Column '$column' cannot be written as JSON Lines: its strings, such as '$example', all look like dates, and " +
+      "`datasets` would respell them as 'yyyy-MM-dd HH:mm:ss'. Cast the column to date or timestamp, or write Parquet."
+  )
+
+  def otherLayout(target: String, key: String): UsageException = new UsageException(
+    "HF_LAYOUT_CONFLICT",
+    s"Cannot write JSON Lines to the $target: the card gives the config '$key', with which the new files could not " +
+      "be read. Overwrite all of its splits, or write to another config."
+  )
+}
