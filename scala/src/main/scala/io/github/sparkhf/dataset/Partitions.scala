@@ -29,6 +29,17 @@ object Partitions {
       values.map { case (column, value) => s"${escape(column)}=${value.fold(Null)(folderValue)}" }.mkString("/")
     )
 
+  /** The folders of the same columns, each for null. */
+  def withoutValues(folders: String): String =
+    folders.split('/').map(_.takeWhile(_ != '=') + "=" + Null).mkString("/")
+
+  def withColumnsRenamed(folders: String, newNames: Map[String, String]): String = {
+    def spelt(column: String) = withTildes(escape(column))
+    val renamed = newNames.map { case (before, after) => spelt(before) -> spelt(after) }
+    val parts = folders.split('/').map(_.span(_ != '='))
+    parts.map { case (column, value) => renamed.getOrElse(column, column) + value }.mkString("/")
+  }
+
   /** What ends the name of a file of this size in these folders. */
   def partitionChecksum(folders: String, size: Long): String = checksum(withPercents(folders), size)
 

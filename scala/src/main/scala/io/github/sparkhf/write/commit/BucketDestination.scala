@@ -50,7 +50,7 @@ private final class BucketDestination private (
   }
 
   override val rules: StoreRules =
-    StoreRules(isAtomic = false, Int.MaxValue, _ => Some(WriteTag(isAppend, depth, writeId).text))
+    StoreRules(isAtomic = false, Int.MaxValue, () => Some(WriteTag(isAppend, depth, writeId)))
 
   override val before: Snapshot = dataset(latest)
 
@@ -85,7 +85,7 @@ private final class BucketDestination private (
 
   /** Also finishes the last commit, whose writer may have died. That changes nothing for the connector's readers. */
   private def read(snapshot: BucketSnapshot): BucketState = {
-    val state = BucketState.read(snapshot, request.receipt.map(_.path).toSeq)
+    val state = BucketState.read(snapshot, EditLog.Path +: request.receipt.map(_.path).toSeq)
     val journal = state.journal
     val writer = new BucketWriteApi(snapshot.api)
     if (journal.isLastFinal) {

@@ -72,7 +72,8 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
     // An append has done what it was asked, and must not fail any more: a rerun would append again.
     for (attempt <- committed)
-      if (isAppend) despiteFailure("delete the files that it replaces")(attempt.deleteReplaced())
+      if (isAppend && attempt.change.editLog.isEmpty)
+        despiteFailure("delete the files that it replaces")(attempt.deleteReplaced())
       else
         try attempt.deleteReplaced()
         catch { case error: HuggingFaceException => throw BucketErrors.leftovers(start.snapshot.name, error) }
@@ -88,7 +89,7 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
     private val claim = journal.claim(slot, ThreadLocalRandom.current().nextInt(_))
 
     private val texts =
-      state.textsToRestore ++ (change.cards ++ change.receipt).map { case (path, text) => path -> bytesOf(text) }
+      state.textsToRestore ++ change.texts.map { case (path, text) => path -> bytesOf(text) }
     private val uploadedTexts = Background.driver.map(texts) { case (path, bytes) => path -> upload(bytes) }
     private val record = {
       val written = uploadedTexts.map { case (path, text) => path -> StoredText(text.xetHash.mkString, texts(path)) }

@@ -1,9 +1,11 @@
 package io.github.sparkhf.write.commit
 
+import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.upload.Uploader
+import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Location
 import io.github.sparkhf.store.RepoSnapshot
@@ -36,6 +38,10 @@ private[write] trait Destination {
 
   /** Asks the Hub. */
   def isPrivate(): Boolean
+
+  /** The Hub is asked each time, since the owner may make the dataset public while the job runs. */
+  final def checkPrivate(options: WriteOptions): Unit =
+    if (options.mustBePrivate && !isPrivate()) throw CommitErrors.notPrivate(before.name)
 
   /** Fails if the Hub would refuse the change for its card. */
   def checkCard(change: Change): Unit = ()

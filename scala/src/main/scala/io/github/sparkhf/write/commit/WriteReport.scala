@@ -17,15 +17,26 @@ private[write] object WriteReport {
    */
   def published(target: String, files: Seq[WrittenFile], address: String, created: Option[String]): Unit = {
     val what = s"${count(files.map(_.rows).sum, "row")} in ${count(files.size.toLong, "file")}"
-    val sizes = s"${bytes(files.map(_.stored.size).sum)}, ${bytes(files.map(_.stored.sentBytes).sum)} uploaded"
     val creation = created.map(store => s", in a new $store").getOrElse("")
-    Notices.tell(s"Wrote $what ($sizes) to the $target$creation: $address")
+    Notices.tell(s"Wrote $what (${sizes(files)}) to the $target$creation: $address")
   }
+
+  /** @param replaced how many files the new ones take the place of */
+  def edited(operation: String, target: String, replaced: Int, files: Seq[WrittenFile], address: String): Unit = {
+    val what = s"${count(replaced.toLong, "file")} with ${count(files.count(_.rows > 0).toLong, "file")}"
+    Notices.tell(s"$operation replaced $what (${sizes(files)}) in the $target: $address")
+  }
+
+  def unchanged(operation: String, target: String): Unit =
+    Notices.tell(s"$operation changed nothing in the $target, and made no commit.")
 
   def skipped(target: String): Unit =
     Notices.tell(s"Wrote nothing to the $target: it has this write already, or the save mode leaves it as it is.")
 
   def withoutRows(target: String): Unit = Notices.tell(s"Wrote nothing to the $target: there are no rows to add.")
+
+  private def sizes(files: Seq[WrittenFile]): String =
+    s"${bytes(files.map(_.stored.size).sum)}, ${bytes(files.map(_.stored.sentBytes).sum)} uploaded"
 
   private def count(number: Long, noun: String): String =
     "%,d %s%s".formatLocal(Locale.ROOT, number, noun, if (number == 1) "" else "s")

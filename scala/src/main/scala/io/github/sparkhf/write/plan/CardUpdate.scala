@@ -19,12 +19,15 @@ import io.github.sparkhf.types.Features
  *   the written config's
  * @param count
  *   gives the size of each split of a config, if the card can state them
+ * @param newFeatures
+ *   for the configs whose columns change
  */
-private[plan] final class CardUpdate(
+private[write] final class CardUpdate(
     state: DatasetState,
     planned: Seq[PlannedConfig],
     features: Features,
-    count: PlannedConfig => Option[Map[String, Size]]
+    count: PlannedConfig => Option[Map[String, Size]],
+    newFeatures: Map[String, Features] = Map.empty
 ) {
   private val card = state.card
   private val plannedByName = planned.map(config => config.name -> config).toMap
@@ -61,7 +64,10 @@ private[plan] final class CardUpdate(
     card.infos.contains(config) || card.describedFeatures(config).isDefined
 
   private def featuresOf(config: String): Option[Features] =
-    if (config == state.configName) Some(features) else card.describedFeatures(config)
+    writtenFeatures(config).orElse(card.describedFeatures(config))
+
+  private def writtenFeatures(config: String): Option[Features] =
+    if (config == state.configName) Some(features) else newFeatures.get(config)
 
   private def configs: JsonNode = {
     val present = card.data.field("configs").toVector.flatMap(_.items)
@@ -91,7 +97,10 @@ private[plan] final class CardUpdate(
     val isWritten = config.name == state.configName
     if (isWritten) staleOptions.foreach(entry.remove(_: String))
     val losesInfo = sizes.get(config.name).contains(None)
-    val needsFeatures = if (entry.has("features")) isWritten && !keepsFeatures else losesInfo
+    val hasNewFeatures = newFeatures.contains(config.name)
+    val needsFeatures =
+      if (entry.has("features")) hasNewFeatures || isWritten && !keepsFeatures
+      else losesInfo || hasNewFeatures && !sizes.contains(config.name)
     for (known <- featuresOf(config.name) if needsFeatures) entry.set[JsonNode]("features", FeatureYaml.write(known))
     entry
   }
@@ -127,8 +136,10 @@ private[plan] final class CardUpdate(
 
   private def infoEntry(config: String, before: JsonNode, known: Map[String, Size]): JsonNode = {
     val entry = if (before.isObject) before.deepCopy[ObjectNode]() else Json.obj()
-    val isCurrent = entry.has("features") && card.describedFeatures(config).contains(features)
-    if (config == state.configName && !isCurrent) entry.set[JsonNode]("features", FeatureYaml.write(features))
+    for (written <- writtenFeatures(config)) {
+      val isCurrent = entry.has("features") && card.describedFeatures(config).contains(written)
+      if (!isCurrent) entry.set[JsonNode]("features", FeatureYaml.write(written))
+    }
     withSizes(entry, config, known, Json.array(_))
   }
 
@@ -139,7 +150,7 @@ private[plan] final class CardUpdate(
     for ((config, known) <- sizes)
       (if (all.size == 1 && config == Card.DefaultConfig) all.items.head else all.path(config)) match {
         case info: ObjectNode =>
-          if (config == state.configName) info.set[JsonNode]("features", FeatureJson.write(features))
+          for (written <- writtenFeatures(config)) info.set[JsonNode]("features", FeatureJson.write(written))
           Seq("splits", "download_size", "dataset_size").foreach(info.remove(_: String))
           known.foreach(withSizes(info, config, _, byName))
         case _ =>

@@ -45,6 +45,12 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   /** The format of the new files: the option's, or else JSON Lines if they join JSON files, or else Parquet. */
   val format: FileFormat = options.fileFormat.getOrElse(if (joinsJson) FileFormat.JsonLines else FileFormat.Parquet)
 
+  /** Those of all splits of the config. */
+  lazy val configFiles: Seq[DataFile] = (ownFiles ++ siblings.flatMap(_.files)).distinct
+
+  /** Those of the written split, which must have files. */
+  lazy val ownFeatures: Features = featuresOf(own.get)
+
   val label: String = s"${DatasetState.label(configName, options.split)} of ${snapshot.name}"
 
   /** The written split, if the card names its files. */
@@ -110,7 +116,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   /** Whether there is nothing to do. Fails if the write may not go ahead. */
   def isSettled: Boolean = {
     checkFolder()
-    if (request.receipt.exists(_.isIn(snapshot, configSpellings))) true
+    if (hasReceipt) true
     else if (request.mode == WriteMode.Ignore && own.exists(_.hasRows)) true
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
@@ -121,6 +127,8 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       false
     }
   }
+
+  def hasReceipt: Boolean = request.receipt.exists(_.isIn(snapshot, configSpellings))
 
   /** The receipt of a write that names no config is kept under the name `default`. */
   private def configSpellings: Seq[String] =

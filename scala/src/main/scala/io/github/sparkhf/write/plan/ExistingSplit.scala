@@ -17,6 +17,15 @@ private[write] final class ExistingSplit(val config: ResolvedConfig, val name: S
 
   def takes(path: String): Boolean = patterns.exists(_.selects(path))
 
+  /** Whether this is one of its files. Lists nothing unless a pattern takes the path. */
+  def holds(path: String): Boolean = takes(path) && paths(path)
+
+  private lazy val paths: Set[String] = files.map(_.path).toSet
+
+  /** Whether a new file could change its files. Any file in their folder can change splits that are inferred. */
+  def mayGain(path: String): Boolean =
+    if (config.isInferred) config.folders.exists(FileNames.isInside(path, _)) else takes(path)
+
   def takesByWildcard(path: String): Boolean = wildcards.exists(_.selects(path))
 
   /** Whether a pattern has a wildcard for a folder. */

@@ -8,7 +8,7 @@ import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.Features
 
 /** What a dataset's Parquet files say of themselves, for when its card does not. */
-private object Footers {
+private[write] object Footers {
   private val TailBytes = 64L << 10
 
   /** Once they are in the card, the old files are cast to them, which must change nothing. */

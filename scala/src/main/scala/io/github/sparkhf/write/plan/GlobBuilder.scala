@@ -9,7 +9,7 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.WriteErrors
 
 /** Tries and finds patterns against the data files that a dataset will hold. */
-private[plan] final class GlobBuilder(paths: Seq[String]) {
+private[write] final class GlobBuilder(paths: Seq[String]) {
   private val sorted = paths.toVector.sorted(Glob.codePointOrder)
   private lazy val all = TreeSet(paths: _*)
 

@@ -38,11 +38,12 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
   }
 
   /** Notes the write with its inputs and the session's reads, so that they do not take it for another writer's. */
-  def publishing(publish: => Unit): Unit = {
+  def publishing[A](publish: => A): A = {
     val sessionReads = ReadHistory.of(origin.session).filter(_.isFromStoreOf(start))
     (inputs ++ sessionReads).filter(_.isFromBranchOf(start)).foreach(_.excuse(record))
-    publish
+    val result = publish
     if (!request.options.createPullRequest) record.confirm()
+    result
   }
 
   /** Such a write is checked only at its commit, when its rows have told which partitions it replaces. */

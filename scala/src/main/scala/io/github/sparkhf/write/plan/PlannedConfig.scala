@@ -6,7 +6,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 
 /** A split as a write leaves it: of its files `before`, those `kept` stay, and those `added` join them. */
-private[plan] final case class PlannedSplit(
+private[write] final case class PlannedSplit(
     name: String,
     patterns: Seq[Glob],
     before: Seq[DataFile],
@@ -25,7 +25,7 @@ private[plan] final case class PlannedSplit(
  * @param changesRows
  *   whether the counts in the card must be brought up to date
  */
-private[plan] final case class PlannedConfig(name: String, splits: Seq[PlannedSplit], changesRows: Boolean) {
+private[write] final case class PlannedConfig(name: String, splits: Seq[PlannedSplit], changesRows: Boolean) {
 
   /** The splits that `datasets` must not see, since one without rows keeps it from loading the others. */
   def hidden: Seq[PlannedSplit] = if (splits.forall(_.isEmpty)) Nil else splits.filter(_.isEmpty)
@@ -33,10 +33,10 @@ private[plan] final case class PlannedConfig(name: String, splits: Seq[PlannedSp
   def loadable: Seq[PlannedSplit] = if (splits.forall(_.isEmpty)) splits else splits.filterNot(_.isEmpty)
 }
 
-private[plan] object PlannedConfig {
+private[write] object PlannedConfig {
 
   /** The written config, those that follow it or must make room, and those whose files someone has deleted. */
-  def all(
+  private[plan] def all(
       state: DatasetState,
       placement: FilePlacement,
       kept: Seq[DataFile],

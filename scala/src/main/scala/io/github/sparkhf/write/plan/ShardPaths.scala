@@ -58,7 +58,7 @@ private[plan] final class ShardPaths(
       while (shelf <= ShardPaths.MaxShelf && (heldByOthers(shelf) || !room.hasPlaceIn(target))) shelf += 1
       (shelf, target, room.take(target))
     }
-    val tag = rules.tag(files.size)
+    val tag = rules.tag().map(_.text)
     val paths = files.zip(slots).map { case (file, (_, target, index)) =>
       val seal =
         if (file.partition.isEmpty) None else Some(Partitions.partitionChecksum(file.partition, file.stored.size))

@@ -4,17 +4,22 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.write.task.WrittenFile
 
 /** What `dataset_info` says of a split. `datasets` refuses to load one whose `rows` are wrong. */
-private[plan] final case class Size(rows: Long, memoryBytes: Long, fileBytes: Long) {
+private[write] final case class Size(rows: Long, memoryBytes: Long, fileBytes: Long) {
   def +(other: Size): Size = Size(rows + other.rows, memoryBytes + other.memoryBytes, fileBytes + other.fileBytes)
 
   def -(other: Size): Size =
     Size(rows - other.rows, math.max(memoryBytes - other.memoryBytes, 0), fileBytes - other.fileBytes)
 }
 
+private[write] object Size {
+  def of(file: WrittenFile): Size = Size(file.rows, file.encoded.memoryBytes, file.stored.size)
+}
+
 /** Counts the splits of a config: from the card while that matches the files, else from their footers. */
-private[plan] final class SplitSizes(state: DatasetState, config: PlannedConfig) {
+private[write] final class SplitSizes(state: DatasetState, config: PlannedConfig) {
   import SplitSizes._
 
   // Other writers add files and leave the card as it was, which shows in its total.
@@ -33,7 +38,7 @@ private[plan] final class SplitSizes(state: DatasetState, config: PlannedConfig)
   /** Each split's size after the write; nothing if footers cannot tell, or too many would have to be read. */
   def after: Option[Map[String, Size]] = {
     val sizes = config.splits.flatMap { split =>
-      val added = split.added.map(file => Size(file.rows, file.encoded.memoryBytes, file.stored.size))
+      val added = split.added.map(Size.of)
       keptSize(split).map(kept => split.name -> added.foldLeft(kept)(_ + _))
     }
     if (sizes.size == config.splits.size) Some(sizes.toMap) else None
@@ -52,8 +57,17 @@ private[plan] final class SplitSizes(state: DatasetState, config: PlannedConfig)
       None
     else Some(Background.driver.map(files)(sizeOf).foldLeft(Zero)(_ + _))
 
-  private def sizeOf(file: DataFile): Size =
-    if (FileNames.isPlaceholder(file)) Size(0, 0, file.size) else Footers.size(state.snapshot, file)
+  private def sizeOf(file: DataFile): Size = {
+    val unpublished = state.snapshot match {
+      case pending: PendingSnapshot => pending.unpublished(file)
+      case _ => None
+    }
+    unpublished match {
+      case Some(written) => Size.of(written)
+      case None if FileNames.isPlaceholder(file) => Size(0, 0, file.size)
+      case None => Footers.size(state.snapshot, file)
+    }
+  }
 }
 
 private object SplitSizes {
