@@ -13,6 +13,7 @@ from localhub import Link
 from support.parquet import parquet_bytes
 from support.reading import read
 from support.waiting import eventually
+from support.ways import PLAIN
 from support.writing import save
 
 
@@ -56,10 +57,10 @@ def test_limits_and_cancelled_jobs_leave_no_threads_connections_or_files(spark, 
     cancel_once_stalled(spark, hub.faults.stall("cdn", 600, at=0.5, times=None), df.collect)
     hub.faults.clear()
     stall = hub.faults.stall(("xorb_upload", "xorb_grant"), 600, times=None)
-    cancel_once_stalled(spark, stall, lambda: save(df, repo_id))
+    cancel_once_stalled(spark, stall, lambda: save(df, repo_id, **PLAIN))
 
     hub.settings.xet = False
-    cancel_once_stalled(spark, hub.faults.stall("lfs_put", 600, times=None), lambda: save(df, repo_id))
+    cancel_once_stalled(spark, hub.faults.stall("lfs_put", 600, times=None), lambda: save(df, repo_id, **PLAIN))
 
     eventually(lambda: not busy_threads(spark) and spooled_files(spark) <= spooled)
     requests = hub.traffic.requests()

@@ -13,6 +13,7 @@ from support.files import json_lines, write_folder
 from support.official import load, push
 from support.parquet import parquet_bytes
 from support.reading import column, failure, read, rows
+from support.ways import PLAIN
 from support.writing import card, parquet_file, save
 
 MOMENT = dt.datetime(2024, 1, 2, 3, 4, 5)
@@ -54,9 +55,9 @@ def test_every_feature_is_written_back_and_appended(spark, new_id, repo_id, tmp_
     expected = load(source).data.table.to_pylist()
     df = read(spark, source)
 
-    save(df, repo_id)
+    save(df, repo_id, **PLAIN)
     save(df, repo_id, "append")
-    save(df, source, "append")
+    save(df, source, "append", **PLAIN)
 
     for loaded in (load(repo_id), load(source), to_dataset(read(spark, source), cache_dir=tmp_path)):
         assert loaded.features == features

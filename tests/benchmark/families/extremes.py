@@ -49,7 +49,9 @@ def scan(spark: Any, trial: Trial) -> Result:
 
 
 def copy(spark: Any, trial: Trial) -> None:
-    spark.read.format("huggingface").load(trial.repo_id).write.format("huggingface").save(trial.destination)
+    """Through every row: naming the usual compression keeps the files from being copied by hash."""
+    rows = spark.read.format("huggingface").load(trial.repo_id)
+    rows.write.format("huggingface").option("compression", "snappy").save(trial.destination)
 
 
 def documents(random: np.random.Generator, ids: np.ndarray) -> pa.Table:

@@ -72,7 +72,8 @@ def rewrite_without_ten_rows(spark: Any, trial: Trial) -> Timed:
     source = spark.read.format("huggingface").load(trial.destination)
     step = source.count() // 10
     edited = source.filter(f"id % {step} != {step // 2}")
-    edited.write.format("huggingface").mode("overwrite").save(trial.destination)
+    # Naming the usual compression keeps the files from being edited in place.
+    edited.write.format("huggingface").option("compression", "snappy").mode("overwrite").save(trial.destination)
     return Timed(time.perf_counter() - started, None)
 
 

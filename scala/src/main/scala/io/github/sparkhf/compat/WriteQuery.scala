@@ -15,6 +15,8 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
 /** The analyzed query whose rows a write stores, by whichever route the write came. */
 final class WriteQuery private (val session: SparkSession, val plan: LogicalPlan) {
 
+  def columnNames: Seq[String] = plan.output.map(_.name)
+
   /** Every table that the query reads. */
   def tables: Seq[Table] = plan.collectWithSubqueries(WriteQuery.table)
 

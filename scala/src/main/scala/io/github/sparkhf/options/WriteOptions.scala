@@ -103,6 +103,9 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
   val dynamicOverwrite: Option[Boolean] =
     options.oneOf("partitionOverwriteMode", Seq("static", "dynamic")).map(_ == "dynamic")
 
+  /** A passed option that says how files are to be cut or encoded. */
+  def layoutOption: Option[String] = Names.diff(WithoutLayout).find(options.isPassed)
+
   location match {
     case _: Location.Folder =>
       throw WriteErrors.notOnTheHub()
@@ -124,7 +127,8 @@ object WriteOptions {
 
   private val Reserved = Set(".", "..", ".git", ".cache")
 
-  private val Names = ParquetOptions.Names ++ Seq(
+  /** The options that any files will do for. */
+  private val WithoutLayout = Seq(
     "config",
     "subset",
     "split",
@@ -138,15 +142,14 @@ object WriteOptions {
     "commit_message",
     "commit_description",
     "write_id",
-    "file_format",
     "features",
     "card",
-    "partition_by",
     "partitionOverwriteMode",
-    "max_bytes_per_file",
-    "maxRecordsPerFile",
     "max_operations_per_commit"
   )
+
+  private val Names =
+    ParquetOptions.Names ++ WithoutLayout ++ Seq("file_format", "partition_by", "max_bytes_per_file", "maxRecordsPerFile")
 
   /** Spark adds these itself. */
   private val FromSpark = Seq(PartitionColumns, "checkpointLocation", "queryName")

@@ -12,7 +12,7 @@ import io.github.sparkhf.compat.Binaries.longAt
  * Blocks of ASCII are skipped. Other bytes go through a state machine that has no branch for the processor to
  * mispredict: a byte's entry in `Steps` holds the next state for each state, and a state is its own position there.
  */
-private object Utf8 {
+object Utf8 {
   private final val HighBits = 0x8080808080808080L
   private final val BlockBytes = 16
   private final val StateMask = 63

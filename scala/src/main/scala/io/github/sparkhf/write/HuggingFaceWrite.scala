@@ -11,10 +11,15 @@ import org.apache.spark.sql.connector.write._
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.write.task.HuggingFaceWriterFactory
 
-/** A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate. */
-private final class HuggingFaceWrite(job: WriteJob) extends RequiresDistributionAndOrdering {
+/**
+ * A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate.
+ *
+ * @param way
+ *   says why the files that the query reads are not reused, if it reads any
+ */
+private final class HuggingFaceWrite(job: WriteJob, way: Option[String]) extends RequiresDistributionAndOrdering {
 
-  override def description: String = s"HuggingFaceWrite(${job.target})"
+  override def description: String = s"HuggingFaceWrite(${job.target}; ${way.getOrElse("files written anew")})"
 
   override def toString: String = description
 
@@ -35,7 +40,7 @@ private final class HuggingFaceWrite(job: WriteJob) extends RequiresDistribution
     override def useCommitCoordinator: Boolean = false
 
     override def commit(messages: Array[WriterCommitMessage]): Unit =
-      job.commit(HuggingFaceWriterFactory.files(messages))
+      job.commit(HuggingFaceWriterFactory.files(messages), way)
 
     override def abort(messages: Array[WriterCommitMessage]): Unit = ()
   }

@@ -13,6 +13,8 @@ import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
+import io.github.sparkhf.write.shortcut.ShortcutWrite
+import io.github.sparkhf.write.shortcut.Shortcuts
 import io.github.sparkhf.write.task.PartitionFolders
 
 /** Builds writes to the split that the options name. Building changes nothing on the Hub. */
@@ -55,6 +57,11 @@ final class HuggingFaceWriteBuilder(
 
   override def build(): Write = {
     val request = WriteRequest(WriteOptions(options), info.schema, mode)
-    new HuggingFaceWrite(WriteJob.plan(request, RowOrigin(WriteQuery.running(), table)))
+    val origin = RowOrigin(WriteQuery.running(), table)
+    val job = WriteJob.plan(request, origin)
+    Shortcuts.find(job, origin.query) match {
+      case Right(shortcut) => new ShortcutWrite(origin.session.sparkContext, job.target, shortcut)
+      case Left(way) => new HuggingFaceWrite(job, way)
+    }
   }
 }

@@ -1,33 +1,25 @@
 package io.github.sparkhf.write
 
-import java.util.UUID
-import java.util.concurrent.ConcurrentHashMap
-import java.util.{Map => JavaMap}
+import java.util.Collections
 
 import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.Row
 import org.apache.spark.sql.SaveMode
-import org.apache.spark.sql.connector.catalog.Table
-import org.apache.spark.sql.connector.catalog.TableProvider
-import org.apache.spark.sql.connector.expressions.Transform
-import org.apache.spark.sql.types.StructType
-import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.compat.WriteQuery
-import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
+import io.github.sparkhf.write.shortcut.ShortcutWrite
+import io.github.sparkhf.write.shortcut.Shortcuts
 
 /**
  * `DataFrameWriter.save`. Spark gives all four save modes only to the older source API, so the mode is settled here and
- * the rows then go through [[PreparedWriteProvider]]. That is given a handle and none of the user's options.
+ * the rows then go through [[PreparedWrite]].
  */
 object SaveCommand {
-  private[write] val Handle = "job"
-  private[write] val running = new ConcurrentHashMap[String, WriteJob]()
-
   def run(data: DataFrame, saveMode: SaveMode, values: Map[String, String]): Unit = {
     val options = WriteOptions(values)
     // As with Spark's own files, the session's setting concerns only writes that name partitions.
@@ -41,27 +33,20 @@ object SaveCommand {
       case SaveMode.ErrorIfExists => WriteMode.ErrorIfExists
       case SaveMode.Ignore => WriteMode.Ignore
     }
-    val job = WriteJob.plan(WriteRequest(options, data.schema, mode), RowOrigin(Some(WriteQuery.of(data))))
-    if (job.isSettled) WriteReport.skipped(job.target) else execute(job, data)
+    val query = WriteQuery.of(data)
+    val job = WriteJob.plan(WriteRequest(options, data.schema, mode), RowOrigin(Some(query)))
+    if (job.isSettled) WriteReport.skipped(job.target) else takeBestWay(job, data, query)
   }
 
-  private[write] def execute(job: WriteJob, data: DataFrame): Unit = {
-    val handle = UUID.randomUUID().toString
-    running.put(handle, job)
-    val writer = data.write.format(classOf[PreparedWriteProvider].getName).option(Handle, handle).mode(SaveMode.Append)
-    try HuggingFaceException.unwrapping(writer.save())
-    finally running.remove(handle)
-  }
-}
+  private def takeBestWay(job: WriteJob, data: DataFrame, query: WriteQuery): Unit =
+    Shortcuts.find(job, Some(query)) match {
+      case Right(shortcut) =>
+        val spark = data.sparkSession
+        val write = new ShortcutWrite(spark.sparkContext, job.target, shortcut)
+        PreparedWrite.run(job.target, write, spark.createDataFrame(Collections.emptyList[Row](), data.schema))
+      case Left(way) => execute(job, data, way)
+    }
 
-/** Runs a job that [[SaveCommand]] has prepared. Public only so that Spark can make one. */
-final class PreparedWriteProvider extends TableProvider {
-  override def supportsExternalMetadata: Boolean = true
-
-  override def inferSchema(options: CaseInsensitiveStringMap): StructType = job(options).request.schema
-
-  override def getTable(rows: StructType, partitions: Array[Transform], options: JavaMap[String, String]): Table =
-    new SinkTable(job(options).target, rows, new HuggingFaceWrite(job(options)))
-
-  private def job(options: JavaMap[String, String]): WriteJob = SaveCommand.running.get(options.get(SaveCommand.Handle))
+  private[write] def execute(job: WriteJob, data: DataFrame, way: Option[String] = None): Unit =
+    PreparedWrite.run(job.target, new HuggingFaceWrite(job, way), data)
 }

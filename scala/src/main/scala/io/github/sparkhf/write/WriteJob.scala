@@ -24,9 +24,9 @@ import io.github.sparkhf.write.task._
  */
 final class WriteJob private (
     destination: Destination,
-    start: DatasetState,
+    private[write] val start: DatasetState,
     guard: OverwriteGuard,
-    encoding: DatasetEncoding,
+    private[write] val encoding: DatasetEncoding,
     val partitionBy: Seq[String],
     sample: Option[Change]
 ) {
@@ -34,7 +34,7 @@ final class WriteJob private (
 
   private val partitionFolders = PartitionFolders(request.schema, partitionBy, encoding.features)
 
-  private lazy val uploader: Uploader = Cancellable {
+  private[write] lazy val uploader: Uploader = Cancellable {
     val samplePath = sample match {
       case Some(change) => change.files.head._1
       case None => start.usualPath
@@ -57,14 +57,20 @@ final class WriteJob private (
     HuggingFaceWriterFactory(encoding, uploader, limits, partitionFolders)
   }
 
-  /** Publishes the files, given in the order of their rows. */
-  def commit(written: Seq[WrittenFile]): Unit =
+  /**
+   * Publishes the files, given in the order of their rows.
+   *
+   * @param way
+   *   how they were made, for the report
+   */
+  def commit(written: Seq[WrittenFile], way: Option[String] = None): Unit =
     if (isSettled) WriteReport.skipped(target)
     else if (written.nonEmpty || mattersWithoutRows) {
       val files = if (written.nonEmpty) written else Seq(Cancellable(placeholder()))
       guard.publishing {
         Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(changeFor(files))) match {
-          case Some(address) => WriteReport.published(target, files, address, destination.created)
+          case Some(address) =>
+            WriteReport.published(target + way.fold("")(how => s" ($how)"), files, address, destination.created)
           case None => WriteReport.skipped(target)
         }
       }

@@ -64,6 +64,10 @@ final class Footer private (metadata: FileMetaData, val length: Int, val tail: A
     }
   }
 
+  def rows: Long = rowGroups.map(_.rows).sum
+
+  def uncompressedBytes: Long = rowGroups.flatMap(_.chunks).map(_.getMeta_data.getTotal_uncompressed_size).sum
+
   def groupsIn(part: FilePart): Vector[RowGroup] = rowGroups.filter { group =>
     val midpoint = math.max(0L, math.min(group.midpoint, part.file.size - 1))
     part.start <= midpoint && midpoint < part.end

@@ -104,7 +104,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     state.format == FileFormat.Parquet &&
       options.card.isEmpty && state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
       state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features, state.request.schema) &&
-      files.forall(file => file.encoded.misfits.isEmpty && file.partition.isEmpty) &&
+      files.forall(file => file.encoded.misfits.isEmpty && !file.encoded.needsCard && file.partition.isEmpty) &&
       (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {
         val after = state.allFiles.filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
         val inferred =

@@ -28,5 +28,7 @@ trait FileEncoder {
  *   about what the rows take as Arrow arrays
  * @param misfits
  *   the columns with a value that their feature does not allow
+ * @param needsCard
+ *   whether it is a copy that may not state the write's features itself
  */
-final case class Encoded(memoryBytes: Long, misfits: Set[String] = Set.empty)
+final case class Encoded(memoryBytes: Long, misfits: Set[String] = Set.empty, needsCard: Boolean = false)

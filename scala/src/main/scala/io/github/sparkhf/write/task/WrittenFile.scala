@@ -13,7 +13,7 @@ import io.github.sparkhf.hub.upload.StoredObject
  *   its partition's folders, such as `lang=zh`, or empty
  */
 final case class WrittenFile(stored: StoredObject, rows: Long, encoded: Encoded, partition: String) {
-  private[task] def toJson: JsonNode = Json.obj(
+  private[write] def toJson: JsonNode = Json.obj(
     "size" -> stored.size,
     "sha256" -> stored.sha256,
     "xetHash" -> stored.xetHash,
@@ -27,7 +27,7 @@ final case class WrittenFile(stored: StoredObject, rows: Long, encoded: Encoded,
 }
 
 object WrittenFile {
-  private[task] def fromJson(json: JsonNode): WrittenFile = WrittenFile(
+  private[write] def fromJson(json: JsonNode): WrittenFile = WrittenFile(
     StoredObject(
       json.get("size").asLong,
       json.text("sha256"),

@@ -1,0 +1,80 @@
+package io.github.sparkhf.write.shortcut
+
+import io.github.sparkhf.auth.Cancellable
+import io.github.sparkhf.compat.RowwiseQuery
+import io.github.sparkhf.compat.WriteQuery
+import io.github.sparkhf.filter.Condition
+import io.github.sparkhf.formats.folders.FolderColumns
+import io.github.sparkhf.read.scan.DatasetUnion
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.store.HubSource
+import io.github.sparkhf.types.Features
+import io.github.sparkhf.write.WriteJob
+import io.github.sparkhf.write.parquet.ParquetEncoding
+import io.github.sparkhf.write.plan.ReadsDataset
+import io.github.sparkhf.write.plan.RowOrigin
+
+/** Decides whether a write can reuse the files that its query reads. In doubt, it cannot. */
+private[write] object Shortcuts {
+
+  /**
+   * Reads some footers, and changes nothing.
+   *
+   * @return
+   *   the shortcut, or else the plain way in words, with the reason if the rows come from a dataset on the same Hub
+   */
+  def find(job: WriteJob, query: Option[WriteQuery]): Either[Option[String], Shortcut] = query match {
+    case Some(rows) if !job.isSettled && RowOrigin(query).rowInputs.exists(isOnTargetHub(_, job)) =>
+      Cancellable(choose(job, rows)).left.map(reason => Some(s"files written anew, since $reason"))
+    case _ => Left(None)
+  }
+
+  private def choose(job: WriteJob, rows: WriteQuery): Either[String, Shortcut] = for {
+    query <- RowwiseQuery.of(rows).left.map(step => s"the query $step")
+    dataset = query.table.asInstanceOf[ReadsDataset].dataset
+    _ <- obstacleInWrite(job, rows).toLeft(())
+    _ <- obstacleInRead(dataset).toLeft(())
+    columns = new ColumnOrigins(dataset.schema, job.request.schema, query.sources, job.encoding.features)
+    shortcut <-
+      if (query.filtersRows || columns.changesColumns) Left("the query changes rows or columns")
+      else copy(job, query, dataset, job.encoding.features)
+  } yield shortcut
+
+  private def copy(job: WriteJob, query: RowwiseQuery, dataset: DatasetUnion, features: Features) = {
+    val columns = new KeptColumns(dataset.schema, features)
+    var found: Either[String, Seq[KeptFile]] = Right(Vector.empty)
+    for (member <- dataset.members; segment <- member.segments)
+      found = found.flatMap(earlier => new SourceFiles(member, columns).counted(segment).map(earlier ++ _))
+    found.map[Shortcut](new CopyShortcut(query.session, job, dataset.members.head.snapshot, _))
+  }
+
+  private def isOnTargetHub(dataset: LoadedDataset, job: WriteJob): Boolean = dataset.snapshot.source match {
+    case hub: HubSource => hub.access.endpoint == job.request.options.access.endpoint
+    case _ => false
+  }
+
+  private def obstacleInWrite(job: WriteJob, query: WriteQuery): Option[String] =
+    if (job.partitionBy.nonEmpty) Some("the target is partitioned")
+    else if (!job.encoding.isInstanceOf[ParquetEncoding]) Some("the target is not Parquet")
+    else if (query.columnNames != job.request.schema.names.toSeq) Some("the columns are not those of the query")
+    else job.request.options.layoutOption.map(name => s"the option $name asks for another layout")
+
+  private def obstacleInRead(dataset: DatasetUnion): Option[String] =
+    if (dataset.members.exists(_.snapshot ne dataset.members.head.snapshot)) Some("the query reads several datasets")
+    else dataset.members.flatMap(obstacleIn).headOption
+
+  private def obstacleIn(dataset: LoadedDataset): Option[String] = dataset.request match {
+    case Some(request) if dataset.format == "parquet" =>
+      val options = request.options.all
+      if (dataset.isSliced) Some("the read takes a slice")
+      else if (dataset.filter != Condition.Always) Some("the read has filters")
+      else if (dataset.schema.size != dataset.reader.schema.size) Some("the read leaves out columns")
+      else if (request.userSchema.nonEmpty) Some("the read has a schema of its own")
+      else if (request.options.features.nonEmpty) Some("the read has features of its own")
+      else if (options.text("labels").exists(_.equalsIgnoreCase("names"))) Some("the read names its labels")
+      else if (options.flag(FolderColumns.OptionName).contains(true)) Some("the read takes columns from folders")
+      else if (dataset.segments.exists(_.files.isEmpty)) Some("the source has no files")
+      else None
+    case _ => Some("the source is not Parquet")
+  }
+}
