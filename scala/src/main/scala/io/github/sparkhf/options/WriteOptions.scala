@@ -149,7 +149,12 @@ object WriteOptions {
   )
 
   private val Names =
-    ParquetOptions.Names ++ WithoutLayout ++ Seq("file_format", "partition_by", "max_bytes_per_file", "maxRecordsPerFile")
+    ParquetOptions.Names ++ WithoutLayout ++ Seq(
+      "file_format",
+      "partition_by",
+      "max_bytes_per_file",
+      "maxRecordsPerFile"
+    )
 
   /** Spark adds these itself. */
   private val FromSpark = Seq(PartitionColumns, "checkpointLocation", "queryName")

@@ -3,6 +3,7 @@ package io.github.sparkhf.write.shortcut
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.types.Features
+import io.github.sparkhf.write.rewrite.ColumnPlan
 
 /**
  * Which of a write's columns continue a stored one, and which are computed.
@@ -35,5 +36,10 @@ private final class ColumnOrigins(
   def kept: KeptColumns = {
     val byOldName = features.fields.flatMap { case (name, feature) => continued.get(name).map(_ -> feature) }
     new KeptColumns(stored, Features(byOldName))
+  }
+
+  def plan: ColumnPlan = {
+    val moved = written.names.filterNot(name => continued.get(name).contains(name))
+    ColumnPlan(written, computed.map(written(_).name), moved.map(name => Seq(name) -> continued.get(name)).toMap)
   }
 }

@@ -36,7 +36,7 @@ private[write] object Shortcuts {
     _ <- obstacleInRead(dataset).toLeft(())
     columns = new ColumnOrigins(dataset.schema, job.request.schema, query.sources, job.encoding.features)
     shortcut <-
-      if (query.filtersRows || columns.changesColumns) Left("the query changes rows or columns")
+      if (query.filtersRows || columns.changesColumns) EditShortcut.plan(job, query, dataset, columns)
       else copy(job, query, dataset, job.encoding.features)
   } yield shortcut
 

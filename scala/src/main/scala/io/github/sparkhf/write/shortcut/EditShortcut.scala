@@ -1,0 +1,87 @@
+package io.github.sparkhf.write.shortcut
+
+import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.functions.col
+import org.apache.spark.sql.functions.lit
+
+import io.github.sparkhf.compat.RowwiseQuery
+import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.read.scan._
+import io.github.sparkhf.write.WriteJob
+import io.github.sparkhf.write.plan.ReadHistory
+import io.github.sparkhf.write.plan.WriteMode
+import io.github.sparkhf.write.rewrite.Rewriter
+
+/** Reads only the columns that the query's expressions need, and splices their results into the source's files. */
+private final class EditShortcut(
+    job: WriteJob,
+    query: RowwiseQuery,
+    dataset: LoadedDataset,
+    columns: ColumnOrigins,
+    isOverItself: Boolean
+) extends Shortcut {
+  private val spark = query.session
+  private val files = dataset.segments.flatMap(_.files)
+
+  override def way: String = if (isOverItself) "files edited in place" else "files copied and edited"
+
+  override def run(): Unit = {
+    val rewriter = Rewriter(dataset, columns.plan, job.encoding, job.uploader)
+    val outcomes = EditRun.outcomes(spark, rewriter, files, edits, s"HuggingFaceEdit(${job.target}; $way)")
+    val all = files.flatMap { file =>
+      outcomes(file) match {
+        case FileOutcome.Replaced(written) => written.map(Right(_))
+        case FileOutcome.Kept(rows, memoryBytes) => Seq(Left(KeptFile(file, rows, memoryBytes, needsCard = true)))
+      }
+    }
+    CopyShortcut.publish(spark, job, dataset.snapshot, all, way)
+  }
+
+  private def edits: RowEdits =
+    if (!query.filtersRows && columns.computed.isEmpty) RowEdits.NoRows
+    else RowEdits.Surviving(survivingRows, dataset.snapshot.source, isByFile = keepsFilesWhole)
+
+  private def survivingRows: DataFrame = {
+    val rows = query.over(new EditedTable(spark, dataset, keepsFilesWhole), dataset.metadataName, columns.computed)
+    val values = columns.computed.map(position => s"value$position")
+    val place = Seq(Provenance.FilePath, Provenance.RowIndex).map(col("origin").getField)
+    rows.toDF("origin" +: values: _*).select(place ++ Seq(lit(false)) ++ values.map(col): _*)
+  }
+
+  /** A task rewrites the files that it has just read, unless that would leave cores idle while a user's code runs. */
+  private def keepsFilesWhole: Boolean = {
+    val evenShare = files.map(_.size).sum / spark.sparkContext.defaultParallelism
+    !query.callsUserCode || files.map(_.size).max <= EditShortcut.MaxUnevenness * evenShare
+  }
+}
+
+private object EditShortcut {
+  private val MaxUnevenness = 1.5
+
+  /** With fewer of the bytes kept, encoding them again costs less than going through the old files. */
+  private val LeastKeptShare = 0.25
+
+  /** Each edited file takes several round trips, where a plain write would join small files into large ones. */
+  private val ManyFiles = 100
+  private val SmallFileBytes = 1L << 20
+
+  def plan(job: WriteJob, query: RowwiseQuery, read: DatasetUnion, columns: ColumnOrigins): Either[String, Shortcut] = {
+    val dataset = read.members.head
+    val files = dataset.segments.flatMap(_.files)
+    val isOverItself = job.request.mode == WriteMode.Overwrite && ReadHistory.of(dataset).exists(_.overlaps(job.start))
+    val hasManySmallFiles = files.size > ManyFiles && files.map(_.size).sum / files.size < SmallFileBytes
+
+    if (read.members.size > 1 || files.distinct.size < files.size) Left("the query changes the rows of several reads")
+    else if (files.exists(FileNames.isPlaceholder)) Left("the source has no rows")
+    // Most such filters keep few rows, which a plain write finds and stores in one pass.
+    else if (query.filtersRows && !isOverItself) Left("the query filters rows for another split")
+    else if (columns.changesColumns && hasManySmallFiles) Left("the query changes many small files")
+    else {
+      val kept = columns.kept
+      new SourceFiles(dataset, kept).checkSome(files).flatMap { footer =>
+        if (kept.shareOf(footer) < LeastKeptShare) Left("the query replaces or drops most of the bytes")
+        else Right(new EditShortcut(job, query, dataset, columns, isOverItself))
+      }
+    }
+  }
+}
