@@ -13,11 +13,14 @@ final class BucketApi(val client: HubClient, val id: String) {
   val base: String = s"/api/buckets/$id"
 
   /** Every file under the folder, at any depth. */
-  def files(folder: String): Vector[RemoteFile] = {
+  def files(folder: String): Vector[RemoteFile] = listing(folder).toVector
+
+  /** The same, with pages fetched as they are reached. */
+  def listing(folder: String): Iterator[RemoteFile] = {
     val path = s"$base/tree${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}?recursive=true"
     val listed = client.pages(client.request("GET", path, s"list bucket '$id'")).flatMap(RemoteFile.fromJson)
     // The Hub matches the prefix as a string, so `out` also finds `out2/`.
-    listed.filter(file => folder.isEmpty || file.path.startsWith(folder + "/")).toVector
+    listed.filter(file => folder.isEmpty || file.path.startsWith(folder + "/"))
   }
 
   /** A text that should change whenever a file does, if the Hub gives one. */

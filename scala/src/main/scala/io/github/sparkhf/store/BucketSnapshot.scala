@@ -48,6 +48,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     corrected(root, Background.await(listing), alsoLookUp)
   }
 
+  /** Corrects a listing of the whole folder, and looks up these paths as well. All start at the bucket's root. */
+  def viewOf(listed: Vector[RemoteFile], alsoLookUp: Seq[String]): BucketView = corrected(root, listed, _ => alsoLookUp)
+
   /** Corrects the listing of a folder, which is given from the bucket's root. */
   private def corrected(
       folder: String,
@@ -56,7 +59,8 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   ): BucketView = {
     val hashes = listed.map(file => file.path -> file.xetHash).toMap
     def isInside(path: String) = folder.isEmpty || path.startsWith(folder + "/")
-    val missing = expected.map(prefix + _).filter(path => isInside(path) && !hashes.contains(path))
+    val missing = expected.map(prefix + _).filter(path => isInside(path) && !hashes.contains(path)) ++
+      RecentChanges.of(api).notShownBy(hashes, folder)
     val paths = listed.map(_.path)
     val known = journalsFor(folder, paths)
     val confirmed = if (paths.size <= BucketSnapshot.MaxConfirmed) paths else Nil

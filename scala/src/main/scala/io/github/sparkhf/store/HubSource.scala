@@ -50,7 +50,7 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
   private def budget: ResolveBudget = budgets.get(id)(driverBudget)
 
   /** Counts a listing's files as ones that the scan may have to resolve. */
-  private[store] def expect(files: Vector[DataFile]): Vector[DataFile] = {
+  def expect(files: Vector[DataFile]): Vector[DataFile] = {
     driverBudget.expect(files.count(!_.inGit))
     files
   }
@@ -85,7 +85,7 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
       try {
         // An old link proves nothing, and some never expire.
         val isRecent = (link: Link) => !link.isExpired && System.currentTimeMillis() - link.made < AllowedMillis
-        links.get((id, file.path), isRecent)(resolve(new HubClient(access, traffic), file))
+        links.get((id, file), isRecent)(resolve(new HubClient(access, traffic), file))
         noteAllowed()
         true
       } catch { case ResolvesAreLow => false }
@@ -150,7 +150,7 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
   }
 
   private def linkTo(client: HubClient, file: DataFile, refused: Link = null): Link =
-    links.get((id, file.path), known => !known.isExpired && (known ne refused))(resolve(client, file))
+    links.get((id, file), known => !known.isExpired && (known ne refused))(resolve(client, file))
 
   /** A renamed repo redirects within the Hub. A mirror may sign URLs on its own origin, and those are kept. */
   private def isAnotherName(url: String): Boolean = access.isHub(url) && Resolving.findFirstIn(url).nonEmpty
@@ -191,7 +191,7 @@ private object HubSource {
   private val allowances = new Cache[String, AtomicLong](maxWeight = 1000)
   private val guessers = new Background("ahead", 8)
   private val budgets = new Cache[String, ResolveBudget](maxWeight = 1000)
-  private val links = new Cache[(String, String), Link](maxWeight = 20000)
+  private val links = new Cache[(String, DataFile), Link](maxWeight = 20000)
 
   private def sha256(text: String): String = DigestUtils.sha256Hex(text)
 
