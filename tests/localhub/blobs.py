@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from localhub.content import Content
 from localhub.xet import hashes
-
-FIXED_CHUNK_BYTES = 64 * 1024
+from localhub.xet.chunker import chunk_bounds
 
 
 @dataclass(eq=False)
@@ -19,6 +19,8 @@ class Blob:
     sha256: str | None
     xet_hash: str
     load: Callable[[], Content]
+    # Only of a file that did not arrive by Xet.
+    chunk_sizes: list[int] = field(default_factory=list, repr=False)
 
     @cached_property
     def content(self) -> Content:
@@ -26,15 +28,12 @@ class Blob:
 
     @staticmethod
     def of(content: Content) -> Blob:
-        """Hashes a file that did not arrive by Xet.
-
-        It is cut at fixed offsets, which Xet allows, so its Xet hash is valid but is not the one
-        that a client would compute, and uploads do not deduplicate against it.
-        """
+        """Hashes a file that did not arrive by Xet, cut into the chunks that a client would make of it."""
         sha256 = hashlib.sha256()
         chunks = []
-        for block in content.blocks(FIXED_CHUNK_BYTES):
+        for start, stop in pairwise(chunk_bounds(content)):
+            block = bytes(content.slice(start, stop))
             sha256.update(block)
             chunks.append(hashes.chunk_node(block))
         xet_hash = hashes.to_text(hashes.file_hash(chunks))
-        return Blob(len(content), sha256.hexdigest(), xet_hash, lambda: content)
+        return Blob(len(content), sha256.hexdigest(), xet_hash, lambda: content, [size for _, size in chunks])

@@ -4,15 +4,17 @@ import hashlib
 import secrets
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from localhub.blobs import FIXED_CHUNK_BYTES, Blob
+from localhub.blobs import Blob
 from localhub.content import Content, Disk, Piece
 from localhub.xet import hashes, shards
 from localhub.xet.shards import FileEntry, Term, XorbEntry
-from localhub.xet.xorbs import LARGEST_XORB_BYTES, Chunk, InvalidUpload, Xorb
+from localhub.xet.xorbs import Chunk, InvalidUpload, Xorb
 
 DEDUP_MODULUS = 1024
+# So many chunks of any size fit in one xorb.
+ADOPTED_CHUNKS = 512
 
 
 class XetStore:
@@ -58,21 +60,20 @@ class XetStore:
 
     def terms_of(self, blob: Blob) -> list[Term]:
         if blob.xet_hash not in self._terms:
+            chunks = [blob.content.slice(*bounds) for bounds in pairwise(accumulate(blob.chunk_sizes, initial=0))]
             self._terms[blob.xet_hash] = [
-                self._adopt(blob.content.slice(start, start + LARGEST_XORB_BYTES))
-                for start in range(0, blob.size, LARGEST_XORB_BYTES)
+                self._adopt(chunks[at : at + ADOPTED_CHUNKS]) for at in range(0, len(chunks), ADOPTED_CHUNKS)
             ]
         return self._terms[blob.xet_hash]
 
     def chunks_of(self, term: Term) -> list[Chunk]:
         return self.xorbs[term.xorb].chunks[term.start : term.stop]
 
-    def _adopt(self, content: Content) -> Term:
-        """Makes a xorb of bytes that did not arrive by Xet, cut as `Blob.of` cut them."""
-        blocks = [content.slice(at, at + FIXED_CHUNK_BYTES) for at in range(0, len(content), FIXED_CHUNK_BYTES)]
+    def _adopt(self, blocks: list[Content]) -> Term:
+        """Makes a xorb of chunks that did not arrive by Xet."""
         xorb = Xorb.over([block.pieces[0] if len(block.pieces) == 1 else bytes(block) for block in blocks])
         self.xorbs.setdefault(xorb.hash, xorb)
-        return Term(xorb.hash, len(content), 0, len(blocks))
+        return Term(xorb.hash, sum(map(len, blocks)), 0, len(blocks))
 
     def _content(self, terms: list[Term]) -> Content:
         return Content(chunk.data for term in terms for chunk in self.chunks_of(term))

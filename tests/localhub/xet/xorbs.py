@@ -11,9 +11,9 @@ import lz4.frame
 
 from localhub.content import Content, Disk, Piece
 from localhub.xet import hashes
+from localhub.xet.chunker import LARGEST_CHUNK_BYTES
 
 HEADER_BYTES = 8
-LARGEST_CHUNK_BYTES = 128 * 1024
 # Of unpacked bytes, as hf_xet counts them: with their headers, its xorbs can be a little larger.
 LARGEST_XORB_BYTES = 64 * 1024 * 1024
 MAX_CHUNKS = 8192
