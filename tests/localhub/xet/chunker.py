@@ -14,7 +14,8 @@ WINDOW_BYTES = 64
 BLOCK_BYTES = 16 * 1024
 READ_BYTES = 4 * 1024 * 1024
 
-GEAR_TABLE = np.frombuffer(bytes.fromhex("""
+GEAR_TABLE = np.frombuffer(
+    bytes.fromhex("""
     b088d3a9e840f559 5652c7f739ed20d6 45b28969898972ab 6b0a89d5b68ec777 368f573e8b7a31b7 1dc636dce936d94b
     207a4c4e5554d5b6 a474b34628239acb 3b06a83e1ca3b912 90e78d6c2f02baf7 e1c92df7150d9a8a 8e95053a1086d3ad
     5a2ef4f1b83a0722 a50fac949f807fae 0e7303eb80d8d681 99b07edc1570ad0f 689d2fb555fd3076 00005082119ea468
@@ -58,7 +59,9 @@ GEAR_TABLE = np.frombuffer(bytes.fromhex("""
     f9cab30913335afb 4a5e60c5f415eed2 00006967503672b4 9da51d121454bb87 84321e13b9bbc816 fb3d6fb6ab2fdd8d
     60305eed8e160a8d cbbf4b14e9946ce8 00004f63381b10c3 07d5b7816fcc4e10 e5a536726a6a8155 57afb23447a07fdd
     18f346f7abc9d394 636dc655d61ad33d cc8bab4939f7f3f6 63c7a906c1dd187b
-    """), ">u8").astype(np.uint64)
+    """),
+    ">u8",
+).astype(np.uint64)
 
 
 def chunk_bounds(content: Content) -> list[int]:

@@ -13,7 +13,7 @@ import io.github.sparkhf.types.DType
 import io.github.sparkhf.types.Features
 
 /** What only the Arrow schema that pyarrow adds to a footer can tell. */
-private object ArrowHints {
+object ArrowHints {
   private val MaxFields = 1000000
 
   /** The columns that are durations, which Parquet stores as bare integers, each with its unit. */
@@ -30,7 +30,7 @@ private object ArrowHints {
   def features(properties: Map[String, String]): Option[Features] = withSchema(properties)(ArrowSchema.featuresOf(_))
 
   /** Nothing if the schema is damaged, since the file can be read without it. */
-  private def withSchema[A](properties: Map[String, String])(use: flatbuf.Schema => A): Option[A] =
+  def withSchema[A](properties: Map[String, String])(use: flatbuf.Schema => A): Option[A] =
     properties.get("ARROW:schema").flatMap(text => Try(use(parse(Base64.getDecoder.decode(text)))).toOption)
 
   private def parse(bytes: Array[Byte]): flatbuf.Schema = {

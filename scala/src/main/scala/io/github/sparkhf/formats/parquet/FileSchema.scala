@@ -1,10 +1,5 @@
 package io.github.sparkhf.formats.parquet
 
-import java.io.IOException
-
-import scala.collection.mutable.ArrayBuffer
-
-import org.apache.parquet.format.ConvertedType
 import org.apache.parquet.format.FieldRepetitionType
 import org.apache.parquet.format.SchemaElement
 import org.apache.spark.sql.types._
@@ -94,36 +89,22 @@ final class FileSchema private (val root: SchemaNode.Struct, properties: Map[Str
 
 object FileSchema {
 
-  /** Levels are kept in bytes. */
-  private val MaxDepth = 120
-
-  private final case class Tree(element: SchemaElement, children: Vector[Tree]) {
-    def name: String = element.getName
-    def is(repetition: FieldRepetitionType): Boolean = element.getRepetition_type == repetition
-    def isLeaf: Boolean = children.isEmpty && element.isSetType
-    def isList: Boolean =
-      element.getConverted_type == ConvertedType.LIST || Option(element.getLogicalType).exists(_.isSetLIST)
-    def isMap: Boolean =
-      Seq(ConvertedType.MAP, ConvertedType.MAP_KEY_VALUE).contains(element.getConverted_type) ||
-        Option(element.getLogicalType).exists(_.isSetMAP)
-  }
-
   def apply(elements: Vector[SchemaElement], properties: Map[String, String]): FileSchema = {
     val durations = ArrowHints.durations(properties)
     val marks = new WriterMarks(properties)
     var columns = 0
 
-    def field(tree: Tree, parent: Levels): SchemaNode =
+    def field(tree: SchemaTree, parent: Levels): SchemaNode =
       if (tree.is(FieldRepetitionType.REPEATED))
         SchemaNode.Repeated(value(tree, parent.ofElements), isMap = false, parent)
       else value(tree, if (tree.is(FieldRepetitionType.OPTIONAL)) parent.copy(present = parent.present + 1) else parent)
 
-    def struct(tree: Tree, levels: Levels): SchemaNode.Struct = {
+    def struct(tree: SchemaTree, levels: Levels): SchemaNode.Struct = {
       val fields = tree.children.map(child => child.name -> field(child, levels))
       SchemaNode.Struct(fields.filter(_._2.leaves.nonEmpty), levels)
     }
 
-    def value(tree: Tree, levels: Levels): SchemaNode = tree.children match {
+    def value(tree: SchemaTree, levels: Levels): SchemaNode = tree.children match {
       case _ if tree.isLeaf =>
         columns += 1
         val durationUnit = if (marks.isDuration(tree.element)) Some(DType.Micros) else durations.get(columns - 1)
@@ -144,15 +125,6 @@ object FileSchema {
       case _ => struct(tree, levels)
     }
 
-    new FileSchema(struct(parse(elements.iterator, 0), Levels(0, 0, 0)), properties)
-  }
-
-  private def parse(elements: Iterator[SchemaElement], depth: Int): Tree = {
-    if (depth > MaxDepth) throw new IOException(s"its schema is nested deeper than the limit of $MaxDepth levels")
-    if (!elements.hasNext) throw new IOException("its schema ends early")
-    val element = elements.next()
-    val children = ArrayBuffer.empty[Tree]
-    while (children.size < element.getNum_children) children += parse(elements, depth + 1)
-    Tree(element, children.toVector)
+    new FileSchema(struct(SchemaTree.parse(elements), Levels(0, 0, 0)), properties)
   }
 }

@@ -35,17 +35,18 @@ final class RowGroup(val firstRow: Long, val rows: Long, val chunks: Vector[Colu
       case pages if pages.getPage_type != PageType.DICTIONARY_PAGE => (pages.getEncoding, pages.getCount.toLong)
     }
 
-  /** The part that holds this byte reads the row group. */
-  def midpoint: Long = if (chunks.isEmpty) 0L else (range(0).start + range(chunks.size - 1).end) / 2
+  def storedBytes: Long = chunks.map(_.getMeta_data.getTotal_compressed_size).sum
 }
 
 /**
  * The metadata of a Parquet file.
  *
+ * @param metadata
+ *   shared by all tasks of the JVM, so never to be changed
  * @param tail
  *   the last bytes of the file, which came with it and often hold the page index or all of a small file
  */
-final class Footer private (metadata: FileMetaData, val length: Int, val tail: Array[Byte]) {
+final class Footer private (val metadata: FileMetaData, val length: Int, val tail: Array[Byte]) {
   val properties: Map[String, String] = Option(metadata.getKey_value_metadata).toList
     .flatMap(Collections.fromJava(_))
     .collect { case entry if entry.isSetValue => entry.getKey -> entry.getValue }
@@ -68,29 +69,38 @@ final class Footer private (metadata: FileMetaData, val length: Int, val tail: A
 
   def uncompressedBytes: Long = rowGroups.flatMap(_.chunks).map(_.getMeta_data.getTotal_uncompressed_size).sum
 
-  def groupsIn(part: FilePart): Vector[RowGroup] = rowGroups.filter { group =>
-    val midpoint = math.max(0L, math.min(group.midpoint, part.file.size - 1))
-    part.start <= midpoint && midpoint < part.end
+  /**
+   * A row group belongs to the part that would hold its middle if the groups lay end to end. Where its chunks really
+   * lie would not keep the parts in row order, since those of an added column come after the last group.
+   */
+  def groupsIn(part: FilePart): Vector[RowGroup] = {
+    val bounds = rowGroups.scanLeft(Footer.Magic.length.toLong)(_ + _.storedBytes)
+    def isInPart(index: Int): Boolean = {
+      val middle = math.max(0L, math.min((bounds(index) + bounds(index + 1)) / 2, part.file.size - 1))
+      part.start <= middle && middle < part.end
+    }
+    rowGroups.indices.filter(isInPart).map(rowGroups).toVector
   }
+
+  /** Empty if the file does not say. */
+  def createdBy: String = Option(metadata.getCreated_by).getOrElse("")
 
   /** Whether `min_value` and `max_value` follow the order of their type. */
   val hasTypeOrder: Boolean = metadata.isSetColumn_orders
 
   /** Whether its writer is known never to go back to a dictionary that it has given up. */
   val hasDictionaryPagesFirst: Boolean =
-    Seq("parquet-cpp", "parquet-mr", "parquet-rs").exists(name =>
-      Option(metadata.getCreated_by).exists(_.startsWith(name))
-    )
+    Seq("parquet-cpp", "parquet-mr", "parquet-rs").exists(createdBy.startsWith)
 
   private lazy val dictionaries = ArrowHints.dictionaries(properties)
 
   /** @param isNested whether the column is a field of a struct */
   def trustIn(leaf: SchemaNode.Leaf, isNested: Boolean): Trust =
-    Trust.of(Option(metadata.getCreated_by).getOrElse(""), leaf.kind, isNested, dictionaries.forall(_(leaf.column)))
+    Trust.of(createdBy, leaf.kind, isNested, dictionaries.forall(_(leaf.column)))
 }
 
 object Footer {
-  private val Magic = "PAR1"
+  val Magic: String = "PAR1"
   private val MaxFooterBytes = 256 << 20
 
   /** How many times its bytes a footer takes in memory. */
@@ -122,15 +132,20 @@ object Footer {
       case _ =>
         throw new IOException("it does not end as a Parquet file does, so it is cut short or of another format")
     }
-    val length = ByteBuffer.wrap(last).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8)
+    val length = lengthIn(last)
     if (length <= 0 || length > file.size - 12) throw new IOException("its footer has an impossible length")
     if (length > MaxFooterBytes) throw new IOException(s"its footer is over the limit of ${MaxFooterBytes >> 20} MiB")
     val missing = length + 8 - guess
     val tail = if (missing <= 0) last else source.read(file, file.size - length - 8, missing, traffic) ++ last
-    new Footer(
-      Thrift.read(new FileMetaData, new ByteArrayInputStream(tail, tail.length - length - 8, length)),
-      length,
-      tail
-    )
+    new Footer(metadataIn(tail), length, tail)
   }
+
+  /** @param tail the last bytes of a file, with all of its footer */
+  def metadataIn(tail: Array[Byte]): FileMetaData = {
+    val length = lengthIn(tail)
+    Thrift.read(new FileMetaData, new ByteArrayInputStream(tail, tail.length - length - 8, length))
+  }
+
+  private def lengthIn(tail: Array[Byte]): Int =
+    ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt(tail.length - 8)
 }

@@ -1,17 +1,17 @@
 package io.github.sparkhf.formats.parquet
 
 import java.io.EOFException
+import java.io.InputStream
 import java.util.Arrays
 
 import scala.collection.mutable.ArrayBuffer
 
 import org.apache.parquet.format.ColumnMetaData
 
-import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.types.Values
 
 /** Reads one stored column a batch of rows at a time: the levels of its entries, and the values that are not null. */
-private final class LeafReader(val leaf: SchemaNode.Leaf) {
+final class LeafReader(val leaf: SchemaNode.Leaf) {
   val values = new Values
   var entries: Int = 0
   var repetitions: Array[Byte] = Array.emptyByteArray
@@ -37,7 +37,7 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
   private var row = 0L
 
   /** Call once, before the first chunk is opened. */
-  def start(budget: MemoryBudget): Unit = {
+  private[parquet] def start(budget: MemoryBudget): Unit = {
     this.budget = budget
     pageMemory = new budget.Buffer
     batchMemory = new budget.Buffer
@@ -45,7 +45,7 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
   }
 
   /** @param pageRows the first row of each page, if the stream holds only some of the chunk's pages */
-  def open(chunk: ColumnMetaData, stream: RangeStream, pageRows: Option[Seq[Long]]): Unit = {
+  def open(chunk: ColumnMetaData, stream: InputStream, pageRows: Option[Seq[Long]]): Unit = {
     pages.open(chunk, stream)
     firstRows = pageRows.map(_.iterator)
     position = 0
@@ -155,6 +155,14 @@ private final class LeafReader(val leaf: SchemaNode.Leaf) {
   }
 }
 
-private object LeafReader {
+object LeafReader {
   private val SmallBatchBytes = 64L << 20
+
+  /** A reader of one whole chunk, from a stream whose `available` is all that it has left. */
+  def of(leaf: SchemaNode.Leaf, chunk: ColumnMetaData, stream: InputStream): LeafReader = {
+    val reader = new LeafReader(leaf)
+    reader.start(new MemoryBudget(chunk.getTotal_compressed_size))
+    reader.open(chunk, stream, pageRows = None)
+    reader
+  }
 }

@@ -1,6 +1,7 @@
 package io.github.sparkhf.formats.parquet
 
 import java.io.IOException
+import java.io.InputStream
 import java.util.Arrays
 import java.util.zip.CRC32
 
@@ -10,7 +11,6 @@ import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.PageHeader
 import org.apache.parquet.format.PageType
 
-import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.prefetch.Slice
 import io.github.sparkhf.prefetch.Streams
 import io.github.sparkhf.types.Values
@@ -33,13 +33,14 @@ private final class Pages(
   var longestInDictionary: Int = 0
 
   private val dictionaryMemory, levelMemory = new budget.Buffer
-  private var stream: RangeStream = _
+  private var stream: InputStream = _
   private var chunk: ColumnMetaData = _
   private var entriesLeft = 0L
   private var dictionary: Option[Values] = None
   private var dictionaryBytes = Array.emptyByteArray
 
-  def open(chunk: ColumnMetaData, stream: RangeStream): Unit = {
+  /** @param stream its `available` must be all that it has left */
+  def open(chunk: ColumnMetaData, stream: InputStream): Unit = {
     this.chunk = chunk
     this.stream = stream
     entriesLeft = chunk.getNum_values
@@ -59,7 +60,7 @@ private final class Pages(
    */
   def advance(skips: Int => Boolean): Boolean = {
     var found = false
-    while (!found && entriesLeft > 0 && stream.remaining > 0) {
+    while (!found && entriesLeft > 0 && stream.available() > 0) {
       val header = Thrift.read(new PageHeader, stream)
       val entries = header.getType match {
         case PageType.DATA_PAGE => Some(header.getData_page_header.getNum_values)
@@ -80,7 +81,7 @@ private final class Pages(
   }
 
   private def decode(header: PageHeader): Unit = {
-    val body = stream.take(header.getCompressed_page_size)
+    val body = Streams.slice(stream, header.getCompressed_page_size.toLong)
     // Damage to a size must not exhaust the heap. Some writers state too small a total, hence the leeway.
     if (header.getUncompressed_page_size > math.max(chunk.getTotal_uncompressed_size, 16L << 20))
       throw new IOException("a page is larger than its column")

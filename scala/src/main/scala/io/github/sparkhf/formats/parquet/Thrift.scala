@@ -1,5 +1,6 @@
 package io.github.sparkhf.formats.parquet
 
+import java.io.ByteArrayOutputStream
 import java.io.IOException
 import java.io.InputStream
 
@@ -9,8 +10,8 @@ import shaded.parquet.org.apache.thrift.TException
 import shaded.parquet.org.apache.thrift.protocol._
 import shaded.parquet.org.apache.thrift.transport.TIOStreamTransport
 
-/** Reads Parquet's metadata. The library's own `Util` allocates any size that they claim, and nests without end. */
-private object Thrift {
+/** Parquet's metadata. In reading, the library's own `Util` allocates any size that they claim, and nests without end. */
+object Thrift {
   private val MaxDepth = 64
 
   /** Fills the structure from a stream whose `available` is all that it has left. */
@@ -20,6 +21,12 @@ private object Thrift {
       case failure: TException => throw new IOException(s"its metadata are damaged: ${failure.getMessage}", failure)
     }
     structure
+  }
+
+  def bytes(structure: TBase[_, _]): Array[Byte] = {
+    val out = new ByteArrayOutputStream
+    structure.write(new TCompactProtocol(new TIOStreamTransport(out)))
+    out.toByteArray
   }
 
   /** Each item of a string or a list takes at least a byte, so none has more items than there are bytes. */

@@ -16,7 +16,7 @@ import io.github.sparkhf.compat.LegacyCalendar
 import io.github.sparkhf.types.Conversion
 
 /** What Spark and fastparquet note in a footer about the meaning of their values. */
-private final class WriterMarks(properties: Map[String, String]) {
+final class WriterMarks(properties: Map[String, String]) {
   private lazy val pandasDurations: Set[String] = {
     val columns =
       properties.get("pandas").flatMap(text => Try(Json.parse(text)).toOption).toSeq.flatMap(_.path("columns").items)
@@ -27,12 +27,15 @@ private final class WriterMarks(properties: Map[String, String]) {
   def isDuration(element: SchemaElement): Boolean =
     element.getConverted_type == ConvertedType.TIME_MICROS && pandasDurations(element.getName)
 
+  /** Whether Spark wrote the dates or times of this physical type in its legacy calendar. */
+  def hasLegacyCalendar(stored: Type): Boolean = properties.get("org.apache.spark.version").exists { version =>
+    if (stored == Type.INT96) version < "3.1.0" || properties.contains("org.apache.spark.legacyINT96")
+    else version < "3.0.0" || properties.contains("org.apache.spark.legacyDateTime")
+  }
+
   /** The type with its dates and times as Spark reads them, if Spark wrote them in its legacy calendar. */
   def inGregorianCalendar(kind: LeafType): LeafType = {
-    val isLegacy = properties.get("org.apache.spark.version").exists { version =>
-      if (kind.stored == Type.INT96) version < "3.1.0" || properties.contains("org.apache.spark.legacyINT96")
-      else version < "3.0.0" || properties.contains("org.apache.spark.legacyDateTime")
-    }
+    val isLegacy = hasLegacyCalendar(kind.stored)
     kind.sparkType match {
       case DateType if isLegacy =>
         kind.copy(dtype = kind.dtype.inSpark, decode = kind.conversion.andThen(Conversion.numbers(LegacyCalendar.days)))

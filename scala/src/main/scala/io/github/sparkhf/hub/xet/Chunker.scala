@@ -25,6 +25,25 @@ private[xet] final class Chunker(consume: Seq[Chunk] => Unit) {
     }
   }
 
+  /**
+   * Writes a chunk of another stream, but not its last. If this stream too is cut where the chunk starts, it is cut
+   * where the chunk ends, so the chunk need not be hashed again.
+   */
+  def write(chunk: Chunk): Unit =
+    if (filled == 0) consume(Seq(chunk))
+    else {
+      // Only a further byte shows that a chunk ends here.
+      write(chunk.bytes, 0, 1)
+      val ended = cut(atEnd = false)
+      if (filled == 1) {
+        filled = 0
+        consume(ended :+ chunk)
+      } else {
+        if (ended.nonEmpty) consume(ended)
+        write(chunk.bytes, 1, chunk.bytes.length - 1)
+      }
+    }
+
   /** The chunks not yet handed on. */
   def finish(): Seq[Chunk] = {
     val rest = cut(atEnd = true)

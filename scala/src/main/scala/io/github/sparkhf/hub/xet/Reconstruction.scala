@@ -25,7 +25,7 @@ private[xet] object Reconstruction {
   final case class Term(span: Span, position: Long, size: Long, fetch: Fetch)
 
   /** Reads either version of the answer. The terms cover all of the `length` bytes that were asked for. */
-  def parse(json: JsonNode, length: Int): Vector[Term] = {
+  def parse(json: JsonNode, length: Long): Vector[Term] = {
     val fetches = (fetchesV1(json) ++ fetchesV2(json)).groupBy(_.span.xorb)
     var position = -json.path("offset_into_first_range").asLong
     if (position > 0) throw malformed

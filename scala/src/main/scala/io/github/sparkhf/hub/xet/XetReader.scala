@@ -33,11 +33,15 @@ final class XetReader(cas: CasAccess) extends Serializable {
         None
     }
 
+  /** All the terms of a file. */
+  private[xet] def termsOf(client: HubClient, file: XetFile): Vector[Term] =
+    reconstruct(client, Request("GET", "", s"look up '${file.path}' of '${cas.name}'"), file.hash, file.size)
+
   private[xet] def read(client: HubClient, file: XetFile, offset: Long, length: Int): Array[Byte] = {
     val action = s"read '${file.path}' of '${cas.name}'"
     def terms(): Vector[Term] = {
       val request = Request("GET", "", action).withHeader("Range", s"bytes=$offset-${offset + length - 1}")
-      reconstruct(client, request, file.hash, length)
+      reconstruct(client, request, file.hash, length.toLong)
     }
 
     val result = new Array[Byte](length)
@@ -55,7 +59,7 @@ final class XetReader(cas: CasAccess) extends Serializable {
     result
   }
 
-  private def reconstruct(client: HubClient, request: Request, hash: String, length: Int): Vector[Term] = {
+  private def reconstruct(client: HubClient, request: Request, hash: String, length: Long): Vector[Term] = {
     def ask(version: Int): Vector[Term] =
       cas.send(client, request.copy(url = s"/v$version/reconstructions/${Urls.segment(hash)}", patienceSeconds = 5)) {
         response =>

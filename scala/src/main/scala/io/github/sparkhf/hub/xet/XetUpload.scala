@@ -1,5 +1,6 @@
 package io.github.sparkhf.hub.xet
 
+import java.io.InputStream
 import java.security.MessageDigest
 import java.util.ArrayDeque
 import java.util.concurrent.CancellationException
@@ -8,12 +9,13 @@ import java.util.concurrent.atomic.AtomicLong
 import java.util.concurrent.atomic.AtomicReference
 
 import org.apache.commons.codec.binary.Hex
+import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.upload.StoredObject
-import io.github.sparkhf.hub.upload.Upload
 
 /**
  * Chunks, hashes and uploads one file while it is written.
@@ -23,12 +25,13 @@ import io.github.sparkhf.hub.upload.Upload
  * second, which frees itself, so uploads cannot block each other, not even several on one thread.
  */
 private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256: Boolean, replaced: Seq[XetFile])
-    extends Upload {
+    extends ReusingUpload {
   import XetUpload._
 
   private val writer = new CasWriter(cas, client)
   private val deduplication = new Deduplication(cas, client)
-  private val layout = new FileLayout(deduplication.find, send)
+  private val oldChunks = new OldChunks
+  private val layout = new FileLayout(chunk => oldChunks.find(chunk).orElse(deduplication.find(chunk)), send)
   private val chunker = new Chunker(chunks => { hold(chunks); release() })
   private val sha256 = if (withSha256) Some(MessageDigest.getInstance("SHA-256")) else None
   private val held = new ArrayDeque[Chunk]()
@@ -38,14 +41,29 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
   private var reservedBytes = 0
   private var size = 0L
   private var hasChunks = false
+  private var reuses = false
 
   override def write(byte: Int): Unit = write(Array(byte.toByte), 0, 1)
 
   override def write(bytes: Array[Byte], offset: Int, length: Int): Unit = {
-    throwIfFailed()
-    size += length
-    sha256.foreach(_.update(bytes, offset, length))
+    count(bytes, offset, length)
     chunker.write(bytes, offset, length)
+  }
+
+  override def reusing(file: XetFile, content: InputStream): Option[OldContent] =
+    try {
+      val terms = new XetReader(cas).termsOf(client.brief(LookUpSeconds), file)
+      reuses = true
+      Some(new StoredContent(file, terms, content, oldChunks, this))
+    } catch {
+      case failure: HuggingFaceException =>
+        log.info(s"${failure.getMessage} Uploading instead.")
+        None
+    }
+
+  def write(chunk: Chunk): Unit = {
+    count(chunk.bytes, 0, chunk.bytes.length)
+    chunker.write(chunk)
   }
 
   override def finish(): StoredObject =
@@ -58,6 +76,7 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
       val (file, listings) = layout.finish(digest.map(XetHash.parse))
       try Shard.all(file, listings).foreach(writer.putShard)
       catch {
+        case refusal: HubError if reuses && !refusal.isLimit => throw new ReuseFailed(refusal.getMessage)
         case refusal: HuggingFaceException if deduplication.hasAnswers =>
           // An answer may have named a xorb that is gone. A retry of the task then has to upload everything.
           cas.session.distrustsDeduplication = true
@@ -74,11 +93,18 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
     reserve(0)
   }
 
+  private def count(bytes: Array[Byte], offset: Int, length: Int): Unit = {
+    throwIfFailed()
+    size += length
+    sha256.foreach(_.update(bytes, offset, length))
+  }
+
   private def throwIfFailed(): Unit = if (failure.get != null) throw failure.get
 
   private def hold(chunks: Seq[Chunk]): Unit = {
     deduplication.collect()
-    if (size > SmallFileSize) {
+    // The old file itself tells more than a query would.
+    if (size > SmallFileSize && !reuses) {
       if (!hasChunks) {
         deduplication.ask(chunks.head.hash)
         deduplication.askAbout(replaced)
@@ -146,5 +172,8 @@ private[xet] object XetUpload {
   private val Budget = math.max(2L * FileLayout.XorbSize, math.min(Runtime.getRuntime.maxMemory / 12, 512L << 20)).toInt
   private val holding = new Semaphore(Budget)
   private val sending = new Semaphore(Budget, true)
+  private val LookUpSeconds = 20
+
+  private val log = LoggerFactory.getLogger(classOf[XetUpload])
   private val pool = new Background("xet-upload", 32)
 }

@@ -23,18 +23,20 @@ import io.github.sparkhf.types.ValuePlan._
  * The Arrow schema that pyarrow adds to a footer. Parquet stores a duration as a bare integer, so only this tells its
  * unit; without it `datasets` would take microseconds for the unit of the feature.
  */
-private object ArrowNote {
+private[write] object ArrowNote {
   val Key = "ARROW:schema"
 
   /** @param metadata the footer's, which pyarrow takes from here if the note exists */
-  def apply(columns: Seq[Field], metadata: JavaMap[String, String]): String = {
+  def apply(columns: Seq[Field], metadata: JavaMap[String, String]): String =
+    encode(new pojo.Schema(Collections.toJava(fields(columns)), metadata))
+
+  def encode(schema: pojo.Schema): String = {
     val out = new ByteArrayOutputStream
-    val schema = new pojo.Schema(Collections.toJava(fields(columns)), metadata)
     MessageSerializer.serialize(new WriteChannel(Channels.newChannel(out)), schema)
     Base64.getEncoder.encodeToString(out.toByteArray)
   }
 
-  private def fields(members: Seq[Field]): Seq[pojo.Field] = members.map(member => field(member.name, member.plan))
+  def fields(members: Seq[Field]): Seq[pojo.Field] = members.map(member => field(member.name, member.plan))
 
   private def field(name: String, plan: ValuePlan): pojo.Field = {
     def node(name: String, kind: ArrowType, children: Seq[pojo.Field]) =

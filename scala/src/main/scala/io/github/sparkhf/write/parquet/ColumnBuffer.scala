@@ -26,12 +26,16 @@ import io.github.sparkhf.options.ParquetOptions
 /**
  * One leaf column's share of the current row group, as compressed pages. It stands in for Parquet's column writer,
  * which cannot be told where a page ends; the encodings and statistics are Parquet's own.
+ *
+ * @param keep
+ *   may move an ended page out of memory
  */
-private final class ColumnBuffer(
+private[write] final class ColumnBuffer(
     column: ColumnDescriptor,
     options: ParquetOptions,
     dictionaryBytes: Int,
-    compressor: PageCompressor
+    compressor: PageCompressor,
+    keep: BytesInput => BytesInput = identity
 ) {
   import ColumnBuffer._
 
@@ -156,7 +160,7 @@ private final class ColumnBuffer(
     // Before compressing, so that a huge page is not in memory three times.
     Seq(repetitions, definitions, values).foreach(_.reset())
     val bytes = compressor.compress(plain)
-    pages += new Page(bytes, plain.size, pageValues, pageRows, pageStatistics(), encoding)
+    pages += new Page(keep(bytes), plain.size, pageValues, pageRows, pageStatistics(), encoding)
     compressedBytes += bytes.size
     statistics = newStatistics()
     pageValues = 0

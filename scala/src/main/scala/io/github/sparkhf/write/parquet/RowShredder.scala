@@ -10,7 +10,7 @@ import io.github.sparkhf.types.ValuePlan
 import io.github.sparkhf.types.ValuePlan._
 
 /** Hands a value of a row, list or struct to the columns that store it. */
-private trait ValueWriter {
+private[write] trait ValueWriter {
   def write(from: SpecializedGetters, ordinal: Int, repetition: Int): Unit
 }
 
