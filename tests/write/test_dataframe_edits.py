@@ -35,6 +35,7 @@ def test_a_filter_keeps_the_files_that_it_does_not_touch(spark, hub, source, buc
     assert [content in before for content in contents(hub, path)] == [False, True]
     assert column(read(spark, path)) == [id for id in range(40) if id not in (0, 7, 19)]
     if store == "repo":
+        assert data_files(hub, path) == list(page_files())[:2]
         assert card(hub, path)["dataset_info"]["splits"][0]["num_examples"] == len(ids(path)) == 37
 
 
@@ -69,6 +70,13 @@ def test_a_cell_can_be_run_again_but_not_over_the_rows_of_another(spark, source,
     stale = read(spark, source).filter("id != 9")
     save(read(spark, source).limit(1), source, "append")
     assert "HF_STALE_READ" in failure(lambda: save(stale, source, "overwrite"))
+
+
+def test_a_cell_run_again_brings_back_no_file_that_another_writer_removed(spark, hub, source):
+    frame = read(spark, source).filter("id != 5")
+    save(frame, source, "overwrite")
+    hub.put_files(source, {}, delete=data_files(hub, source)[-1:])
+    assert "HF_STALE_READ" in failure(lambda: save(frame, source, "overwrite"))
 
 
 def test_the_options_of_a_write_hold(spark, hub, source):

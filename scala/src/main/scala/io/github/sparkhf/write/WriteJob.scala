@@ -5,12 +5,16 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.WriteErrors
-import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
+import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.commit.Destination
 import io.github.sparkhf.write.commit.WriteReport
+import io.github.sparkhf.write.edit.Edit
+import io.github.sparkhf.write.edit.EditPlanner
+import io.github.sparkhf.write.edit.Replacement
 import io.github.sparkhf.write.plan._
 import io.github.sparkhf.write.task._
 
@@ -34,13 +38,18 @@ final class WriteJob private (
 
   private val partitionFolders = PartitionFolders(request.schema, partitionBy, encoding.features)
 
-  private[write] lazy val uploader: Uploader = Cancellable {
+  private lazy val uploader: Uploader = open(if (request.mode == WriteMode.Append) Nil else start.ownFiles)
+
+  /** For a write that copies or edits files, and so has no need to look up the content of those that it replaces. */
+  private[write] lazy val uploaderForReuse: Uploader = open(Nil)
+
+  private def open(replaced: Seq[DataFile]): Uploader = Cancellable {
     val samplePath = sample match {
       case Some(change) => change.files.head._1
       case None => start.usualPath
     }
     val cardCheck = Background.driver.submit(sample.foreach(destination.checkCard))
-    val opened = destination.open(samplePath, if (request.mode == WriteMode.Append) Nil else start.ownFiles)
+    val opened = destination.open(samplePath, replaced)
     checkPrivate()
     Background.await(cardCheck)
     opened
@@ -66,15 +75,54 @@ final class WriteJob private (
   def commit(written: Seq[WrittenFile], way: Option[String] = None): Unit =
     if (isSettled) WriteReport.skipped(target)
     else if (written.nonEmpty || mattersWithoutRows) {
-      val files = if (written.nonEmpty) written else Seq(Cancellable(placeholder()))
+      val files =
+        if (written.nonEmpty) written else Seq(Cancellable(Placeholder.upload(uploader, encoding, partitionBy)))
       guard.publishing {
         Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(changeFor(files))) match {
           case Some(address) =>
-            WriteReport.published(target + way.fold("")(how => s" ($how)"), files, address, destination.created)
+            report(files, way, address)
           case None => WriteReport.skipped(target)
         }
       }
     } else if (request.batch.isEmpty) WriteReport.withoutRows(target)
+
+  /**
+   * Publishes an overwrite that replaces only some of the split's files, and leaves the others at their paths.
+   *
+   * @param result
+   *   all files that the split is left with, for the report
+   */
+  private[write] def commitInPlace(
+      replacements: Seq[Replacement],
+      changesColumns: Boolean,
+      result: Seq[WrittenFile],
+      way: String
+  ): Unit = {
+    val time = System.currentTimeMillis()
+    lazy val placeholder = Placeholder.upload(uploaderForReuse, encoding, partitionBy)
+
+    def editFor(snapshot: Snapshot): Option[Change] = {
+      val state = stateAt(snapshot)
+      if (state.isSettled) None
+      else {
+        if (state.ownFiles != start.ownFiles) throw WriteErrors.changedSinceRead(target)
+        val features = featuresIn(state, replacements.flatMap(_.files))
+        val edit = Edit(replacements, features = if (changesColumns) Some(features) else None)
+        new EditPlanner(state, destination.rules, "Overwrite", () => placeholder, time)
+          .plan(edit)
+          .map(checked(state, _))
+      }
+    }
+    guard.publishing {
+      Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(editFor)) match {
+        case Some(address) => report(result, Some(way), address)
+        case None => WriteReport.unchanged("The overwrite", s"$target ($way)")
+      }
+    }
+  }
+
+  private def report(files: Seq[WrittenFile], way: Option[String], address: String): Unit =
+    WriteReport.published(target + way.fold("")(how => s" ($how)"), files, address, destination.created)
 
   /** The Hub is asked each time, since the owner may make the dataset public while the job runs. */
   private def checkPrivate(): Unit =
@@ -91,28 +139,30 @@ final class WriteJob private (
   }
 
   private def changeFor(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
-    val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
+    val state = stateAt(snapshot)
     val addsNothing = files.head.rows == 0 && onlyAddsRows(state)
     if (state.isSettled || addsNothing) None
     else {
-      val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
-      if (state.format != encoding.format || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
-        throw WriteErrors.schemaChanged(state.label)
-      val planner = new ChangePlanner(state, destination.rules, partitionBy)
-      val change = planner.plan(files, state.boundFeatures.getOrElse(written))
-      guard.checkChange(state, change)
-      checkPrivate()
-      Some(change)
+      val features = featuresIn(state, files)
+      Some(checked(state, new ChangePlanner(state, destination.rules, partitionBy).plan(files, features)))
     }
   }
 
-  /** A split without rows keeps its schema and its partitioning in a file without rows. */
-  private def placeholder(): WrittenFile = {
-    val upload = uploader.start(new Traffic)
-    try {
-      val encoded = encoding.open(upload).finish()
-      WrittenFile(upload.finish(), 0, encoded, Partitions.folders(partitionBy.map(_ -> None)))
-    } finally upload.close()
+  private def stateAt(snapshot: Snapshot): DatasetState =
+    if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
+
+  /** The features to publish the files with. Fails if another write has since bound the split to others. */
+  private def featuresIn(state: DatasetState, files: Seq[WrittenFile]): Features = {
+    val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
+    if (state.format != encoding.format || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
+      throw WriteErrors.schemaChanged(state.label)
+    state.boundFeatures.getOrElse(written)
+  }
+
+  private def checked(state: DatasetState, change: Change): Change = {
+    guard.checkChange(state, change)
+    checkPrivate()
+    change
   }
 }
 

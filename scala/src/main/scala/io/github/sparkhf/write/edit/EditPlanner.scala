@@ -43,7 +43,9 @@ private[write] final class EditPlanner(
     val replacements = edit.replacements.filterNot(one => edit.features.isEmpty && changesNothing(one))
     val isIdle = replacements.isEmpty && edit.appended.isEmpty && edit.features.isEmpty
     val change = changeFor(edit.copy(replacements = replacements))
-    if (isIdle && change.cards.isEmpty) None else Some(change)
+    // An overwrite with a write_id must not run again, whatever it found to change.
+    val needsReceipt = state.request.overwrites && change.receipt.nonEmpty
+    if (isIdle && change.cards.isEmpty && !needsReceipt) None else Some(change)
   }
 
   private def changeFor(edit: Edit): Change = {

@@ -58,7 +58,8 @@ private[edit] final class EditedCard(
       keepsPatterns
     )
 
-  private def statesCounts: Boolean = placed.nonEmpty &&
+  /** An overwrite gives a repo's card its counts, whichever way it takes. */
+  private def statesCounts: Boolean = state.request.overwrites && rules.isAtomic || placed.nonEmpty &&
     (state.card.legacyInfos.nonEmpty || edited.flatMap(state.card.infos.get).exists(_.has("splits")))
 
   /** A bucket does without a card where it can. */

@@ -11,12 +11,13 @@ private[write] final class OwnWrite(val target: String) {
   private var isConfirmed = false
 
   def planned(state: DatasetState, change: Change): Unit = synchronized {
-    // An edit also replaces files of other splits, and its own may be replaced again at the same paths.
-    fileCount = if (change.editLog.isEmpty) change.files.size else 0
+    val isEdit = change.editLog.nonEmpty || change.files.isEmpty
+    // A statement's edit also replaces files of other splits, and its own may be replaced again at the same paths.
+    fileCount = if (isEdit && state.request.keepsRows) 0 else change.files.size
     for ((path, content) <- change.files)
       addedHashes(KnownFile.addressOf(state.snapshot, path)) = content.sha256.toSet ++ content.xetHash
     val replaced = change.deletes.toSet ++ change.files.map(_._1)
-    val leaving = if (state.request.keepsRows) Nil else state.ownFiles.diff(state.outsideDataDir)
+    val leaving = if (state.request.keepsRows || isEdit) Nil else state.ownFiles.diff(state.outsideDataDir)
     for (file <- leaving ++ state.allFiles.filter(file => replaced(file.path)))
       removed += KnownFile.of(state.snapshot, file)
   }

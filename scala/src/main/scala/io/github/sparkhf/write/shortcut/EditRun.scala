@@ -11,6 +11,7 @@ import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.write.PreparedWrite
+import io.github.sparkhf.write.edit.Replacement
 import io.github.sparkhf.write.rewrite.Rewriter
 import io.github.sparkhf.write.task.WrittenFile
 
@@ -45,26 +46,34 @@ object EditRun {
   private val BytesPerTask = 512L << 20
 
   /**
-   * Publishes nothing.
+   * Gives a replacement for each file that changed, in their order, for `EditJob.commit`.
    *
    * @param description
    *   shows in the job's plan
-   * @return
-   *   the files that changed, in their order, each with what takes its place: nothing, if it has no rows left
    */
+  def replacements(
+      spark: SparkSession,
+      rewriter: Rewriter,
+      files: Seq[DataFile],
+      edits: RowEdits,
+      description: String
+  ): Seq[Replacement] = replacementsOf(files, outcomes(spark, rewriter, files, edits, description))
+
   def rewrite(
       spark: SparkSession,
       rewriter: Rewriter,
       files: Seq[DataFile],
       edits: RowEdits,
       description: String
-  ): Seq[(DataFile, Seq[WrittenFile])] = {
-    val outcomeOf = outcomes(spark, rewriter, files, edits, description)
-    files.distinct.map(file => file -> outcomeOf.get(file)).collect {
-      case (file, Some(FileOutcome.Replaced(written))) =>
-        file -> written
+  ): Seq[(DataFile, Seq[WrittenFile])] =
+    replacements(spark, rewriter, files, edits, description).map(one => one.old.head -> one.files)
+
+  private[shortcut] def replacementsOf(files: Seq[DataFile], outcomes: Map[DataFile, FileOutcome]): Seq[Replacement] =
+    files.distinct.flatMap { file =>
+      outcomes.get(file).collect { case FileOutcome.Replaced(written, oldRows, deletedRows) =>
+        Replacement(Seq(file), written, oldRows, deletedRows)
+      }
     }
-  }
 
   /** With `Surviving` or `NoRows`, every file has an outcome. */
   private[shortcut] def outcomes(

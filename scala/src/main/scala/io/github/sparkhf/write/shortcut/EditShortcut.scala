@@ -6,11 +6,17 @@ import org.apache.spark.sql.functions.lit
 
 import io.github.sparkhf.compat.RowwiseQuery
 import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.read.scan._
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.write.WriteJob
+import io.github.sparkhf.write.edit.EditPlanner
 import io.github.sparkhf.write.plan.ReadHistory
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.rewrite.Rewriter
+import io.github.sparkhf.write.task.WrittenFile
 
 /** Reads only the columns that the query's expressions need, and splices their results into the source's files. */
 private final class EditShortcut(
@@ -26,15 +32,19 @@ private final class EditShortcut(
   override def way: String = if (isOverItself) "files edited in place" else "files copied and edited"
 
   override def run(): Unit = {
-    val rewriter = Rewriter(dataset, columns.plan, job.encoding, job.uploader)
+    val rewriter = Rewriter(dataset, columns.plan, job.encoding, job.uploaderForReuse)
     val outcomes = EditRun.outcomes(spark, rewriter, files, edits, s"HuggingFaceEdit(${job.target}; $way)")
-    val all = files.flatMap { file =>
+    val result: Seq[Either[KeptFile, WrittenFile]] = files.flatMap { file =>
       outcomes(file) match {
-        case FileOutcome.Replaced(written) => written.map(Right(_))
+        case replaced: FileOutcome.Replaced => replaced.files.map(Right(_))
         case FileOutcome.Kept(rows, memoryBytes) => Seq(Left(KeptFile(file, rows, memoryBytes, needsCard = true)))
       }
     }
-    CopyShortcut.publish(spark, job, dataset.snapshot, all, way)
+    val losesFeature = result.exists(_.exists(_.encoded.misfits.nonEmpty))
+    if (mayKeepPaths && (columns.changesColumns || keepsFeatures && !losesFeature)) {
+      val reported = result.map(_.left.map(kept => kept.storedAs(StoredObject(kept.file.size, None, None))).merge)
+      job.commitInPlace(EditRun.replacementsOf(files, outcomes), columns.changesColumns, reported, way)
+    } else CopyShortcut.publish(spark, job, dataset.snapshot, result, way)
   }
 
   private def edits: RowEdits =
@@ -53,6 +63,20 @@ private final class EditShortcut(
     val evenShare = files.map(_.size).sum / spark.sparkContext.defaultParallelism
     !query.callsUserCode || files.map(_.size).max <= EditShortcut.MaxUnevenness * evenShare
   }
+
+  /**
+   * Whether replacing just the changed files leaves the dataset as the overwrite would. If not, all files are named
+   * anew, as in any overwrite.
+   */
+  private def mayKeepPaths: Boolean = {
+    val state = job.start
+    val readsPresentFiles = isOverItself && dataset.snapshot.name == state.snapshot.name && state.ownFiles == files
+    def isShared(file: DataFile) = state.others.exists(_.holds(file.path))
+    readsPresentFiles && job.request.options.dataDir.isEmpty && EditPlanner.obstacle(state).isEmpty &&
+    !files.exists(file => isShared(file) || Partitions.sealedFolders(file).nonEmpty)
+  }
+
+  private def keepsFeatures: Boolean = job.encoding.features == FeatureTypes.featuresOf(dataset.schema)
 }
 
 private object EditShortcut {

@@ -19,7 +19,9 @@ import io.github.sparkhf.formats.parquet.Footer
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.EditLog
 import io.github.sparkhf.store.FileSource
+import io.github.sparkhf.store.RowSpan
 import io.github.sparkhf.write.rewrite.FileEdit
 import io.github.sparkhf.write.rewrite.Rewriter
 import io.github.sparkhf.write.rewrite.Rewritten
@@ -57,8 +59,7 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
   private var writtenFiles = 0L
 
   private var path: UTF8String = _
-  private var edit: FileEdit = _
-  private var nextRow = 0L
+  private var current: NotedEdit = _
 
   Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
 
@@ -66,15 +67,16 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
     if (row.getUTF8String(Path) != path) {
       endFile()
       path = row.getUTF8String(Path).copy()
-      edit = job.rewriter.open(job.files(path.toString), traffic)
-      nextRow = 0
+      val file = job.files(path.toString)
+      current = new NotedEdit(file, job.rewriter.open(file, traffic))
     }
     if (hasRows) {
       val index = row.getLong(Index)
-      require(index >= nextRow, "An edit has a row twice, or out of order")
-      if (job.survivorsOf.nonEmpty) deleteRows(edit, nextRow, index)
-      if (row.getBoolean(IsDeleted)) edit.delete(index) else if (hasValues) edit.update(index, valuesOf(row))
-      nextRow = index + 1
+      require(index >= current.nextRow, "An edit has a row twice, or out of order")
+      if (job.survivorsOf.nonEmpty) current.delete(current.nextRow, index)
+      if (row.getBoolean(IsDeleted)) current.delete(index, index + 1)
+      else if (hasValues) current.edit.update(index, valuesOf(row))
+      current.nextRow = index + 1
     }
   }
 
@@ -91,31 +93,31 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
 
   override def close(): Unit = {
     traffic.cancel()
-    Option(edit).foreach(_.close())
-    edit = null
+    Option(current).foreach(_.edit.close())
+    current = null
   }
 
-  private def endFile(): Unit = if (edit != null) {
-    val (file, ended, firstUnseen) = (job.files(path.toString), edit, nextRow)
+  private def endFile(): Unit = if (current != null) {
+    val ended = current
     val outcome = finishers.submit {
-      try finish(file, ended, firstUnseen)
-      finally ended.close()
+      try finish(ended)
+      finally ended.edit.close()
     }
-    edit = null
-    finishing.enqueue(Finishing(file, outcome))
+    current = null
+    finishing.enqueue(Finishing(ended.file, outcome))
     while (
       finishing.size > MaxFinishingFiles || finishing.size > 1 && finishing.map(_.file.size).sum > MaxFinishingBytes
     )
       awaitOldest()
   }
 
-  private def finish(file: DataFile, ended: FileEdit, firstUnseen: Long): FileOutcome = {
-    val footer = job.survivorsOf.map(Footer.read(_, file, TailBytes, traffic))
-    for (known <- footer) deleteRows(ended, firstUnseen, known.rows)
-    ended.finish() match {
+  private def finish(ended: NotedEdit): FileOutcome = {
+    val footer = job.survivorsOf.map(Footer.read(_, ended.file, TailBytes, traffic))
+    for (known <- footer) ended.delete(ended.nextRow, known.rows)
+    ended.edit.finish() match {
       case Rewritten.Unchanged => FileOutcome.Kept(footer.fold(0L)(_.rows), footer.fold(0L)(_.uncompressedBytes))
-      case _: Rewritten.Emptied => FileOutcome.Replaced(Nil)
-      case replaced: Rewritten.Replaced => FileOutcome.Replaced(Seq(replaced.file))
+      case Rewritten.Emptied(rowsBefore) => FileOutcome.Replaced(Nil, Seq(rowsBefore))
+      case Rewritten.Replaced(file, rowsBefore) => FileOutcome.Replaced(Seq(file), Seq(rowsBefore), ended.deletedRows)
     }
   }
 
@@ -124,7 +126,7 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
     val outcome = Background.await(oldest.outcome)
     outcomes += oldest.file.path -> outcome
     outcome match {
-      case FileOutcome.Replaced(files) => writtenFiles += files.size
+      case replaced: FileOutcome.Replaced => writtenFiles += replaced.files.size
       case _: FileOutcome.Kept =>
     }
   }
@@ -145,12 +147,24 @@ private object EditWriter {
   private val finishers = new Background("edit", 64)
 
   private final case class Finishing(file: DataFile, outcome: CompletableFuture[FileOutcome])
+}
 
-  private def deleteRows(edit: FileEdit, from: Long, until: Long): Unit = {
+/** The edit of one file, which also notes the deleted rows for streams, as long as the log of edits would keep them. */
+private final class NotedEdit(val file: DataFile, val edit: FileEdit) {
+  private val spans = mutable.ArrayBuffer.empty[RowSpan]
+
+  /** The first row that no row edit has reached. */
+  var nextRow: Long = 0
+
+  def delete(from: Long, until: Long): Unit = if (from < until) {
     var row = from
     while (row < until) {
       edit.delete(row)
       row += 1
     }
+    if (spans.nonEmpty && spans.last.end == from) spans(spans.size - 1) = RowSpan(spans.last.start, until)
+    else if (spans.size <= EditLog.MaxDeletedSpans) spans += RowSpan(from, until)
   }
+
+  def deletedRows: Seq[RowSpan] = if (spans.size > EditLog.MaxDeletedSpans) Nil else spans.toVector
 }

@@ -35,7 +35,7 @@ private object CopyShortcut {
       way: String
   ): Unit = {
     val copied = files.collect { case Left(kept) if kept.rows > 0 => kept.file }
-    FileCopy.publish(spark, source, copied, job.request.options, job.uploader) { contents =>
+    FileCopy.publish(spark, source, copied, job.request.options, job.uploaderForReuse) { contents =>
       val contentOf = copied.zip(contents).toMap
       val written = files.flatMap {
         case Left(kept) => contentOf.get(kept.file).map(kept.storedAs)
