@@ -38,11 +38,15 @@ CHANGED_BY_VENDORS = re.compile(
     r"|InMemoryFileIndex|PartitioningAwareFileIndex|SQLConf)(\$.*)?"
 )
 
+# It implements interfaces that came with Spark 3.4.
+NEVER_LOADED = ("io/github/sparkhf/compat/DeltaOperation",) if pyspark.__version__.startswith("3.3.") else ()
+
 
 @pytest.fixture(scope="module")
 def our_classes():
     with zipfile.ZipFile(jar_for(pyspark.__version__)) as jar:
-        return [ClassFile(jar.read(name)) for name in jar.namelist() if name.endswith(".class")]
+        names = [name for name in jar.namelist() if name.endswith(".class") and not name.startswith(NEVER_LOADED)]
+        return [ClassFile(jar.read(name)) for name in names]
 
 
 @pytest.fixture(scope="module")

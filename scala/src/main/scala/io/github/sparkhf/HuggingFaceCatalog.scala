@@ -65,8 +65,9 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   }
 
   override def loadTable(table: Identifier, privileges: JavaSet[TableWritePrivilege]): Table = {
-    val open = existing(table).getOrElse(throw CatalogAbsence.noSuchTable(table))
-    new SplitTable(label(table), open, options, isTarget = true)
+    // By name, since older Spark versions lack the class.
+    val names = privileges.toArray.map(_.toString)
+    forWriting(table, inserts = names.contains("INSERT") && !names.contains("UPDATE"))
   }
 
   override def createTable(table: Identifier, schema: StructType, by: Array[Transform], clauses: Properties): Table = {
@@ -100,8 +101,11 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   ): StagedTable =
     stage(table, schema, by, clauses, replaces = true)
 
-  override def alterTable(table: Identifier, changes: TableChange*): Table =
-    refuse("alter", label(table), "Rewrite it with CREATE OR REPLACE TABLE ... AS SELECT")
+  override def alterTable(table: Identifier, changes: TableChange*): Table = {
+    ColumnEdit.run(() => forWriting(table, inserts = false), changes)
+    // Spark allows this where loading the new state costs requests, and loads it itself if it needs it.
+    null
+  }
 
   override def dropTable(table: Identifier): Boolean = tableExists(table) &&
     refuse("drop", label(table), "Empty it with TRUNCATE TABLE, or delete the dataset on the Hub")
@@ -129,6 +133,11 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
 
   private def read(table: Identifier, open: OpenDataset): Table =
     new SplitTable(label(table), open, options, isTarget = false)
+
+  private def forWriting(table: Identifier, inserts: Boolean): SplitTable = {
+    val open = existing(table).getOrElse(throw CatalogAbsence.noSuchTable(table))
+    Cancellable(new SplitTable(label(table), open, options, isTarget = inserts))
+  }
 
   private def existing(table: Identifier): Option[OpenDataset] = {
     val found = datasets.ifPresent {

@@ -23,6 +23,7 @@ import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.RepoSnapshot
+import io.github.sparkhf.store.Snapshot
 
 /** A dataset at one moment, seen from a table's name. It is read no further than a statement needs. */
 private[sparkhf] final class OpenDataset(
@@ -38,6 +39,9 @@ private[sparkhf] final class OpenDataset(
   lazy val config: ResolvedConfig = ofNamedConfig(layout.resolve(source.selection))
 
   def hasSplit: Boolean = config.files(source.split).nonEmpty
+
+  /** The same table in another state of the dataset. */
+  def at(snapshot: Snapshot): OpenDataset = new OpenDataset(name, source.copy(snapshot = snapshot), options, isHistoric)
 
   /** The usual way out is an option, which a table does not take. */
   private def ofNamedConfig[A](read: => A): A =

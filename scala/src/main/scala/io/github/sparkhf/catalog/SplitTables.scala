@@ -4,6 +4,7 @@ import java.util.EnumSet
 import java.util.{Map => JavaMap}
 import java.util.{Set => JavaSet}
 
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog.TableCapability._
 import org.apache.spark.sql.connector.catalog._
 import org.apache.spark.sql.connector.expressions.Expressions
@@ -14,19 +15,29 @@ import org.apache.spark.sql.connector.write.WriteBuilder
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
+import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.common.Collections
+import io.github.sparkhf.compat.EditableTable
+import io.github.sparkhf.compat.OptimizerRules
+import io.github.sparkhf.compat.RowStatement
+import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CatalogErrors
+import io.github.sparkhf.errors.StatementErrors
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.DatasetUnion
+import io.github.sparkhf.read.scan.LoadedDataset
+import io.github.sparkhf.read.scan.Provenance
+import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.write.edit.EditJob
 import io.github.sparkhf.write.plan.WriteMode
 
 /**
  * A split that exists, at one commit.
  *
  * @param isTarget
- *   whether a statement is about to write to it, which needs no look into its files if the card has its features
+ *   whether a statement is about to insert into it, which needs no look into its files if the card has its features
  */
 private[sparkhf] final class SplitTable(
     override val name: String,
@@ -35,7 +46,9 @@ private[sparkhf] final class SplitTable(
     isTarget: Boolean
 ) extends DatasetTable
     with SupportsWrite
-    with TruncatableTable {
+    with EditableTable {
+
+  OptimizerRules.install(SparkSession.active)
 
   override lazy val dataset: DatasetUnion = DatasetUnion.of(open.loaded)
 
@@ -80,8 +93,24 @@ private[sparkhf] final class SplitTable(
   override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = target.builder(info, WriteMode.Append)
 
   override def truncateTable(): Boolean = {
-    target.publishEmpty(schema, WriteMode.Overwrite)
+    if (!open.config.files(open.source.split).forall(FileNames.isPlaceholder))
+      target.publishEmpty(schema, WriteMode.Overwrite)
     true
+  }
+
+  override def rowIdColumn: String = Provenance.nameBeside(schema)
+
+  override def edit(statement: RowStatement): Unit = RowEdit.run(this, statement)
+
+  private[catalog] def loaded: LoadedDataset = open.loaded
+
+  private[catalog] def at(snapshot: Snapshot): SplitTable =
+    new SplitTable(name, open.at(snapshot), options, isTarget = false)
+
+  private[catalog] def editJob(operation: String): EditJob = {
+    if (open.isHistoric) throw StatementErrors.olderState(name)
+    if (schema.catalogString != Cancellable(loaded).schema.catalogString) throw StatementErrors.cardDisagrees(name)
+    target.editJob(loaded, operation)
   }
 
   /** Lets Spark find the table in its cache for as long as the commit is the latest. */

@@ -12,9 +12,11 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.errors.CatalogErrors
 import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.HuggingFaceWriteBuilder
 import io.github.sparkhf.write.WriteJob
+import io.github.sparkhf.write.edit.EditJob
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
@@ -40,6 +42,9 @@ private[sparkhf] final case class SplitTarget(
 
   def publishEmpty(schema: StructType, mode: WriteMode): Unit =
     WriteJob.plan(WriteRequest(WriteOptions(options(Map.empty)), schema, mode), RowOrigin(None, snapshot)).commit(Nil)
+
+  def editJob(read: LoadedDataset, operation: String): EditJob =
+    EditJob.plan(WriteOptions(options(Map.empty)), read, operation)
 
   /** `defaults` may hold a token. */
   override def toString: String = name.toString

@@ -12,7 +12,10 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.SQLExecution
+
+import io.github.sparkhf.errors.HuggingFaceException
 
 object Sessions {
 
@@ -24,6 +27,19 @@ object Sessions {
     val datasets = spark.emptyDataFrame.getClass
     val ofRows = datasets.getMethods.find(method => method.getName == "ofRows" && method.getParameterCount == 2).get
     ofRows.invoke(null, spark, plan).asInstanceOf[DataFrame]
+  }
+
+  /** The analyzed plan of the statement that this thread is running. */
+  private[compat] def runningStatement(spark: SparkSession): Option[LogicalPlan] = for {
+    id <- Option(spark.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
+    execution <- Option(SQLExecution.getQueryExecution(id.toLong))
+  } yield execution.analyzed
+
+  /** For several jobs that must see the same rows. If an executor loses some, a job fails rather than make them anew. */
+  def computedOnce[A](data: DataFrame)(work: DataFrame => A): A = {
+    val kept = HuggingFaceException.unwrapping(data.localCheckpoint())
+    try work(kept)
+    finally kept.queryExecution.analyzed.collect { case leaf: LogicalRDD => leaf.rdd }.foreach(_.unpersist())
   }
 
   /** Jobs that the work starts see the session's SQL settings, as those of an action do. */

@@ -7,7 +7,6 @@ import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.connector.catalog.Table
 import org.apache.spark.sql.execution.ExternalRDD
 import org.apache.spark.sql.execution.LogicalRDD
-import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.execution.command.ExplainCommand
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
@@ -47,11 +46,7 @@ object WriteQuery {
   /** The query of the statement that this thread is running. Spark does not show it to a table's write builder. */
   def running(): Option[WriteQuery] = {
     val session = SparkSession.active
-    for {
-      id <- Option(session.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
-      execution <- Option(SQLExecution.getQueryExecution(id.toLong))
-      query <- queryOf(session, execution.analyzed)
-    } yield new WriteQuery(session, query)
+    Sessions.runningStatement(session).flatMap(queryOf(session, _)).map(new WriteQuery(session, _))
   }
 
   private def queryOf(session: SparkSession, statement: LogicalPlan): Option[LogicalPlan] = statement match {

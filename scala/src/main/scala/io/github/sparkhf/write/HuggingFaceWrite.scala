@@ -10,22 +10,32 @@ import org.apache.spark.sql.connector.write._
 
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.write.task.HuggingFaceWriterFactory
+import io.github.sparkhf.write.task.WrittenFile
 
-/**
- * A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate.
- *
- * @param way
- *   says why the files that the query reads are not reused, if it reads any
- */
-private final class HuggingFaceWrite(job: WriteJob, way: Option[String]) extends RequiresDistributionAndOrdering {
+/** A job as Spark runs it. Files have no path before the commit, so there is nothing to abort or to coordinate. */
+private final class HuggingFaceWrite(
+    subject: String,
+    partitionBy: Seq[String],
+    taskWriters: () => HuggingFaceWriterFactory,
+    onWritten: Seq[WrittenFile] => Unit
+) extends RequiresDistributionAndOrdering {
 
-  override def description: String = s"HuggingFaceWrite(${job.target}; ${way.getOrElse("files written anew")})"
+  /** @param way says why the files that the query reads are not reused, if it reads any */
+  def this(job: WriteJob, way: Option[String]) =
+    this(
+      s"${job.target}; ${way.getOrElse("files written anew")}",
+      job.partitionBy,
+      () => job.taskWriters,
+      job.commit(_, way)
+    )
+
+  override def description: String = s"HuggingFaceWrite($subject)"
 
   override def toString: String = description
 
   override def requiredDistribution: Distribution = Distributions.unspecified()
 
-  override def requiredOrdering: Array[SortOrder] = job.partitionBy.toArray.map { name =>
+  override def requiredOrdering: Array[SortOrder] = partitionBy.toArray.map { name =>
     Expressions.sort(Expressions.column(s"`${name.replace("`", "``")}`"), SortDirection.ASCENDING)
   }
 
@@ -33,14 +43,14 @@ private final class HuggingFaceWrite(job: WriteJob, way: Option[String]) extends
 
   override def toBatch: BatchWrite = new BatchWrite {
     // Finds a missing permission now: adaptive execution runs the query's shuffles before it asks for the writers.
-    private val writers = job.taskWriters
+    private val writers = taskWriters()
 
     override def createBatchWriterFactory(info: PhysicalWriteInfo): DataWriterFactory = writers
 
     override def useCommitCoordinator: Boolean = false
 
     override def commit(messages: Array[WriterCommitMessage]): Unit =
-      job.commit(HuggingFaceWriterFactory.files(messages), way)
+      onWritten(HuggingFaceWriterFactory.files(messages))
 
     override def abort(messages: Array[WriterCommitMessage]): Unit = ()
   }

@@ -1,6 +1,9 @@
 package io.github.sparkhf.write.edit
 
+import org.apache.spark.sql.types.StructType
+
 import io.github.sparkhf.auth.Cancellable
+import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.EditErrors
@@ -54,11 +57,16 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   lazy val encoding: DatasetEncoding = Cancellable(new SchemaPlan(request, origin).bound(start))
 
   /** For rows with new features. Fails if the config cannot change its features alone. */
-  def encodingFor(newFeatures: Features): DatasetEncoding = {
+  def encodingFor(newFeatures: Features): DatasetEncoding = encodingFor(newFeatures, FeatureTypes.schemaOf(newFeatures))
+
+  def encodingFor(newFeatures: Features, schema: StructType): DatasetEncoding = {
     Cancellable(EditPlanner.checkSchemaIsOwn(start))
-    val schema = FeatureTypes.schemaOf(newFeatures)
     ParquetEncoding(schema, newFeatures, newFeatures.names.toSet, Set.empty, request.options.parquet)
   }
+
+  /** Fails if the query's values would come to mean something else here, as the numbers of other labels would. */
+  def checkValuesOf(query: WriteQuery): Unit =
+    Cancellable(new SchemaPlan(request, RowOrigin(Some(query), Some(read.snapshot))).bound(start))
 
   /** Fails if the token may not write. */
   lazy val uploader: Uploader = Cancellable {
@@ -98,7 +106,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
     val guard = new OverwriteGuard(start, origin)
     val opened = uploader
     val time = System.currentTimeMillis()
-    lazy val placeholder = Placeholder.upload(opened, edit.features.map(encodingFor).getOrElse(encoding), Nil)
+    lazy val placeholder = Placeholder.upload(opened, edit.features.map(encodingFor(_)).getOrElse(encoding), Nil)
     val seen = filesRead.map(file => file.path -> file.version).toSet
 
     def changeFor(snapshot: Snapshot): Option[Change] = {

@@ -1,0 +1,51 @@
+package io.github.sparkhf.errors
+
+/** Changes to a table's rows or columns that the catalog refuses. */
+object StatementErrors {
+  private val Rewrite =
+    "Write the rows anew with CREATE OR REPLACE TABLE ... AS SELECT, or, for several splits, with " +
+      "the write option split_column."
+
+  def olderState(table: String): UsageException =
+    unsupported(s"Cannot change an older state of $table. Name the table without VERSION AS OF or TIMESTAMP AS OF.")
+
+  def notOnItsOwn(statement: String, table: String): UsageException =
+    unsupported(s"Cannot run $statement on $table as a part of another plan. Run it as a statement of its own.")
+
+  def cardDisagrees(table: String): UsageException = unsupported(
+    s"Cannot change $table in place: its files hold other columns or types than its card lists. $Rewrite"
+  )
+
+  def otherChange(table: String, change: String): UsageException = unsupported(
+    s"Cannot alter $table with $change: a dataset has no place for that. ALTER TABLE adds, renames, drops, moves and " +
+      "widens columns."
+  )
+
+  def notNull(column: String): UsageException =
+    unsupported(s"Column '$column' cannot be NOT NULL, since every column of a dataset may hold nulls. Leave that out.")
+
+  def notWider(column: String, from: String, to: String): UsageException = unsupported(
+    s"Cannot change column '$column' from $from to $to: only a type that holds every value as it is, such as bigint " +
+      "for int, can take another's place. Add a column, fill it with UPDATE, and drop the old one."
+  )
+
+  def fixedByFeature(column: String, feature: String): UsageException = unsupported(
+    s"Cannot change the type or the fields of column '$column', since its feature $feature sets them. Add a column, " +
+      "fill it with UPDATE, and drop the old one."
+  )
+
+  def partitionColumn(column: String): UsageException =
+    unsupported(s"Cannot drop column '$column' or change its type, since the files are partitioned by it. $Rewrite")
+
+  def nothingLeft(owner: String): UsageException = unsupported(
+    s"The change would drop every column of $owner, and all of its values with them. Keep one, or drop the whole."
+  )
+
+  def noSuchField(column: String, existing: Seq[String]): UsageException =
+    WriteErrors.noSuchColumn("ALTER TABLE", column, existing)
+
+  def nameTaken(column: String): UsageException =
+    unsupported(s"There is a column '$column' already. Choose another name.")
+
+  private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)
+}
