@@ -21,7 +21,7 @@ PUBLIC_SPARK = re.compile(
     r"""org/apache/spark/(
         sql/(connector|sources|streaming|types|vectorized)/.*
       | sql/(Column|Dataset|DataFrameReader|DataFrameWriter|Encoders?|functions|Row|RuntimeConfig|SaveMode)
-      | sql/(SparkSession|SQLContext|util/CaseInsensitiveStringMap)
+      | sql/(RelationalGroupedDataset|SparkSession|SQLContext|util/CaseInsensitiveStringMap)
       | sql/catalyst/(InternalRow|expressions/GenericInternalRow|expressions/SpecializedGetters)
       | sql/execution/streaming/Sink
       | sql/catalyst/util/(ArrayData|MapData|GenericArrayData|ArrayBasedMapData)

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from support.official import load, load_rows, push
 from support.parquet import parquet_bytes
 from support.reading import column, failure, read
-from support.ways import ANEW, COPIED, contents, page_files, pages, way
+from support.ways import ANEW, COPIED, IN_PLACE, contents, page_files, pages, way
 from support.writing import card, ids, save, table_name
 
 LABELS = {"name": "label", "dtype": {"class_label": {"names": ["no", "yes"]}}}
@@ -176,11 +176,23 @@ def test_an_append_stores_the_types_of_the_target(spark, hub, source, repo_id, c
     assert ids(repo_id) == [100, *range(60)]
 
 
+@pytest.mark.core
 def test_explain_names_the_way_and_changes_nothing(spark, hub, source, repo_id):
+    table, new_table, before = table_name(spark, source), table_name(spark, repo_id), hub.head(source)
+    ways = {
+        f"INSERT OVERWRITE {table} SELECT * FROM {table} WHERE id > 0": IN_PLACE,
+        f"REPLACE TABLE {table} AS SELECT *, id + 1 AS next FROM {table}": IN_PLACE,
+        f"CREATE TABLE {new_table} AS SELECT * FROM {table}": COPIED,
+        f"CREATE TABLE {new_table} OPTIONS (compression 'zstd') AS SELECT * FROM {table}": ANEW + "the option",
+    }
+    for statement, expected in ways.items():
+        assert expected in spark.sql(f"EXPLAIN {statement}").first()[0]
+
+    assert hub.head(source) == before
+    assert repo_id not in hub.repos
+
+
+def test_the_sql_tab_names_the_way(spark, source, repo_id):
     save(read(spark, source), repo_id)
-    before = hub.head(repo_id)
-
-    plan = spark.sql(f"EXPLAIN INSERT OVERWRITE {table_name(spark, repo_id)} TABLE {table_name(spark, source)}").first()
-
-    assert COPIED in plan[0]
-    assert hub.head(repo_id) == before
+    spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty()
+    assert COPIED in spark._jsparkSession.sharedState().statusStore().executionsList().last().physicalPlanDescription()

@@ -9,6 +9,7 @@ import pytest
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from support.connect import connect_session
 from support.official import load, push
 from support.reading import column, failure, read, rows
 from support.ways import ANEW, COPIED_AND_EDITED, IN_PLACE, PLAIN, contents, page_files, way
@@ -58,6 +59,17 @@ def test_udfs_run_once_and_only_on_the_rows_that_stay(spark, source, tmp_path, c
     assert load(source).column_names == ["id", "body", "score", "inverse"]
     assert [(row["id"], row["inverse"]) for row in load(source)] == expected
     assert os.path.getsize(calls) == len(expected)
+
+
+def test_through_spark_connect(spark, hub, source, repo_id):
+    with connect_session(spark) as session:
+        save(read(session, source), repo_id)
+        assert contents(hub, repo_id) == contents(hub, source)
+        save(read(session, source).filter("id != 0"), source, "overwrite")
+        assert contents(hub, source)[1:] == contents(hub, repo_id)[1:]
+        read(session, source).selectExpr("*", "-id AS minus").writeTo(table_name(session, source)).replace()
+    assert data_files(hub, source) == list(page_files())
+    assert list(load(source)["minus"]) == [-id for id in range(1, 60)]
 
 
 def test_a_cell_can_be_run_again_but_not_over_the_rows_of_another(spark, source, caplog):
@@ -145,6 +157,19 @@ def test_what_depends_on_other_rows_or_replaces_most_bytes_is_written_anew(spark
         frame.createOrReplaceTempView("near_miss")
         plan = spark.sql(f"EXPLAIN INSERT OVERWRITE {table_name(spark, source)} SELECT * FROM near_miss").first()[0]
         assert f"{ANEW}the query {reason}" in plan
+
+
+def test_among_many_small_files_the_cost_follows_the_change(spark, hub, repo_id, caplog):
+    hub.put_files(repo_id, page_files(files=110, rows=2))
+    save(read(spark, repo_id).filter("id != 101"), repo_id, "overwrite")
+    assert way(caplog) == IN_PLACE
+    before = hub.commits(repo_id)[1].files
+    changed = [path for path in data_files(hub, repo_id) if hub.commits(repo_id)[0].files[path] != before[path]]
+    assert changed == ["data/train-00050-of-00110.parquet"]
+
+    save(read(spark, repo_id).filter("id % 2 = 0"), repo_id, "overwrite")
+    assert way(caplog) == ANEW + "the filter touches most row groups"
+    assert ids(repo_id) == list(range(0, 220, 2))
 
 
 def random_step(frame, chance):

@@ -49,6 +49,9 @@ object WriteQuery {
     Sessions.runningStatement(session).flatMap(queryOf(session, _)).map(new WriteQuery(session, _))
   }
 
+  /** Whether the statement that this thread is running is EXPLAIN. */
+  def isExplained: Boolean = Sessions.runningStatement(SparkSession.active).exists(_.isInstanceOf[ExplainCommand])
+
   private def queryOf(session: SparkSession, statement: LogicalPlan): Option[LogicalPlan] = statement match {
     case explain: ExplainCommand => queryOf(session, session.sessionState.executePlan(explain.logicalPlan).analyzed)
     case _ =>

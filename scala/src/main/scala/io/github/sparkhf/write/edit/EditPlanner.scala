@@ -34,7 +34,7 @@ private[write] final class EditPlanner(
 
   /** Nothing if the edit changes nothing. Fails if another write has made it wrong. */
   def plan(asked: Edit): Option[Change] = {
-    val edit = asked.copy(
+    val edit: Edit = asked.copy(
       replacements = asked.replacements.map(one => one.copy(files = one.files.filter(_.rows > 0))),
       appended = asked.appended.filter(_.rows > 0),
       features = asked.features.filterNot(isStored)

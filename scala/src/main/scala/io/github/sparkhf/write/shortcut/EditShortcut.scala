@@ -1,12 +1,14 @@
 package io.github.sparkhf.write.shortcut
 
 import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.functions.col
 import org.apache.spark.sql.functions.lit
 
 import io.github.sparkhf.compat.RowwiseQuery
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.formats.parquet.Footer
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.read.scan._
 import io.github.sparkhf.store.DataFile
@@ -59,10 +61,7 @@ private final class EditShortcut(
   }
 
   /** A task rewrites the files that it has just read, unless that would leave cores idle while a user's code runs. */
-  private def keepsFilesWhole: Boolean = {
-    val evenShare = files.map(_.size).sum / spark.sparkContext.defaultParallelism
-    !query.callsUserCode || files.map(_.size).max <= EditShortcut.MaxUnevenness * evenShare
-  }
+  private def keepsFilesWhole: Boolean = !query.callsUserCode || !EditShortcut.leavesCoresIdle(spark, files)
 
   /**
    * Whether replacing just the changed files leaves the dataset as the overwrite would. If not, all files are named
@@ -85,27 +84,58 @@ private object EditShortcut {
   /** With fewer of the bytes kept, encoding them again costs less than going through the old files. */
   private val LeastKeptShare = 0.25
 
-  /** Each edited file takes several round trips, where a plain write would join small files into large ones. */
+  /** A plain write joins such files into large ones, where an edit takes several round trips for each. */
   private val ManyFiles = 100
   private val SmallFileBytes = 1L << 20
+
+  /** A plain write shares such a file among the cores, where an edit gives it to one. */
+  private val LargeFileBytes = 32L << 20
+
+  private val MostTouchedShare = 0.5
 
   def plan(job: WriteJob, query: RowwiseQuery, read: DatasetUnion, columns: ColumnOrigins): Either[String, Shortcut] = {
     val dataset = read.members.head
     val files = dataset.segments.flatMap(_.files)
     val isOverItself = job.request.mode == WriteMode.Overwrite && ReadHistory.of(dataset).exists(_.overlaps(job.start))
-    val hasManySmallFiles = files.size > ManyFiles && files.map(_.size).sum / files.size < SmallFileBytes
 
     if (read.members.size > 1 || files.distinct.size < files.size) Left("the query changes the rows of several reads")
-    else if (files.exists(FileNames.isPlaceholder)) Left("the source has no rows")
+    else if (files.exists(FileNames.isPlaceholder)) Left("the source has a split without rows")
     // Most such filters keep few rows, which a plain write finds and stores in one pass.
     else if (query.filtersRows && !isOverItself) Left("the query filters rows for another split")
-    else if (columns.changesColumns && hasManySmallFiles) Left("the query changes many small files")
+    else if (columns.changesColumns && areManyAndSmall(files)) Left("the query changes many small files")
     else {
       val kept = columns.kept
-      new SourceFiles(dataset, kept).checkSome(files).flatMap { footer =>
+      val source = new SourceFiles(dataset, kept)
+      source.first.flatMap { footer =>
         if (kept.shareOf(footer) < LeastKeptShare) Left("the query replaces or drops most of the bytes")
-        else Right(new EditShortcut(job, query, dataset, columns, isOverItself))
+        else
+          source.checkSome(files).flatMap { checked =>
+            if (touchesTooMuch(query, dataset, checked, footer)) Left("the filter touches most row groups")
+            else Right(new EditShortcut(job, query, dataset, columns, isOverItself))
+          }
       }
     }
   }
+
+  /**
+   * An edit of most row groups takes about as long as a plain write, except with very small or very few files. So only
+   * there is the filter tried first, and never if that would run a user's code twice.
+   */
+  private def touchesTooMuch(query: RowwiseQuery, dataset: LoadedDataset, checked: Seq[KeptFile], first: Footer) = {
+    val files = dataset.segments.flatMap(_.files)
+    def touchesMost(blockRows: Long) =
+      FilterProbe.touchedShare(query, dataset, SourceFiles.sampleOf(checked), blockRows) > MostTouchedShare
+
+    if (!query.filtersRows || query.callsUserCode || first.rows == 0) false
+    else if (areManyAndSmall(files)) touchesMost(checked.map(_.rows).max)
+    else if (files.exists(_.size > LargeFileBytes) && leavesCoresIdle(query.session, files))
+      touchesMost(first.rowGroups.head.rows)
+    else false
+  }
+
+  private def areManyAndSmall(files: Seq[DataFile]): Boolean =
+    files.size > ManyFiles && files.map(_.size).sum / files.size < SmallFileBytes
+
+  private def leavesCoresIdle(spark: SparkSession, files: Seq[DataFile]): Boolean =
+    files.map(_.size).max > MaxUnevenness * files.map(_.size).sum / spark.sparkContext.defaultParallelism
 }

@@ -32,14 +32,14 @@ private final class SourceFiles(dataset: LoadedDataset, columns: KeptColumns) {
 
   private val snapshot = dataset.snapshot
 
-  private lazy val first: Either[String, Footer] = checkedFooter(dataset.segments.head.files.head, FirstTailBytes)
+  lazy val first: Either[String, Footer] = checkedFooter(dataset.segments.head.files.head, FirstTailBytes)
 
   /**
    * For an edit, whose tasks see every footer anyway. A file that is unlike these stays as readable as it was, or is
    * brought into line when it is rewritten.
    */
-  def checkSome(files: Seq[DataFile]): Either[String, Footer] =
-    inspect(if (files.size <= ManyFiles) files else sampleOf(files)).flatMap(_ => first)
+  def checkSome(files: Seq[DataFile]): Either[String, Seq[KeptFile]] =
+    inspect(if (files.size <= ManyFiles) files else sampleOf(files))
 
   /** For a copy, which must count the rows. */
   def counted(segment: Segment): Either[String, Seq[KeptFile]] =
@@ -93,8 +93,9 @@ private object SourceFiles {
   private val FirstTailBytes = 64L << 10
   private val SpareTailBytes = 1L << 10
 
-  private def sampleOf(files: Seq[DataFile]): Seq[DataFile] =
-    (0 until SampledFiles).map(index => files(index * (files.size - 1) / (SampledFiles - 1)))
+  /** A few, spread evenly from the first to the last. */
+  def sampleOf[A](files: Seq[A]): Seq[A] =
+    (0 until SampledFiles).map(index => files(index * (files.size - 1) / (SampledFiles - 1))).distinct
 
   /** Only the totals are published, so each file is given an equal part. */
   private def sharedOut(files: Seq[DataFile], rows: Long, memoryBytes: Long): Seq[KeptFile] = {
