@@ -23,6 +23,7 @@ PUBLIC_SPARK = re.compile(
       | sql/(Column|Dataset|DataFrameReader|DataFrameWriter|Encoders?|functions|Row|RuntimeConfig|SaveMode)
       | sql/(RelationalGroupedDataset|SparkSession|SQLContext|util/CaseInsensitiveStringMap)
       | sql/catalyst/(InternalRow|expressions/GenericInternalRow|expressions/SpecializedGetters)
+      | sql/(AnalysisException|api/java/UDF2|expressions/UserDefinedFunction)
       | sql/execution/streaming/Sink
       | sql/catalyst/util/(ArrayData|MapData|GenericArrayData|ArrayBasedMapData)
       | unsafe/types/UTF8String

@@ -65,12 +65,13 @@ def test_a_clause_that_cannot_be_honoured_is_refused(sql, hub, repo_id, table, c
 def test_no_statement_deletes_a_repo(sql, hub, repo_id, table):
     sql(f"DROP TABLE IF EXISTS {table}")
     push(repo_id, {"id": [1]})
-    for statement in ("DROP TABLE {}", "DROP NAMESPACE {} CASCADE", "ALTER TABLE {} RENAME TO user.other"):
-        with pytest.raises(Exception, match="The catalog does not"):
+    for statement in ("DROP TABLE {} PURGE", "DROP NAMESPACE {} CASCADE", "ALTER TABLE {} RENAME TO user.other"):
+        with pytest.raises(Exception, match="HF_UNSUPPORTED"):
             sql(statement.format(table))
     assert ids(repo_id) == [1]
     sql(f"TRUNCATE TABLE {table}")
     assert sql(f"SELECT count(*), max(id) FROM {table}") == [(0, None)]
+    sql(f"DROP TABLE {table}")
     assert hub.traffic.requests("delete_repo") == 0
 
 

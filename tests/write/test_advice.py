@@ -107,11 +107,11 @@ def test_statements_that_the_catalog_lacks(spark, repo_id, new_id, table):
 
     copy = new_id()
     create = f"CREATE TABLE {table_name(spark, copy)} {{}} AS SELECT * FROM {table}"
-    assert "Copy it with CREATE TABLE" in advice(f"ALTER TABLE {table} RENAME TO `{copy}`")
+    assert "To move it, use CREATE TABLE" in advice(f"ALTER TABLE {table} RENAME TO `{copy}`")
     assert "Leave out USING json" in advice(create.format("USING json"))
     assert "Compute it as a column" in advice(create.format("PARTITIONED BY (bucket(2, id))"))
     spark.sql(create.format("PARTITIONED BY (odd)"))
 
-    assert "TRUNCATE TABLE" in advice(f"DROP TABLE {table}")
-    spark.sql(f"TRUNCATE TABLE {table}")
-    assert (spark.table(table).count(), ids(copy)) == (0, [2, 1])
+    assert "Leave out PURGE" in advice(f"DROP TABLE {table} PURGE")
+    spark.sql(f"DROP TABLE {table}")
+    assert (spark.sql(f"SHOW TABLES IN {table}").count(), ids(copy)) == (0, [2, 1])

@@ -107,11 +107,12 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
     null
   }
 
-  override def dropTable(table: Identifier): Boolean = tableExists(table) &&
-    refuse("drop", label(table), "Empty it with TRUNCATE TABLE, or delete the dataset on the Hub")
+  override def dropTable(table: Identifier): Boolean = splitChanges(table).exists(_.drop())
+
+  override def purgeTable(table: Identifier): Boolean = splitChanges(table).exists(_.purge())
 
   override def renameTable(table: Identifier, to: Identifier): Unit =
-    refuse("rename", label(table), "Copy it with CREATE TABLE ... AS SELECT, or rename the dataset on the Hub")
+    splitChanges(table).getOrElse(throw CatalogAbsence.noSuchTable(table)).rename(to)
 
   override def listNamespaces(): Array[Array[String]] = listNamespaces(Array.empty)
 
@@ -146,6 +147,9 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
     }
     found.getOrElse(None)
   }
+
+  private def splitChanges(table: Identifier): Option[SplitChanges] =
+    existing(table).map(new SplitChanges(catalog, table, _, options))
 
   private def stage(
       table: Identifier,

@@ -11,6 +11,7 @@ import org.apache.spark.sql.types.StructType
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.errors.CatalogErrors
+import io.github.sparkhf.errors.RouteErrors
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.Snapshot
@@ -53,6 +54,7 @@ private[sparkhf] final case class SplitTarget(
     val chosen = defaults ++ passed
     for (key <- Seq("path", "config", "subset", "split").find(chosen.contains))
       throw CatalogErrors.placeInOption(key)
+    if (Seq("split_column", "config_column").exists(chosen.contains)) throw RouteErrors.inTable()
     val partitions = if (partitionBy.isEmpty) None else Some("partition_by" -> Json.array(partitionBy).toString)
     chosen ++ name.options ++ config.map("config" -> _) ++ partitions
   }

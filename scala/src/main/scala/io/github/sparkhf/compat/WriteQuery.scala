@@ -16,6 +16,10 @@ final class WriteQuery private (val session: SparkSession, val plan: LogicalPlan
 
   def columnNames: Seq[String] = plan.output.map(_.name)
 
+  /** The same query with only these of its columns. */
+  def withColumnsAt(positions: Seq[Int]): WriteQuery =
+    new WriteQuery(session, Project(positions.map(plan.output), plan))
+
   /** Every table that the query reads. */
   def tables: Seq[Table] = plan.collectWithSubqueries(WriteQuery.table)
 

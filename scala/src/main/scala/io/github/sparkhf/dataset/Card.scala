@@ -50,6 +50,17 @@ final case class Card(
     case None => legacy.get(config).flatMap(_.field("features")).map(FeatureJson.readAll)
   }
 
+  /** The files whose text changes if these top-level keys are set, or removed for `None`. */
+  def textsWith(wanted: Seq[(String, Option[JsonNode])]): Seq[(String, String)] = {
+    val keys = wanted.filter { case (key, value) => value.map(_.toString) != data.field(key).map(_.toString) }
+    val (standalone, inReadme) = keys.partition(key => standaloneYaml.exists(Card.parseYaml(_).has(key._1)))
+    // Taking the key out of the standalone file would let the README's own show through.
+    val shadowing = standalone.map { case (key, value) => key -> value.orElse(Some(Json.array(Nil))) }
+    val newReadme = if (inReadme.isEmpty) None else Some(Card.withKeys(readme.getOrElse(""), inReadme))
+    val newYaml = if (standalone.isEmpty) None else standaloneYaml.map(Card.yamlWithKeys(_, shadowing))
+    newReadme.map(Card.Readme -> _).toSeq ++ newYaml.map(Card.StandaloneYaml -> _)
+  }
+
   /** The rows that `dataset_info` gives for each split of the config. */
   private[dataset] def describedRows(config: String): Map[String, Long] = {
     val splits = infos.get(config).toSeq.flatMap(_.path("splits").items)

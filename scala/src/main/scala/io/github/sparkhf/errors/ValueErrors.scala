@@ -48,13 +48,15 @@ object ValueErrors {
 
   def rowsDoNotFitSplit(split: String, cause: String): UsageException = new UsageException(
     "HF_SCHEMA_MISMATCH",
-    s"Cannot add these rows to the $split: $cause. Select and cast the columns to match, or overwrite."
+    s"Cannot add these rows to the $split: $cause. Select and cast the columns to match, or first change " +
+      "the columns with ALTER TABLE, or overwrite."
   )
 
-  def rowsDoNotFitConfig(split: String, sibling: String, cause: String): UsageException = new UsageException(
+  def rowsDoNotFitConfig(split: String, others: Seq[String], cause: String): UsageException = new UsageException(
     "HF_SCHEMA_MISMATCH",
-    s"Cannot write the $split: `datasets` needs it to have the schema of the $sibling, but $cause. Select and cast " +
-      "the columns to match, or write to another config."
+    s"Cannot write the $split: `datasets` needs it to have the schema of the ${others.take(5).mkString(" and the ")}, " +
+      s"but $cause. Select and cast the columns to match, or write to another config. To change the schema, use ALTER " +
+      "TABLE, or overwrite all splits of the config at once with the option split_column."
   )
 
   def variantCastToText(column: String): UsageException = new UsageException(

@@ -4,6 +4,9 @@ import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** Writes that are refused while they are planned. A `target` is a split in words: "split 'train' of user/name". */
 object WriteErrors {
+  val ConfigNameRule = "Use at most 200 characters, and leave out <>:/\\|?*."
+  val SplitNameRule = "Use letters, digits, '_' and '.', at most 100 of them, and not the name 'all'."
+
   def noPath(): UsageException = invalid("Name the dataset to write, as in save(\"user/name\").")
 
   def notOnTheHub(): UsageException = invalid(
@@ -11,10 +14,10 @@ object WriteErrors {
   )
 
   def badConfigName(name: String): UsageException =
-    invalid(s"'$name' cannot name a config. Leave out the characters <>:/\\|?*.")
+    invalid(s"'$name' cannot name a config. $ConfigNameRule")
 
   def badSplitName(name: String): UsageException =
-    invalid(s"'$name' cannot name a split. Use letters, digits, '_' and '.', and not the name 'all'.")
+    invalid(s"'$name' cannot name a split. $SplitNameRule")
 
   def badFolderName(name: String): UsageException =
     invalid(s"Cannot write into a folder named '$name'. Name a plain folder inside the dataset, without wildcards.")

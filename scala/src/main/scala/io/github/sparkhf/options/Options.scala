@@ -22,6 +22,8 @@ final class Options private (passed: Map[String, String], defaults: Map[String, 
   /** These options over defaults, such as a config's in the card. */
   def withDefaults(values: Map[String, JsonNode]): Options = new Options(passed, defaults ++ Options.lowerKeys(values))
 
+  def including(values: Map[String, String]): Options = new Options(passed ++ Options.lowerKeys(values), defaults)
+
   def without(name: String): Options = new Options(passed - Options.lower(name), defaults)
 
   /** Whether the user passed it, as opposed to a default. */

@@ -7,6 +7,7 @@ import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.SplitExpression
+import io.github.sparkhf.errors.RouteErrors
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.store.Location
@@ -14,10 +15,10 @@ import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.Features
 
 /** The options of a write, all checked when this is made. Stays on the driver. */
-final class WriteOptions private (options: Options, movedTo: Option[Location] = None) {
+final class WriteOptions private (options: Options, movedTo: Option[Location] = None, login: Option[HubAccess] = None) {
   import WriteOptions._
 
-  val access: HubAccess = options.access
+  val access: HubAccess = login.getOrElse(options.access)
 
   val location: Location = movedTo.getOrElse {
     Location.parse(options.text("path").getOrElse(throw WriteErrors.noPath()), access.endpoint)
@@ -32,7 +33,7 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
 
   val config: Option[String] =
     Options.agreed("config", repo.flatMap(_.config), options.text("config", "subset")).map { name =>
-      if (name.matches("""[^<>:/\\|?*\p{Cntrl}]{1,200}""") && !Reserved(name)) name
+      if (isConfigName(name)) name
       else throw WriteErrors.badConfigName(name)
     }
 
@@ -41,7 +42,7 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
   def namesSplit: Boolean = namedSplit.isDefined
 
   val split: String = namedSplit.fold("train") { name =>
-    if (SplitExpression.isValidName(name) && name != "all" && name.length <= 100) name
+    if (isSplitName(name)) name
     else throw WriteErrors.badSplitName(name)
   }
 
@@ -49,6 +50,26 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
   val dataDir: Option[String] = {
     val parts = repo.map(_.path).filter(_.nonEmpty).toSeq ++ options.text("data_dir")
     if (movedTo.isDefined) Some("") else if (parts.isEmpty) None else Some(folder(parts))
+  }
+
+  val configColumn: Option[String] = options.text("config_column").filter(_.nonEmpty)
+  val splitColumn: Option[String] = options.text("split_column").filter(_.nonEmpty)
+
+  /** The options that name a column by which rows are routed, each with its column. */
+  val routingColumns: Seq[(String, String)] =
+    configColumn.map("config_column" -> _).toSeq ++ splitColumn.map("split_column" -> _)
+
+  if (configColumn.isDefined && config.isDefined) throw RouteErrors.partGivenTwice("config")
+  if (splitColumn.isDefined && namesSplit) throw RouteErrors.partGivenTwice("split")
+  if (configColumn.isDefined && dataDir.isDefined) throw RouteErrors.configsInOneFolder()
+
+  def isRouted: Boolean = routingColumns.nonEmpty
+
+  /** The part of a routed write that goes to one split. Only the whole write has a `write_id`. */
+  def forSplit(config: String, split: String): WriteOptions = {
+    val names = configColumn.map(_ => "config" -> config) ++ splitColumn.map(_ => "split" -> split)
+    val plain = Seq("config_column", "split_column", "write_id").foldLeft(options)(_.without(_))
+    new WriteOptions(plain.including(names.toMap), movedTo, Some(access))
   }
 
   /** Whether the `data_dir` has become part of the location. */
@@ -132,6 +153,8 @@ object WriteOptions {
     "config",
     "subset",
     "split",
+    "split_column",
+    "config_column",
     "data_dir",
     "revision",
     "token",
@@ -165,7 +188,7 @@ object WriteOptions {
     "path_in_repo" -> "use data_dir",
     "max_shard_size" -> "use max_bytes_per_file",
     "num_shards" -> "use repartition, since each task writes its own files",
-    "mergeSchema" -> "the files of a config share one schema. Overwrite the split, or write to another config"
+    "mergeSchema" -> "the files of a config share one schema. Change it with ALTER TABLE, or overwrite all its splits with split_column"
   )
 
   def apply(values: Map[String, String]): WriteOptions = {
@@ -173,6 +196,10 @@ object WriteOptions {
     Options(own).refuseUnknown(Names, "writing", Refused)
     new WriteOptions(Options(values))
   }
+
+  def isConfigName(name: String): Boolean = name.matches("""[^<>:/\\|?*\p{Cntrl}]{1,200}""") && !Reserved(name)
+
+  def isSplitName(name: String): Boolean = SplitExpression.isValidName(name) && name != "all" && name.length <= 100
 
   private def folder(parts: Seq[String]): String = {
     val segments = parts.flatMap(_.split('/')).filter(segment => segment.nonEmpty && segment != ".")

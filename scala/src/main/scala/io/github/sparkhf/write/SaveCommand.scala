@@ -12,6 +12,7 @@ import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest
+import io.github.sparkhf.write.route.RoutedJob
 import io.github.sparkhf.write.shortcut.ShortcutWrite
 import io.github.sparkhf.write.shortcut.Shortcuts
 
@@ -33,9 +34,12 @@ object SaveCommand {
       case SaveMode.ErrorIfExists => WriteMode.ErrorIfExists
       case SaveMode.Ignore => WriteMode.Ignore
     }
-    val query = WriteQuery.of(data)
-    val job = WriteJob.plan(WriteRequest(options, data.schema, mode), RowOrigin(Some(query)))
-    if (job.isSettled) WriteReport.skipped(job.target) else takeBestWay(job, data, query)
+    if (options.isRouted) RoutedJob.plan(data, options, mode).foreach(executeRouted)
+    else {
+      val query = WriteQuery.of(data)
+      val job = WriteJob.plan(WriteRequest(options, data.schema, mode), RowOrigin(Some(query)))
+      if (job.isSettled) WriteReport.skipped(job.target) else takeBestWay(job, data, query)
+    }
   }
 
   private def takeBestWay(job: WriteJob, data: DataFrame, query: WriteQuery): Unit =
@@ -46,6 +50,8 @@ object SaveCommand {
         PreparedWrite.run(job.target, write, spark.createDataFrame(Collections.emptyList[Row](), data.schema))
       case Left(way) => execute(job, data, way)
     }
+
+  private[write] def executeRouted(job: RoutedJob): Unit = PreparedWrite.run(job.target, job.write, job.taskRows)
 
   private[write] def execute(job: WriteJob, data: DataFrame, way: Option[String] = None): Unit =
     PreparedWrite.run(job.target, new HuggingFaceWrite(job, way), data)

@@ -5,7 +5,6 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.WriteErrors
-import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
@@ -167,7 +166,6 @@ final class WriteJob private (
 }
 
 object WriteJob {
-  private val SampleFile = WrittenFile(StoredObject(0, None, None), 1, Encoded(0), "")
 
   /** Reads the dataset and refuses what cannot succeed, but changes nothing. */
   def plan(request: WriteRequest, origin: RowOrigin): WriteJob = Cancellable {
@@ -180,7 +178,8 @@ object WriteJob {
     else {
       guard.checkStart()
       val encoding = schemaPlan.bound(start)
-      val sample = new ChangePlanner(start, destination.rules, partitionBy).sample(SampleFile, encoding.features)
+      val sample =
+        new ChangePlanner(start, destination.rules, partitionBy).sample(WrittenFile.Sample, encoding.features)
       new WriteJob(destination, start, guard, encoding, partitionBy, Some(sample))
     }
   }

@@ -50,7 +50,7 @@ private[edit] final class EditedCard(
     else {
       val newFeatures = if (changesFeatures) edited.map(_ -> features).toMap else Map.empty[String, Features]
       def count(config: PlannedConfig) = if (rules.isAtomic) new SplitSizes(state, config).after else None
-      new CardUpdate(state, configs, features, count, newFeatures).texts
+      new CardUpdate(state, configs, Some(features), count, newFeatures).texts
     }
 
   private def staysTrue: Boolean =

@@ -16,7 +16,7 @@ import io.github.sparkhf.types.Features
  * The card after a write. Only the keys of the option `card` change, and what must in `configs` and `dataset_info`.
  *
  * @param features
- *   the written config's
+ *   the written config's; none if no rows are written
  * @param count
  *   gives the size of each split of a config, if the card can state them
  * @param newFeatures
@@ -25,7 +25,7 @@ import io.github.sparkhf.types.Features
 private[write] final class CardUpdate(
     state: DatasetState,
     planned: Seq[PlannedConfig],
-    features: Features,
+    features: Option[Features],
     count: PlannedConfig => Option[Map[String, Size]],
     newFeatures: Map[String, Features] = Map.empty
 ) {
@@ -35,30 +35,21 @@ private[write] final class CardUpdate(
 
   /** The configs whose counts change, with those counts where they are known. No other config gains any. */
   private val sizes: Map[String, Option[Map[String, Size]]] = planned.collect {
-    case config if config.name == state.configName || config.changesRows && isDescribed(config.name) =>
+    case config if isWritten(config.name) || config.changesRows && isDescribed(config.name) =>
       val isFiltered =
-        config.name != state.configName && state.layout.config(config.name).exists(DatasetState.hidesRows)
+        !isWritten(config.name) && state.layout.config(config.name).exists(DatasetState.hidesRows)
       val canCount = !isFiltered && config.splits.nonEmpty
       config.name -> (if (canCount) count(config) else None)
   }.toMap
 
   /** The files whose text changes. */
   def texts: Seq[(String, String)] = {
-    val wanted = state.request.options.card ++ Seq("configs" -> Some(configs), "dataset_info" -> infos)
-    val keys = wanted.filter { case (key, value) =>
-      value.map(_.toString) != card.data.field(key).map(_.toString)
-    }
-    val (standalone, inReadme) = keys.partition(key => card.standaloneYaml.exists(Card.parseYaml(_).has(key._1)))
-    // Taking the key out of the standalone file would let the README's own show through.
-    val shadowing = standalone.map { case (key, value) => key -> value.orElse(Some(Json.array(Nil))) }
-    val readme = if (inReadme.isEmpty) None else Some(Card.withKeys(card.readme.getOrElse(""), inReadme))
-    val yaml = if (standalone.isEmpty) None else card.standaloneYaml.map(Card.yamlWithKeys(_, shadowing))
-    Seq(
-      readme.map(Card.Readme -> _),
-      yaml.map(Card.StandaloneYaml -> _),
-      legacyInfos.map(Card.LegacyInfos -> _)
-    ).flatten
+    val entries = configs
+    val ownKeys = Seq("configs" -> (if (entries.size == 0) None else Some(entries)), "dataset_info" -> infos)
+    card.textsWith(state.request.options.card ++ ownKeys) ++ legacyInfos.map(Card.LegacyInfos -> _)
   }
+
+  private def isWritten(config: String): Boolean = config == state.configName && features.isDefined
 
   private def isDescribed(config: String): Boolean =
     card.infos.contains(config) || card.describedFeatures(config).isDefined
@@ -67,7 +58,7 @@ private[write] final class CardUpdate(
     writtenFeatures(config).orElse(card.describedFeatures(config))
 
   private def writtenFeatures(config: String): Option[Features] =
-    if (config == state.configName) Some(features) else newFeatures.get(config)
+    if (isWritten(config)) features else newFeatures.get(config)
 
   private def configs: JsonNode = {
     val present = card.data.field("configs").toVector.flatMap(_.items)
@@ -94,12 +85,11 @@ private[write] final class CardUpdate(
       if (config.hidden.isEmpty) entry.remove(EmptySplitsKey)
       else entry.set[JsonNode](EmptySplitsKey, dataFiles(config.hidden))
     }
-    val isWritten = config.name == state.configName
-    if (isWritten) staleOptions.foreach(entry.remove(_: String))
+    if (isWritten(config.name)) staleOptions.foreach(entry.remove(_: String))
     val losesInfo = sizes.get(config.name).contains(None)
     val hasNewFeatures = newFeatures.contains(config.name)
     val needsFeatures =
-      if (entry.has("features")) hasNewFeatures || isWritten && !keepsFeatures
+      if (entry.has("features")) hasNewFeatures || isWritten(config.name) && !keepsFeatures
       else losesInfo || hasNewFeatures && !sizes.contains(config.name)
     for (known <- featuresOf(config.name) if needsFeatures) entry.set[JsonNode]("features", FeatureYaml.write(known))
     entry
@@ -120,7 +110,8 @@ private[write] final class CardUpdate(
     val present = card.data.field("dataset_info").toVector.flatMap(_.itemsOrSelf)
     def nameOf(info: JsonNode) = info.text("config_name").getOrElse(Card.DefaultConfig)
     val name = if (state.configName == Card.DefaultConfig) None else Some(state.configName)
-    val created = if (card.infos.contains(state.configName)) None else Some(Json.obj("config_name" -> name))
+    val isNew = isWritten(state.configName) && !card.infos.contains(state.configName)
+    val created = if (isNew) Some(Json.obj("config_name" -> name)) else None
     val all = (present ++ created).flatMap { info =>
       sizes.get(nameOf(info)) match {
         case None => Some(info)

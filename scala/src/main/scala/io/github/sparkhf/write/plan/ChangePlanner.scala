@@ -46,7 +46,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       if (!rules.isAtomic && needsNoCard(kept, deleted.toSet, placement.paths, files, features)) Nil
       else {
         val configs = PlannedConfig.all(state, placement, kept, files, rules)
-        new CardUpdate(state, configs, features, config => if (rules.isAtomic) count(config) else None).texts
+        new CardUpdate(state, configs, Some(features), config => if (rules.isAtomic) count(config) else None).texts
       }
     val verb = if (request.mode == WriteMode.Append) "Append" else "Write"
     Change(

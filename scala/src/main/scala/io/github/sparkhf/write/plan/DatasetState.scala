@@ -80,10 +80,14 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   private[plan] val overlaps = new Overlaps(this)
 
+  /** The splits of other configs that gain or lose files with the written one. */
+  def followers: Seq[ExistingSplit] = overlaps.followers
+
   /** The splits whose schema the new rows must share. */
   val binding: Seq[ExistingSplit] = {
     val keepsOwnFiles = request.keepsRows && ownFiles.nonEmpty || outsideDataDir.nonEmpty
-    val inConfig = splits.filter(split => siblings.contains(split) || own.contains(split) && keepsOwnFiles)
+    val staying = siblings.filterNot(isAlsoReplaced).toSet
+    val inConfig = splits.filter(split => staying(split) || own.contains(split) && keepsOwnFiles)
     inConfig ++ overlaps.followers.filter(_.files.nonEmpty)
   }
 
@@ -94,7 +98,9 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   /** The types in a Parquet file of those that bind the write, whatever the card says. */
   lazy val storedFeatures: Option[Features] =
-    binding.flatMap(_.files.headOption).find(_.name.endsWith(".parquet")).map(Footers.features(snapshot, _))
+    binding.flatMap(_.files.headOption).find(_.name.endsWith(".parquet")).map { file =>
+      PendingSnapshot.featuresOf(snapshot, file).getOrElse(Footers.features(snapshot, file))
+    }
 
   /** Fails if files with these features would be the first that another config's pattern takes and cannot load. */
   private[plan] def checkFollowers(features: Features): Unit =
@@ -121,11 +127,16 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     else {
       if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
         throw WriteErrors.splitExists(label, ownFiles.head.path)
-      checkSingleDefault()
-      checkFormats()
-      checkReadOptions()
+      checkWritable()
       false
     }
+  }
+
+  /** Fails if the dataset cannot take the new files, whatever the save mode. */
+  def checkWritable(): Unit = {
+    checkSingleDefault()
+    checkFormats()
+    checkReadOptions()
   }
 
   def hasReceipt: Boolean = request.receipt.exists(_.isIn(snapshot, configSpellings))
@@ -135,10 +146,19 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     if (layout.defaultConfig.contains(configName)) Seq(configName, Card.DefaultConfig) else Seq(configName)
 
   /** As `datasets` finds them: in the card, or else in the first file. */
-  private def featuresOf(split: ExistingSplit): Features =
-    split.config.features.getOrElse {
+  def featuresOf(split: ExistingSplit): Features =
+    split.config.features.orElse(PendingSnapshot.featuresOf(snapshot, split.files.head)).getOrElse {
       if (FileFormat.JsonLines.includes(split.files.head)) JsonFeatures.inferred(snapshot, split.config, split.name)
       else Footers.features(snapshot, split.files.head)
+    }
+
+  /** Whether the same commit goes on to replace all of the split's files, and no other config shares them. */
+  private def isAlsoReplaced(split: ExistingSplit): Boolean =
+    request.alsoReplaced(split.config.name -> split.name) && {
+      val elsewhere = others.filter(_.config.name != split.config.name)
+      split.files.forall { file =>
+        options.dataDir.forall(FileNames.isInside(file.path, _)) && !elsewhere.exists(_.holds(file.path))
+      }
     }
 
   private def joinsJson: Boolean = {
@@ -150,9 +170,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       isJson(others.flatMap(_.files))
   }
 
-  private def patternsIfSound(config: ResolvedConfig): Seq[(String, Seq[Glob])] =
-    try config.patterns
-    catch { case _: DataException | _: UsageException => Nil }
+  private def patternsIfSound(config: ResolvedConfig): Seq[(String, Seq[Glob])] = DatasetState.ifSound(config.patterns)
 
   /** The config whose files all lie in the `data_dir`, if there is just one. */
   private def configInDataDir: Option[String] = options.dataDir.filter(_.nonEmpty).flatMap { dataDir =>
@@ -202,7 +220,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     def foreign(split: ExistingSplit) = split.files.find(!format.includes(_))
     val changesFormat = own.flatMap(foreign).isDefined
     val affected = binding ++ others.filter(split => changesFormat || split.config.name == layout.configNames.head)
-    for (split <- affected; file <- foreign(split))
+    for (split <- affected if !isAlsoReplaced(split); file <- foreign(split))
       throw WriteErrors.mixedFormats(label, format.label, split.label, file.path, FileFormat.of(file).map(_.extension))
   }
 
@@ -223,6 +241,12 @@ private[write] object DatasetState {
 
   def hidesRows(config: ResolvedConfig): Boolean = RowOptions.exists(config.options.contains)
 
-  def label(config: String, split: String): String =
-    s"split '$split'${if (config == Card.DefaultConfig) "" else s" in config '$config'"}"
+  /** What a config's patterns give, or nothing if they cannot be read. */
+  def ifSound[A](fromPatterns: => Seq[A]): Seq[A] =
+    try fromPatterns
+    catch { case _: DataException | _: UsageException => Nil }
+
+  def label(config: String, split: String): String = s"split '$split'${inConfig(config)}"
+
+  def inConfig(config: String): String = if (config == Card.DefaultConfig) "" else s" in config '$config'"
 }

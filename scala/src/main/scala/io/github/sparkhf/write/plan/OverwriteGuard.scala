@@ -37,14 +37,15 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
     record.planned(now, change)
   }
 
+  def publishing[A](publish: => A): A = OverwriteGuard.publishing(Seq(this))(publish)
+
   /** Notes the write with its inputs and the session's reads, so that they do not take it for another writer's. */
-  def publishing[A](publish: => A): A = {
+  private def announce(): Unit = {
     val sessionReads = ReadHistory.of(origin.session).filter(_.isFromStoreOf(start))
     (inputs ++ sessionReads).filter(_.isFromBranchOf(start)).foreach(_.excuse(record))
-    val result = publish
-    if (!request.options.createPullRequest) record.confirm()
-    result
   }
+
+  private def confirm(): Unit = if (!request.options.createPullRequest) record.confirm()
 
   /** Such a write is checked only at its commit, when its rows have told which partitions it replaces. */
   private def replacesSomePartitions: Boolean =
@@ -65,5 +66,16 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
     val otherConfigs = sources.filterNot(_.namesFiles).map(_.config).distinct.filter(_ != start.configName)
     if (options.config.isEmpty && otherConfigs.nonEmpty)
       throw WriteErrors.unnamedTarget(start.label, "config", otherConfigs)
+  }
+}
+
+private[write] object OverwriteGuard {
+
+  /** Publishes one commit for the splits of all these guards. */
+  def publishing[A](guards: Seq[OverwriteGuard])(publish: => A): A = {
+    guards.foreach(_.announce())
+    val result = publish
+    guards.foreach(_.confirm())
+    result
   }
 }

@@ -5,6 +5,7 @@ import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.task.WrittenFile
 
 /**
@@ -13,8 +14,15 @@ import io.github.sparkhf.write.task.WrittenFile
  *
  * @param written
  *   the change's files, in its order
+ * @param features
+ *   those of the files, by path, if a later part may ask for them
  */
-private[write] final class PendingSnapshot(base: Snapshot, change: Change, written: Seq[WrittenFile]) extends Snapshot {
+private[write] final class PendingSnapshot(
+    base: Snapshot,
+    change: Change,
+    written: Seq[WrittenFile],
+    private val features: Map[String, Features] = Map.empty
+) extends Snapshot {
   private val texts = change.texts.map { case (path, text) => path -> LosslessText.encode(text) }.toMap
   private val added: Map[String, DataFile] = {
     val sizes = change.files.map { case (path, content) => path -> content.size } ++
@@ -43,4 +51,13 @@ private[write] final class PendingSnapshot(base: Snapshot, change: Change, writt
   override def readAll(file: DataFile): Array[Byte] = texts.getOrElse(file.path, base.readAll(file))
 
   override def source: FileSource = base.source
+}
+
+private[write] object PendingSnapshot {
+
+  /** The features of a file that cannot be read yet. */
+  def featuresOf(snapshot: Snapshot, file: DataFile): Option[Features] = snapshot match {
+    case pending: PendingSnapshot => pending.features.get(file.path)
+    case _ => None
+  }
 }

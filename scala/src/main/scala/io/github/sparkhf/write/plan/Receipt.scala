@@ -36,7 +36,8 @@ final class Receipt private[plan] (kind: String, id: String, batch: Option[Long]
 
   private def pathFor(config: String): String = {
     val dataDir = if (options.isInsideDataDir) None else options.dataDir
-    val key = DigestUtils.sha256Hex(Json.array(Seq(id, config, options.split) ++ dataDir).toString)
+    val routing = options.routingColumns.map { case (option, column) => s"$option=$column" }
+    val key = DigestUtils.sha256Hex(Json.array(Seq(id, config, options.split) ++ dataDir ++ routing).toString)
     s"${Receipt.Folder}/$kind/${key.take(2)}/${key.slice(2, 32)}.json"
   }
 }

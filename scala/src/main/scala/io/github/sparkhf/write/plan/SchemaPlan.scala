@@ -1,5 +1,7 @@
 package io.github.sparkhf.write.plan
 
+import scala.collection.mutable
+
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.auth.Notices
@@ -28,11 +30,16 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
   private val option = FeatureTypes.checkKnown(request.options.features)
   private val declared = option.names.toSet ++ request.schema.filter(FeatureTypes.isDeclared).map(_.name)
   private val lineage = origin.query.map(Lineage.of(_, isCastToTable = origin.table.nonEmpty))
+  private val toldLosses = mutable.Set.empty[String]
   private val sources = new FeatureSources(request.schema, lineage, option)
 
   /** The encoding for a dataset that sets no schema: the option's features, then the columns' own. */
   val unbound: DatasetEncoding =
     encodingOf(request.options.fileFormat.getOrElse(FileFormat.Parquet), sources.features())
+
+  /** As `unbound`, for files that join others of the same features: no column may lose its feature. */
+  lazy val strict: DatasetEncoding =
+    encodingOf(unbound.format, unbound.features, unbound.features.names.toSet, declared)
 
   /** The encoding for this dataset. Warns of each feature that it loses. */
   def bound(state: DatasetState): DatasetEncoding = {
@@ -47,7 +54,7 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
     // Spark's cast drops the quotes of a string, so the text "12" would be stored as the number 12.
     for (column <- lineage.toSeq.flatMap(_.variantsCastToText) if encoding.features.get(column).exists(holdsJson))
       throw ValueErrors.variantCastToText(column)
-    sources.losses(encoding.features).foreach(Notices.tell)
+    for (loss <- sources.losses(encoding.features) if toldLosses.add(loss)) Notices.tell(loss)
     encoding
   }
 
@@ -77,7 +84,7 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
   private def agreeingWith(existing: Features, state: DatasetState): DatasetEncoding = {
     def refusal(cause: String): Exception =
       if (state.binding.exists(state.own.contains)) ValueErrors.rowsDoNotFitSplit(state.label, cause)
-      else ValueErrors.rowsDoNotFitConfig(state.label, state.binding.head.label, cause)
+      else ValueErrors.rowsDoNotFitConfig(state.label, state.binding.map(_.label), cause)
     for (clash <- sources.labelClash(unbound.features, existing))
       throw ValueErrors.labelsDifferFromStored(state.label, clash)
     for ((name, own) <- unbound.features.fields; theirs <- existing.get(name))

@@ -14,7 +14,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 
 /** The paths of a write's files, in its order, and patterns that take them. */
-private[plan] final case class Placed(paths: Seq[String], patterns: Seq[Glob])
+private[write] final case class Placed(paths: Seq[String], patterns: Seq[Glob])
 
 /**
  * The places for a split's files under one folder. Shelf 0 is the folder itself (`data/train-00000-of-00002.parquet`),
@@ -26,7 +26,7 @@ private[plan] final case class Placed(paths: Seq[String], patterns: Seq[Glob])
  * @param kept
  *   those of them that stay in the split
  */
-private[plan] final class ShardPaths(
+private[write] final class ShardPaths(
     folder: String,
     split: String,
     staying: Seq[String],
@@ -106,7 +106,7 @@ private[plan] final class ShardPaths(
   }
 }
 
-private object ShardPaths {
+private[write] object ShardPaths {
   private val MaxShelf = 10000
   private val Reserve = 100
 

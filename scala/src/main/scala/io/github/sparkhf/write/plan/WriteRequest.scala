@@ -35,12 +35,15 @@ object WriteMode {
  *
  * @param batch
  *   a streaming query's id and the number of its batch
+ * @param alsoReplaced
+ *   the splits that the same commit goes on to overwrite, each after the name of its config
  */
 final case class WriteRequest(
     options: WriteOptions,
     schema: StructType,
     mode: WriteMode,
-    batch: Option[(String, Long)] = None
+    batch: Option[(String, Long)] = None,
+    alsoReplaced: Set[(String, String)] = Set.empty
 ) {
   options.features.names.foreach(column("Option 'features'", _, ignoreCase = false))
 

@@ -16,11 +16,12 @@ import io.github.sparkhf.hub.upload.Upload
 import io.github.sparkhf.metrics.TrafficMetrics
 
 /** Writes one task's rows into one file after another. A file's upload ends while the next file is encoded. */
-private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends DataWriter[InternalRow] {
+private[write] final class HuggingFaceDataWriter(private var job: HuggingFaceWriterFactory)
+    extends DataWriter[InternalRow] {
   import HuggingFaceDataWriter._
 
   private val traffic = new Traffic
-  private val partitions = job.partitionFolders.tracker()
+  private var partitions = job.partitionFolders.tracker()
   private val finishing = mutable.Queue.empty[Finishing]
   private val finished = Vector.newBuilder[WrittenFile]
 
@@ -48,11 +49,23 @@ private final class HuggingFaceDataWriter(job: HuggingFaceWriterFactory) extends
     if (rows >= job.limits.rows || encoder.size >= job.limits.bytes) endFile()
   }
 
-  override def commit(): WriterCommitMessage = {
+  /** Ends the open file, and writes further rows as this job says. Gives the number of files so far. */
+  def continueWith(next: HuggingFaceWriterFactory): Int = {
+    endFile()
+    job = next
+    partitions = next.partitionFolders.tracker()
+    partition = ""
+    files.toInt
+  }
+
+  override def commit(): WriterCommitMessage = HuggingFaceWriterFactory.message(finish())
+
+  /** Waits for all uploads, and gives the files in the order of their rows. */
+  def finish(): Vector[WrittenFile] = {
     endFile()
     while (finishing.nonEmpty) awaitOldest()
     TrafficMetrics.finishWrite(files, traffic)
-    HuggingFaceWriterFactory.message(finished.result())
+    finished.result()
   }
 
   override def currentMetricsValues(): Array[CustomTaskMetric] = TrafficMetrics.values(files, traffic)

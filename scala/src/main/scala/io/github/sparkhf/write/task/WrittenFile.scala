@@ -27,6 +27,10 @@ final case class WrittenFile(stored: StoredObject, rows: Long, encoded: Encoded,
 }
 
 object WrittenFile {
+
+  /** Stands for a write's files while it is checked, before there are any. */
+  private[write] val Sample: WrittenFile = WrittenFile(StoredObject(0, None, None), 1, Encoded(0), "")
+
   private[write] def fromJson(json: JsonNode): WrittenFile = WrittenFile(
     StoredObject(
       json.get("size").asLong,

@@ -1,0 +1,67 @@
+package io.github.sparkhf.errors
+
+/** Refusals of writes that route their rows by `split_column` or `config_column`. A `part` is "split" or "config". */
+object RouteErrors {
+  def partGivenTwice(part: String): UsageException =
+    invalid(s"The option ${part}_column chooses each row's $part. Leave the $part out of the options and the path.")
+
+  def configsInOneFolder(): UsageException = invalid(
+    "With config_column, each config has a folder of its own. Leave out data_dir, and any folder after the repo's name."
+  )
+
+  def notText(option: String, column: String, dataType: String): UsageException = invalid(
+    s"Option '$option' names the column '$column' of type $dataType, but names must be strings. Cast it to string, " +
+      "or read labels with the option labels=names."
+  )
+
+  def notStored(subject: String, column: String): UsageException = invalid(
+    s"$subject names '$column', which routes the rows and is not stored. To keep its values, route by a copy of it."
+  )
+
+  def inTable(): UsageException = unsupported(
+    "A table is one split, so it takes neither split_column nor config_column. Write several splits with " +
+      "df.write.format(\"huggingface\").save(path)."
+  )
+
+  def completeStream(): UsageException = unsupported(
+    "A stream in the output mode complete cannot take split_column or config_column: a split that a batch has no " +
+      "rows for would keep its old ones. Use the output mode append, or write in foreachBatch."
+  )
+
+  def noName(part: String, column: String, isNull: Boolean): DataException = badName(
+    s"Column '$column' is ${if (isNull) "null" else "empty"} in some row, which then has no $part. Filter such rows " +
+      "out, or give them a name."
+  )
+
+  def invalidName(part: String, column: String, name: String, rule: String): DataException =
+    badName(s"Column '$column' holds '${name.take(200)}', which cannot name a $part. $rule")
+
+  def differOnlyInCase(part: String, first: String, second: String): DataException = badName(
+    s"The ${part}s '$first' and '$second' would differ only in case, and their files would mix on Windows and " +
+      "macOS. Spell them alike."
+  )
+
+  def tooManySplits(limit: Int): DataException = new DataException(
+    "HF_LIMIT_EXCEEDED",
+    s"The rows name more than $limit splits of one config. Check that split_column names the right column, or use " +
+      "partitionBy for so many values."
+  )
+
+  def tooManyRoutes(limit: Int): DataException = new DataException(
+    "HF_LIMIT_EXCEEDED",
+    s"The rows name more than $limit splits in all configs together. Check that config_column names the right " +
+      "column, or use partitionBy for so many values."
+  )
+
+  def sharedFiles(target: String, other: String): UsageException = new UsageException(
+    "HF_LAYOUT_CONFLICT",
+    s"Cannot write rows to both the $target and the $other, which takes its files. Filter out the rows of the " +
+      "second, which follows the first."
+  )
+
+  private def invalid(message: String) = new UsageException("HF_INVALID_OPTION", message)
+
+  private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)
+
+  private def badName(message: String) = new DataException("HF_BAD_ROUTE", message)
+}
