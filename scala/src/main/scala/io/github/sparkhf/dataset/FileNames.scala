@@ -41,5 +41,9 @@ object FileNames {
 
   def join(parts: String*): String = parts.filter(_.nonEmpty).mkString("/")
 
+  /** Whether the folders are the same, or one lies in the other. */
+  def areNested(first: String, second: String): Boolean =
+    first == second || isInside(first, second) || isInside(second, first)
+
   def isInside(path: String, folder: String): Boolean = folder.isEmpty || path.startsWith(folder + "/")
 }

@@ -9,6 +9,7 @@ import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.Page
 import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a dataset repo. */
@@ -44,14 +45,20 @@ final class RepoApi(val client: HubClient, val id: String) {
   }
 
   /** Every file under the folder, at any depth; none if there is no such folder. */
-  def files(commit: String, folder: String): Vector[RemoteFile] = {
+  def files(commit: String, folder: String): Vector[RemoteFile] =
+    listing(commit, folder)(_.flatMap(_.items).toVector)
+
+  /** The start of the same listing, in one request. */
+  def firstFiles(commit: String, folder: String): Page[RemoteFile] =
+    listing(commit, folder)(pages => if (pages.hasNext) pages.next() else Page(Nil, isLast = true))
+
+  private def listing[A](commit: String, folder: String)(take: Iterator[Page[RemoteFile]] => A): A = {
     val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"
-    try
-      client
-        .pages(client.request("GET", s"$path?recursive=true&expand=false", s"list '$id'"))
-        .flatMap(RemoteFile.fromJson)
-        .toVector
-    catch { case error: HubError if error.status == 404 && error.hubCode.forall(_ == "EntryNotFound") => Vector.empty }
+    val pages = client.eachPage(client.request("GET", s"$path?recursive=true&expand=false", s"list '$id'"))
+    try take(pages.map(page => Page(page.items.flatMap(RemoteFile.fromJson), page.isLast)))
+    catch {
+      case error: HubError if error.status == 404 && error.hubCode.forall(_ == "EntryNotFound") => take(Iterator.empty)
+    }
   }
 
   /** Those of the paths that are files. */

@@ -1,6 +1,7 @@
 package io.github.sparkhf.store
 
 import scala.collection.concurrent.TrieMap
+import scala.collection.mutable
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.PathErrors
@@ -19,6 +20,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   private val prefix = if (root.isEmpty) "" else root + "/"
   private val journals = TrieMap.empty[String, BucketJournal]
   private val texts = TrieMap.empty[String, Array[Byte]]
+  private val listedAfter = mutable.Map.empty[String, JournalRecord]
   @volatile private var hasLookedUp = false
 
   override def name: String = BucketSnapshot.nameOf(api, root)
@@ -84,7 +86,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   override protected def fetchListing(folder: String): Vector[DataFile] = {
     val before = if (hasLookedUp) journals.get(root) else None
     val located = (prefix + folder).stripSuffix("/")
-    val files = corrected(located, api.files(located), _ => Nil).files
+    val view = corrected(located, api.files(located), _ => Nil)
+    val files = view.files
+    checkAgainstOtherListings(folder, view.journals.get(root).map(_.last).getOrElse(JournalRecord()))
     if (before.exists(journal => wasRewritten(folder, journal.last, journals(root).last)))
       throw PathErrors.fileChanged(BucketSnapshot.Readme, name)
     source.expect(files.filterNot(_.path.contains(BucketJournal.Folder + "/")).map(dataFile))
@@ -98,6 +102,20 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
 
   override protected def fetchContent(file: DataFile): Array[Byte] =
     texts.getOrElse(file.version, super.fetchContent(file))
+
+  /** Fails if a write that changed this folder and another landed between their listings, which would show half of it. */
+  private def checkAgainstOtherListings(folder: String, last: JournalRecord): Unit = listedAfter.synchronized {
+    def isIn(some: String)(change: PathChange) = some.isEmpty || change.path.startsWith(some + "/")
+    for ((other, seen) <- listedAfter if seen.slot != last.slot) {
+      val between = if (last.slot > seen.slot) last.recent.diff(seen.recent) else seen.recent.diff(last.recent)
+      val ofData = between.filter(change => change.hash.isEmpty || WriteTag.of(change.path).isDefined)
+      for (write <- ofData.groupBy(_.time).values) {
+        val (inOther, elsewhere) = write.partition(isIn(other))
+        if (inOther.nonEmpty && elsewhere.exists(isIn(folder))) throw PathErrors.fileChanged(inOther.head.path, name)
+      }
+    }
+    listedAfter(folder) = last
+  }
 
   /** Whether the folder's files were replaced along with the card, which may have been read and would misdescribe them. */
   private def wasRewritten(folder: String, before: JournalRecord, now: JournalRecord): Boolean =

@@ -4,11 +4,13 @@ import java.util.concurrent.ConcurrentHashMap
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.PathParts.ancestors
+import io.github.sparkhf.hub.http.Page
 import io.github.sparkhf.hub.http.Traffic
 
 /** Keeps what a store has answered, so that nothing is listed, looked up or read twice. */
 private[store] abstract class ListingSnapshot extends Snapshot {
   private val listings = new Cache[String, Vector[DataFile]](Long.MaxValue)
+  private val firstPages = new Cache[String, Page[DataFile]](Long.MaxValue)
   private val listedFolders = ConcurrentHashMap.newKeySet[String]()
   // Lets threads that ask the same at once share a request.
   private val lookups = new Cache[Seq[String], Seq[DataFile]](maxWeight = 4)
@@ -16,6 +18,8 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   private val contents = new Cache[DataFile, Array[Byte]](maxWeight = 16L << 20, _.length.toLong)
 
   protected def fetchListing(folder: String): Vector[DataFile]
+
+  protected def fetchFirstFiles(folder: String): Page[DataFile] = Page(list(folder), isLast = true)
 
   protected def fetchFiles(paths: Seq[String]): Seq[DataFile]
 
@@ -27,6 +31,14 @@ private[store] abstract class ListingSnapshot extends Snapshot {
     case Some(above) if !listedFolders.contains(folder) => listing(above).filter(_.path.startsWith(folder + "/"))
     case _ => listing(folder)
   }
+
+  final override def firstFiles(folder: String): Page[DataFile] =
+    if (listedFolders.contains(folder) || listedAbove(folder).isDefined) Page(list(folder), isLast = true)
+    else {
+      val page = firstPages.get(folder)(fetchFirstFiles(folder))
+      if (page.isLast) listings.get(folder)(listed(folder, page.items.toVector))
+      page
+    }
 
   final override def find(paths: Seq[String]): Seq[DataFile] = {
     val unknown = paths.distinct.filter(path => !known.containsKey(path) && listedAbove(path).isEmpty)
@@ -40,8 +52,9 @@ private[store] abstract class ListingSnapshot extends Snapshot {
   final override def readAll(file: DataFile): Array[Byte] =
     contents.get(file)(fetchContent(file))
 
-  private def listing(folder: String): Vector[DataFile] = listings.get(folder) {
-    val files = fetchListing(folder)
+  private def listing(folder: String): Vector[DataFile] = listings.get(folder)(listed(folder, fetchListing(folder)))
+
+  private def listed(folder: String, files: Vector[DataFile]): Vector[DataFile] = {
     files.foreach(remember)
     listedFolders.add(folder)
     files

@@ -12,6 +12,7 @@ import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.hub.RemoteFile
 import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.Page
 
 /**
  * A dataset repo at one commit.
@@ -52,6 +53,12 @@ final class RepoSnapshot(
 
   override protected def fetchListing(folder: String): Vector[DataFile] =
     source.expect(api.files(commitId, folder).map(dataFile))
+
+  override protected def fetchFirstFiles(folder: String): Page[DataFile] = {
+    val page = api.firstFiles(commitId, folder)
+    val files = page.items.map(dataFile).toVector
+    Page(if (page.isLast) source.expect(files) else files, page.isLast)
+  }
 
   override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = api.find(commitId, paths).map(dataFile)
 

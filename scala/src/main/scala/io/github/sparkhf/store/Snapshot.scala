@@ -2,6 +2,8 @@ package io.github.sparkhf.store
 
 import com.fasterxml.jackson.databind.JsonNode
 
+import io.github.sparkhf.hub.http.Page
+
 /** The files of a repo at one commit, or of a bucket or folder as first listed. Lives on the driver; thread-safe. */
 trait Snapshot {
 
@@ -16,6 +18,9 @@ trait Snapshot {
    * Listings are kept, so asking again for a folder or for one inside it costs no request.
    */
   def list(folder: String): Seq[DataFile]
+
+  /** As `list`, but only the first files of a folder that takes more than one request to list. */
+  def firstFiles(folder: String): Page[DataFile] = Page(list(folder), isLast = true)
 
   /** Those of the paths that are files, in at most one request for each 500, and none if already listed. */
   def find(paths: Seq[String]): Seq[DataFile]

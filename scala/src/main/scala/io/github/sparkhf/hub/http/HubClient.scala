@@ -30,15 +30,18 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
   def json(request: Request): JsonNode = send(request)(_.json)
 
   /** The items of a paged listing. Pages are fetched as they are reached. */
-  def pages(first: Request): Iterator[JsonNode] = {
+  def pages(first: Request): Iterator[JsonNode] = eachPage(first).flatMap(_.items)
+
+  /** The same, page by page. */
+  def eachPage(first: Request): Iterator[Page[JsonNode]] = {
     var next: Option[Request] = Some(first)
-    Iterator.continually(next).takeWhile(_.nonEmpty).flatMap { page =>
+    Iterator.continually(next).takeWhile(_.nonEmpty).map { page =>
       try
         send(page.get) { response =>
           val items = response.json.items
           val link = response.header("Link").flatMap(NextLink.findFirstMatchIn).map(_.group(1))
           next = link.map(url => first.copy(url = access.viaEndpoint(Urls.resolve(response.url, url))))
-          items
+          Page(items, isLast = next.isEmpty)
         }
       catch {
         // Callers take a 404 to mean that there is nothing to list, which only the first page can say.

@@ -1,5 +1,7 @@
 package io.github.sparkhf.write.edit
 
+import scala.collection.mutable
+
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
@@ -62,18 +64,17 @@ private[write] final class EditPlanner(
 
   private def replace(base: DatasetState, edit: Edit, tagging: StoreRules): Change = {
     val replacements = withPlaceholders(base, edit)
-    val paths = new EditedPaths(base.allFiles.map(_.path), tagging.tag().map(_.text), partitionAfter(edit, _))
+    val listed = mutable.Map.empty[String, Set[String]]
+    def pathsIn(folder: String) = listed.getOrElseUpdate(folder, base.snapshot.list(folder).map(_.path).toSet)
+    val paths = new EditedPaths(pathsIn, tagging.tag().map(_.text), partitionAfter(edit, _))
     val placed = replacements.map(paths.place)
     val files = placed.flatMap(_.files).map { case (path, file) => path -> file.stored }
     val features = () => edit.features.getOrElse(state.ownFeatures)
-    Change(
-      title(edit),
-      files,
-      replacements.flatMap(_.old).map(_.path).diff(files.map(_._1)),
-      new EditedCard(base, rules, placed, features(), edit.features.isDefined).texts,
-      state.request.receipt.map(done => done.path -> done.text),
-      editLog(edit)
-    )
+    val deletes = replacements.flatMap(_.old).map(_.path).diff(files.map(_._1))
+    val receipt = state.request.receipt.map(done => done.path -> done.text)
+    val withoutCard = Change(title(edit), files, deletes, Nil, receipt, editLog(edit))
+    val after = new PendingSnapshot(base.snapshot, withoutCard, placed.flatMap(_.files).map(_._2))
+    withoutCard.copy(cards = new EditedCard(base, after, rules, placed, features(), edit.features.isDefined).texts)
   }
 
   private def check(edit: Edit): Unit = {

@@ -2,7 +2,7 @@ package io.github.sparkhf.write.edit
 
 import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.Glob
-import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.StoredTypes
@@ -12,11 +12,14 @@ import io.github.sparkhf.write.plan._
  * The card after files are replaced. Every split that held an old file holds its successors, whatever its config, and
  * no other split gains one. A card that stays true is left alone.
  *
+ * @param after
+ *   the dataset with the new files and the old card
  * @param features
  *   those of the edited config once the edit is made
  */
 private[edit] final class EditedCard(
     state: DatasetState,
+    after: Snapshot,
     rules: StoreRules,
     placed: Seq[PlacedReplacement],
     features: => Features,
@@ -26,9 +29,7 @@ private[edit] final class EditedCard(
     placed.flatMap(one => (one.old.head.path -> one.paths) +: one.old.tail.map(_.path -> Nil)).toMap
   private val written = placed.flatMap(_.files).toMap
 
-  private val filesAfter: Seq[DataFile] =
-    state.allFiles.filterNot(file => successors.contains(file.path)) ++ written.keys.map(DataFile(_, 1, ""))
-  private val globs = new GlobBuilder(filesAfter.filter(state.isData).map(_.path))
+  private val globs = GlobBuilder.over(after, state.isData)
 
   /** The configs that lose rows or gain some. */
   private val edited: Seq[String] =
@@ -49,7 +50,8 @@ private[edit] final class EditedCard(
     if (staysTrue) Nil
     else {
       val newFeatures = if (changesFeatures) edited.map(_ -> features).toMap else Map.empty[String, Features]
-      def count(config: PlannedConfig) = if (rules.isAtomic) new SplitSizes(state, config).after else None
+      val oldRows = placed.flatMap(one => one.old.map(_.path).zip(one.oldRows)).toMap
+      def count(config: PlannedConfig) = if (rules.isAtomic) new SplitSizes(state, config, oldRows).after else None
       new CardUpdate(state, configs, Some(features), count, newFeatures).texts
     }
 
@@ -78,7 +80,7 @@ private[edit] final class EditedCard(
         config.splitNames == split.config.splitNames && config.files(split.name).map(_.path) == pathsAfter(split)
       }
 
-  private lazy val layoutAfter = new DatasetLayout(new InMemorySnapshot(state.snapshot, filesAfter), state.card)
+  private lazy val layoutAfter = new DatasetLayout(after, state.card)
 
   private def planned(split: ExistingSplit): PlannedSplit = {
     val kept = split.files.filterNot(file => successors.contains(file.path))

@@ -10,7 +10,11 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.task.WrittenFile
 
 /** A replacement whose new files have their paths. */
-private[edit] final case class PlacedReplacement(old: Seq[DataFile], files: Seq[(String, WrittenFile)]) {
+private[edit] final case class PlacedReplacement(
+    old: Seq[DataFile],
+    oldRows: Seq[Long],
+    files: Seq[(String, WrittenFile)]
+) {
   def paths: Seq[String] = files.map(_._1)
 }
 
@@ -18,35 +22,34 @@ private[edit] final case class PlacedReplacement(old: Seq[DataFile], files: Seq[
  * Names new files so that they sort where the old ones did. A name keeps its start, and the marks at its end are made
  * anew: `<start>[-s<part>][-empty][-<tag>][-<checksum>].parquet`. Only a file that becomes several gets a longer part.
  *
- * @param existing
- *   the paths that the dataset has
+ * @param pathsIn
+ *   gives the paths that a folder of the dataset has
  * @param tag
  *   the write's, in a bucket. There a file cannot keep its path, since the old one must stay until the commit
  * @param partitionAfter
  *   the partition folders for the rows of a sealed file; none if its folders are not to be believed any more
  */
 private[edit] final class EditedPaths(
-    existing: Seq[String],
+    pathsIn: String => Set[String],
     tag: Option[String],
     partitionAfter: DataFile => Option[String]
 ) {
   import EditedPaths._
 
-  private val taken = mutable.Set(existing: _*)
+  private val chosen = mutable.Set.empty[String]
 
-  private lazy val filesByStart: Map[(String, String), Int] =
-    existing.groupBy(path => (folderOf(path), Name.of(path).start)).map { case (start, paths) => start -> paths.size }
+  private def isTaken(path: String): Boolean = chosen(path) || pathsIn(folderOf(path)).contains(path)
 
   /** Each new file follows one old file. Those that remain share the place of the last. */
   def place(replacement: Replacement): PlacedReplacement = {
-    val Replacement(old, files, _, _) = replacement
+    val (old, files) = (replacement.old, replacement.files)
     val paths =
       if (files.size <= old.size) old.zip(files).map { case (before, file) => successor(before, file) }
       else {
         val (paired, rest) = files.splitAt(old.size - 1)
         old.zip(paired).map { case (before, file) => successor(before, file) } ++ parts(old.last, rest)
       }
-    PlacedReplacement(old, paths.zip(files))
+    PlacedReplacement(old, replacement.oldRows, paths.zip(files))
   }
 
   private def successor(old: DataFile, file: WrittenFile): String = {
@@ -56,7 +59,7 @@ private[edit] final class EditedPaths(
 
   private def parts(old: DataFile, files: Seq[WrittenFile]): Seq[String] = {
     val name = Name.of(old.path)
-    val isOnlyPart = filesByStart((folderOf(old.path), name.start)) == 1
+    val isOnlyPart = pathsIn(folderOf(old.path)).count(baseName(_).startsWith(name.start)) == 1
     val prefix = if (isOnlyPart) "" else name.part
     val digits = (files.size - 1).toString.length
     files.zipWithIndex.map { case (file, index) =>
@@ -67,8 +70,8 @@ private[edit] final class EditedPaths(
   /** Files whose names differ only in their marks, as those copied from several writes may, need parts to stay apart. */
   private def freePath(old: DataFile, file: WrittenFile, name: Name): String = {
     val names = Iterator(name) ++ Iterator.from(0).map(number => name.copy(part = name.part + number))
-    val path = names.map(pathOf(old, file, _)).find(path => !taken(path) || tag.isEmpty && path == old.path).get
-    taken += path
+    val path = names.map(pathOf(old, file, _)).find(path => !isTaken(path) || tag.isEmpty && path == old.path).get
+    chosen += path
     path
   }
 

@@ -70,8 +70,9 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     val parts = state.overlaps.partsOf(dropped).map(_.config.name).distinct
     if (parts.nonEmpty) throw WriteErrors.overwritesSpanningSplit(state.label, parts)
     // An earlier write with this data_dir may have left files that the card no longer names.
-    val leftovers = state.allFiles.filter { file =>
-      request.mode == WriteMode.Overwrite && folderOf(file.path) == state.folder && state.format.includes(file) &&
+    val atHome = if (request.mode == WriteMode.Overwrite) state.snapshot.list(state.folder) else Nil
+    val leftovers = atHome.filter { file =>
+      folderOf(file.path) == state.folder && state.format.includes(file) &&
       parse(file.name).exists(_._1 == options.split) && !state.others.exists(_.takes(file.path))
     }
     (kept, (dropped ++ leftovers).distinct.filter(isOurs).map(_.path))
@@ -106,7 +107,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features, state.request.schema) &&
       files.forall(file => file.encoded.misfits.isEmpty && !file.encoded.needsCard && file.partition.isEmpty) &&
       (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {
-        val after = state.allFiles.filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
+        val after = state.snapshot.list("").filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
         val inferred =
           new DatasetLayout(new InMemorySnapshot(state.snapshot, after), Card()).config(Card.DefaultConfig).get
         val wanted = state.siblings.map(split => split.name -> split.files.map(_.path)).toMap +

@@ -1,6 +1,7 @@
 package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.PathParts.ancestors
 import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
@@ -14,6 +15,7 @@ import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.errors.UsageException
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.EditLog
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.Features
 
@@ -21,7 +23,14 @@ import io.github.sparkhf.types.Features
 private[write] final class DatasetState(val snapshot: Snapshot, val request: WriteRequest) {
   private val options = request.options
 
-  val allFiles: Seq[DataFile] = snapshot.list("")
+  /** Whether one request has listed all files. Of a larger dataset, only the folders that matter are listed. */
+  val isListedWhole: Boolean = snapshot.firstFiles("").isLast
+
+  // One look-up answers all that planning and publishing ask about single files.
+  snapshot.find(
+    Card.FileNames ++ request.receipt.map(_.path) ++ Seq(".gitignore", EditLog.Path) ++ pathsOnWayToDataDir
+  )
+
   val card: Card = Card.load(snapshot)
   val layout = new DatasetLayout(snapshot, card)
 
@@ -31,11 +40,15 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   val config: Option[ResolvedConfig] = layout.config(configName)
 
-  /** Of all configs. Another config whose patterns cannot be read has none. */
-  val splits: Seq[ExistingSplit] = layout.configNames.flatMap(layout.config).flatMap { config =>
-    val patterns = if (config.name == configName) config.patterns else patternsIfSound(config)
-    patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isCardAsset)
+  /** The folder that the options or the card give the config, or else the usual one. */
+  val folder: String = options.dataDir.getOrElse {
+    if (dataDirOf(configName).nonEmpty) dataDirOf(configName) else FileNames.usualFolder(configName)
   }
+
+  private val configs: Seq[ResolvedConfig] = layout.configNames.flatMap(layout.config)
+
+  /** Of all configs, but those that would have to be listed to learn their splits and that no write can reach. */
+  val splits: Seq[ExistingSplit] = configs.filterNot(isOutOfReach).flatMap(splitsOf)
 
   val own: Option[ExistingSplit] = splits.find(split => split.config.name == configName && split.name == options.split)
   val others: Seq[ExistingSplit] = splits.filterNot(own.contains)
@@ -55,11 +68,6 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
   /** The written split, if the card names its files. */
   val declaredOwn: Option[ExistingSplit] = own.filterNot(_.config.isInferred)
-
-  /** The folder that the options or the card give the config, or else the usual one. */
-  val folder: String = options.dataDir.getOrElse {
-    if (dataDirOf(configName).nonEmpty) dataDirOf(configName) else FileNames.usualFolder(configName)
-  }
 
   /** The first choice for new files: beside the split's old ones, or else beside those of its config. */
   val firstFolder: String = {
@@ -117,6 +125,9 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       .filterNot(Set("", "."))
       .mkString("/")
 
+  /** The files in the folder, and those around it if they are known. */
+  def filesAround(folder: String): Seq[DataFile] = snapshot.list(if (isListedWhole) "" else folder)
+
   def isData(file: DataFile): Boolean = DataFormat.isData(file.name, anyCase = false)
 
   /** Whether there is nothing to do. Fails if the write may not go ahead. */
@@ -165,16 +176,46 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     def isJson(files: Seq[DataFile]) = files.nonEmpty && files.forall(FileFormat.JsonLines.includes)
     val inConfig = siblings.flatMap(_.files) ++ (if (request.keepsRows) ownFiles else Nil)
     if (inConfig.nonEmpty) isJson(inConfig)
-    else
-      allFiles.exists(FileFormat.JsonLines.includes) && ownFiles.forall(FileFormat.JsonLines.includes) &&
-      isJson(others.flatMap(_.files))
+    else if (!ownFiles.forall(FileFormat.JsonLines.includes)) false
+    else if (isListedWhole) isJson(others.flatMap(_.files))
+    else configs.find(_.name != configName).exists(other => isJson(sampleOf(other).flatMap(_.files)))
   }
+
+  /** Another config whose patterns cannot be read has none. */
+  private def splitsOf(config: ResolvedConfig): Seq[ExistingSplit] = {
+    val patterns = if (config.name == configName) config.patterns else patternsIfSound(config)
+    patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isCardAsset)
+  }
+
+  /** The config's splits with the first of their files, from which `datasets` too tells the format. */
+  private def sampleOf(other: ResolvedConfig): Seq[ExistingSplit] =
+    if (isListedWhole) splitsOf(other)
+    else {
+      val folders = DatasetState.ifSound(other.folders).take(DatasetState.SampledFolders)
+      val named = if (other.isInferred) Nil else patternsIfSound(other).flatMap(_._2.flatMap(_.literal).headOption)
+      val files = folders.flatMap(snapshot.firstFiles(_).items) ++ snapshot.find(named)
+      new DatasetLayout(new InMemorySnapshot(snapshot, files.distinct), card).config(other.name).toSeq.flatMap(splitsOf)
+    }
+
+  /** New files go to the config's own folders, to those beside or above them, or onto a shelf of the split. */
+  private def isOutOfReach(other: ResolvedConfig): Boolean =
+    !isListedWhole && other.isInferred && other.name != configName && {
+      val base = dataDirOf(other.name)
+      val own = config.toSeq.flatMap(_.folders) ++ Seq(folder, s"$configName-${options.split}")
+      val isPlain = !base.exists("*?[".contains(_)) && !base.contains("..")
+      isPlain && !own.exists(FileNames.areNested(_, base)) && !base.split('/').exists(_.startsWith(options.split))
+    }
+
+  private def pathsOnWayToDataDir: Seq[String] = ancestors(options.dataDir.mkString + "/").filter(_.nonEmpty)
 
   private def patternsIfSound(config: ResolvedConfig): Seq[(String, Seq[Glob])] = DatasetState.ifSound(config.patterns)
 
   /** The config whose files all lie in the `data_dir`, if there is just one. */
   private def configInDataDir: Option[String] = options.dataDir.filter(_.nonEmpty).flatMap { dataDir =>
-    val matching = card.configs.map(_._1).flatMap(layout.config).filter { config =>
+    val near = card.configs.map(_._1).flatMap(layout.config).filter { config =>
+      DatasetState.ifSound(config.folders).exists(FileNames.areNested(_, dataDir))
+    }
+    val matching = near.filter { config =>
       val folders = patternsIfSound(config).flatMap { case (split, globs) => globs.map(split -> _.folder) }
       folders.nonEmpty && folders.forall { case (split, at) => at == dataDir || at == FileNames.join(dataDir, split) }
     }
@@ -198,8 +239,8 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     val path = FileNames.join(snapshot.name, dataDir)
     val isInner = path.length > KnownFile.storeOf(snapshot).length || dataDir.nonEmpty
     val looksLikeFile = isInner && DataFormat.isData(baseName(path), anyCase = true) &&
-      !allFiles.exists(file => FileNames.isInside(file.path, dataDir))
-    if (looksLikeFile || allFiles.exists(file => FileNames.isInside(dataDir + "/", file.path)))
+      snapshot.firstFiles(dataDir).items.isEmpty
+    if (looksLikeFile || snapshot.find(pathsOnWayToDataDir).nonEmpty)
       throw WriteErrors.pathNamesFile(path)
   }
 
@@ -216,10 +257,12 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
         throw WriteErrors.secondDefault(marked, snapshot.name)
 
   /** `datasets` reads every config in the format of the first, and every split of a config alike. */
-  private def checkFormats(): Unit = if (allFiles.exists(file => isData(file) && !format.includes(file))) {
+  private def checkFormats(): Unit = {
     def foreign(split: ExistingSplit) = split.files.find(!format.includes(_))
     val changesFormat = own.flatMap(foreign).isDefined
-    val affected = binding ++ others.filter(split => changesFormat || split.config.name == layout.configNames.head)
+    val elsewhere = (if (changesFormat) configs else configs.take(1)).filter(_.name != configName)
+    val inConfig = if (changesFormat || configs.head.name == configName) siblings else Nil
+    val affected = binding ++ inConfig ++ elsewhere.flatMap(sampleOf)
     for (split <- affected if !isAlsoReplaced(split); file <- foreign(split))
       throw WriteErrors.mixedFormats(label, format.label, split.label, file.path, FileFormat.of(file).map(_.extension))
   }
@@ -238,6 +281,8 @@ private[write] object DatasetState {
 
   /** The keys of a config that make `datasets` leave out columns or rows. */
   val RowOptions: Seq[String] = Seq("columns", "filters")
+
+  private val SampledFolders = 3
 
   def hidesRows(config: ResolvedConfig): Boolean = RowOptions.exists(config.options.contains)
 

@@ -33,15 +33,15 @@ private[plan] object FilePlacement {
       files: Seq[WrittenFile],
       rules: StoreRules
   ): FilePlacement = {
-    val staying = state.allFiles.filterNot(file => deleted(file.path))
     val keptPaths = kept.map(_.path)
-    val stayingData = staying.filter(state.isData).map(_.path)
+    val stays = (file: DataFile) => !deleted(file.path) && state.isData(file)
     val isOrdered = files.forall(_.partition.isEmpty)
 
     def attempts = places(state, kept, isOrdered, rules).iterator.flatMap { place =>
-      val shards = new ShardPaths(place.folder, place.stem, staying.map(_.path), keptPaths.toSet, rules, state.format)
+      val staying = state.filesAround(place.folder).map(_.path).filterNot(deleted)
+      val shards = new ShardPaths(place.folder, place.stem, staying, keptPaths.toSet, rules, state.format)
       val placed = shards.place(files, if (place.opensShelf) shards.unused else shards.current)
-      placed.map(new PlacementAttempt(state, keptPaths, stayingData, _, isOrdered)).iterator
+      placed.map(new PlacementAttempt(state, keptPaths, stays, _, isOrdered)).iterator
     }
     val best = attempts.find(_.keepsPatterns).orElse(attempts.find(_.onlyAddsPatterns)).orElse(attempts.find(_ => true))
     best.getOrElse(throw WriteErrors.folderFull(state.folder, state.snapshot.name, rules.maxPerFolder)).result

@@ -1,32 +1,60 @@
 package io.github.sparkhf.write.plan
 
-import scala.collection.immutable.TreeSet
+import scala.collection.mutable
 
 import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.WriteErrors
+import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.Snapshot
 
-/** Tries and finds patterns against the data files that a dataset will hold. */
-private[write] final class GlobBuilder(paths: Seq[String]) {
-  private val sorted = paths.toVector.sorted(Glob.codePointOrder)
-  private lazy val all = TreeSet(paths: _*)
+/**
+ * Tries and finds patterns against the files that a dataset will hold. A folder is listed when a pattern looks into it.
+ *
+ * @param under
+ *   gives the paths at any depth in a folder
+ * @param among
+ *   gives those of some paths that exist
+ */
+private[write] final class GlobBuilder private (under: String => Seq[String], among: Seq[String] => Seq[String]) {
+  private val sortedByFolder = mutable.Map.empty[String, Seq[String]]
+
+  def this(paths: Seq[String]) =
+    this(folder => paths.filter(FileNames.isInside(_, folder)), some => some.filter(paths.toSet))
 
   /** The files that `datasets` reads, in its order. One that two patterns match is read twice. */
-  def resolve(patterns: Seq[Glob]): Seq[String] =
+  def resolve(patterns: Seq[Glob]): Seq[String] = {
+    val named = namedIn(patterns)
     patterns.flatMap { glob =>
       glob.literal match {
-        case Some(path) => if (all(path)) Seq(path) else Nil
-        case None => sorted.filter(glob.selects)
+        case Some(path) => if (named(path)) Seq(path) else Nil
+        case None => sortedIn(glob.folder).filter(glob.selects)
       }
     }
-
-  def hasMatch(glob: Glob): Boolean = glob.literal match {
-    case Some(path) => all(path)
-    case None =>
-      all.iteratorFrom(glob.folder).takeWhile(_.startsWith(glob.folder)).exists(glob.selects)
   }
+
+  /** Those of the patterns that take a file. */
+  def matching(patterns: Seq[Glob]): Seq[Glob] = {
+    val named = namedIn(patterns)
+    patterns.filter { glob =>
+      glob.literal match {
+        case Some(path) => named(path)
+        case None => sortedIn(glob.folder).exists(glob.selects)
+      }
+    }
+  }
+
+  def hasMatch(glob: Glob): Boolean = matching(Seq(glob)).nonEmpty
+
+  private def namedIn(patterns: Seq[Glob]): Set[String] = {
+    val literals = patterns.flatMap(_.literal)
+    if (literals.isEmpty) Set.empty else among(literals).toSet
+  }
+
+  private def sortedIn(folder: String): Seq[String] =
+    sortedByFolder.getOrElseUpdate(folder, under(folder).toVector.sorted(Glob.codePointOrder))
 
   /** Patterns for exactly these files in this order, as few as can easily be found. */
   def describe(files: Seq[String]): Seq[Glob] = {
@@ -58,6 +86,16 @@ private[write] final class GlobBuilder(paths: Seq[String]) {
     }
 }
 
-private object GlobBuilder {
+private[write] object GlobBuilder {
   private val MaxPatterns = 2000
+
+  /** Over those of the snapshot's files that stay, and the added ones. */
+  def over(snapshot: Snapshot, stays: DataFile => Boolean, added: Seq[String] = Nil): GlobBuilder = {
+    val isAdded = added.toSet
+    def staying(files: Seq[DataFile]) = files.filter(file => stays(file) && !isAdded(file.path)).map(_.path)
+    new GlobBuilder(
+      folder => staying(snapshot.list(folder)) ++ added.filter(FileNames.isInside(_, folder)),
+      paths => staying(snapshot.find(paths.filterNot(isAdded))) ++ paths.filter(isAdded)
+    )
+  }
 }

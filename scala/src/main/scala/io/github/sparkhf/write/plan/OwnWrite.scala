@@ -18,7 +18,7 @@ private[write] final class OwnWrite(val target: String) {
       addedHashes(KnownFile.addressOf(state.snapshot, path)) = content.sha256.toSet ++ content.xetHash
     val replaced = change.deletes.toSet ++ change.files.map(_._1)
     val leaving = if (state.request.keepsRows || isEdit) Nil else state.ownFiles.diff(state.outsideDataDir)
-    for (file <- leaving ++ state.allFiles.filter(file => replaced(file.path)))
+    for (file <- leaving ++ state.configFiles.filter(file => replaced(file.path)))
       removed += KnownFile.of(state.snapshot, file)
   }
 

@@ -2,6 +2,7 @@ package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.hub.http.Page
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.Snapshot
@@ -42,9 +43,15 @@ private[write] final class PendingSnapshot(
 
   override def commit: Option[String] = base.commit
 
-  override def list(folder: String): Seq[DataFile] =
-    base.list(folder).filterNot(file => gone(file.path)) ++
-      added.values.filter(file => FileNames.isInside(file.path, folder))
+  override def list(folder: String): Seq[DataFile] = changed(folder, base.list(folder))
+
+  override def firstFiles(folder: String): Page[DataFile] = {
+    val page = base.firstFiles(folder)
+    Page(changed(folder, page.items), page.isLast)
+  }
+
+  private def changed(folder: String, files: Seq[DataFile]): Seq[DataFile] =
+    files.filterNot(file => gone(file.path)) ++ added.values.filter(file => FileNames.isInside(file.path, folder))
 
   override def find(paths: Seq[String]): Seq[DataFile] = base.find(paths.filterNot(gone)) ++ paths.flatMap(added.get)
 

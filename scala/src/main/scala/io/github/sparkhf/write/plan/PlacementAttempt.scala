@@ -3,25 +3,26 @@ package io.github.sparkhf.write.plan
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.WriteErrors
+import io.github.sparkhf.store.DataFile
 
 /**
  * What one choice of paths for a write's files would do to the patterns of every split.
  *
  * @param kept
  *   the files that stay in the written split
- * @param staying
- *   the data files that stay in the dataset
+ * @param stays
+ *   whether a file holds data and stays in the dataset
  * @param isOrdered
  *   whether the files must load in the order of their rows. Partitions load in the order of their folders
  */
 private[plan] final class PlacementAttempt(
     state: DatasetState,
     kept: Seq[String],
-    staying: Seq[String],
+    stays: DataFile => Boolean,
     placed: Placed,
     isOrdered: Boolean
 ) {
-  private val after = new GlobBuilder(staying ++ placed.paths)
+  private val after = GlobBuilder.over(state.snapshot, stays, placed.paths)
   private val expected = kept ++ placed.paths
   private val dropped = state.ownFiles.map(_.path).toSet -- kept
 
@@ -32,7 +33,7 @@ private[plan] final class PlacementAttempt(
   /** The written split's patterns that are worth keeping. Those that a write made matter only while they match. */
   private val ownBefore: Seq[Glob] = state.own match {
     case None => Nil
-    case Some(own) if own.config.isInferred => new GlobBuilder(staying).describe(kept)
+    case Some(own) if own.config.isInferred => GlobBuilder.over(state.snapshot, stays).describe(kept)
     case Some(own) if kept.isEmpty => authored(own).filter(glob => placed.paths.exists(glob.selects))
     case Some(own) => own.patterns.filter(glob => authored(own).contains(glob) || expected.exists(glob.selects))
   }

@@ -46,12 +46,13 @@ private[write] object PlannedConfig {
     val written = PlannedSplit(state.request.options.split, placement.patterns, state.ownFiles, kept, files)
     val dropped = state.ownFiles.toSet -- kept
     val followers = state.overlaps.followers
-    val present = new GlobBuilder(state.allFiles.map(_.path))
+    val present = GlobBuilder.over(state.snapshot, _ => true)
 
     /** `datasets` fails on a split without files, and on a named file that is missing. */
-    def livePatterns(split: ExistingSplit): Seq[Glob] =
-      if (!split.patterns.exists(present.hasMatch)) Nil
-      else split.patterns.filter(glob => glob.literal.isEmpty || present.hasMatch(glob))
+    def livePatterns(split: ExistingSplit): Seq[Glob] = {
+      val matching = present.matching(split.patterns).toSet
+      if (matching.isEmpty) Nil else split.patterns.filter(glob => glob.literal.isEmpty || matching(glob))
+    }
 
     def planned(split: ExistingSplit): PlannedSplit = {
       val patterns = placement.otherPatterns.getOrElse(split, livePatterns(split))
@@ -64,9 +65,9 @@ private[write] object PlannedConfig {
       }
     }
 
-    // A bucket's listing may not show the files of another writer's new config yet.
+    // A bucket's listing may not show the files of another writer's new config yet. A large repo is not searched.
     val damaged =
-      if (rules.isAtomic)
+      if (rules.isAtomic && state.isListedWhole)
         state.others.filter(split => !split.config.isInferred && livePatterns(split) != split.patterns)
       else Nil
     val recounted = (followers ++ damaged).map(_.config.name) :+ state.configName

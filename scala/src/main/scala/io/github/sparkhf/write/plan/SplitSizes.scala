@@ -10,16 +10,28 @@ import io.github.sparkhf.write.task.WrittenFile
 private[write] final case class Size(rows: Long, memoryBytes: Long, fileBytes: Long) {
   def +(other: Size): Size = Size(rows + other.rows, memoryBytes + other.memoryBytes, fileBytes + other.fileBytes)
 
-  def -(other: Size): Size =
-    Size(rows - other.rows, math.max(memoryBytes - other.memoryBytes, 0), fileBytes - other.fileBytes)
+  /** What the files took in memory is not known, and is taken to follow their size. */
+  def without(goneRows: Long, goneBytes: Long): Size = {
+    val share = if (fileBytes == 0) 0.0 else (fileBytes - goneBytes).toDouble / fileBytes
+    Size(rows - goneRows, math.round(memoryBytes * share), fileBytes - goneBytes)
+  }
 }
 
 private[write] object Size {
   def of(file: WrittenFile): Size = Size(file.rows, file.encoded.memoryBytes, file.stored.size)
 }
 
-/** Counts the splits of a config: from the card while that matches the files, else from their footers. */
-private[write] final class SplitSizes(state: DatasetState, config: PlannedConfig) {
+/**
+ * Counts the splits of a config: from the card while that matches the files, else from their footers.
+ *
+ * @param knownRows
+ *   the rows of some of the files that leave, by path
+ */
+private[write] final class SplitSizes(
+    state: DatasetState,
+    config: PlannedConfig,
+    knownRows: Map[String, Long] = Map.empty
+) {
   import SplitSizes._
 
   // Other writers add files and leave the card as it was, which shows in its total.
@@ -46,14 +58,21 @@ private[write] final class SplitSizes(state: DatasetState, config: PlannedConfig
 
   private def keptSize(split: PlannedSplit): Option[Size] = {
     val gone = split.before.diff(split.kept)
+    val (known, unknown) = gone.partition(file => knownRows.contains(file.path))
+    val mostFooters = SpareFooters + gone.size + split.added.size
     stated.get(split.name) match {
-      case Some(all) if split.kept.nonEmpty && gone.size <= split.kept.size => counted(gone).map(all - _)
-      case _ => counted(split.kept)
+      case Some(all) if split.kept.nonEmpty && unknown.size <= split.kept.size =>
+        val knownGone = known.map(file => knownRows(file.path)).sum
+        counted(unknown, mostFooters).map(size => all.without(size.rows + knownGone, gone.map(_.size).sum))
+      case _ => counted(split.kept, mostFooters)
     }
   }
 
-  private def counted(files: Seq[DataFile]): Option[Size] =
-    if (files.size > MaxFooters || !files.forall(file => FileNames.isParquet(file) || FileNames.isPlaceholder(file)))
+  private def counted(files: Seq[DataFile], mostFooters: Int): Option[Size] =
+    if (
+      files.size > math.min(mostFooters, MaxFooters) || !files
+        .forall(file => FileNames.isParquet(file) || FileNames.isPlaceholder(file))
+    )
       None
     else Some(Background.driver.map(files)(sizeOf).foldLeft(Zero)(_ + _))
 
@@ -75,4 +94,7 @@ private object SplitSizes {
 
   /** Each takes a rationed request. */
   private val MaxFooters = 1000
+
+  /** A write reads one footer for each file that it changes, and so many more, before it leaves the counts out. */
+  private val SpareFooters = 64
 }
