@@ -5,11 +5,13 @@ import java.io.IOException
 import java.nio.ByteBuffer
 import java.nio.ByteOrder
 import java.nio.charset.StandardCharsets.US_ASCII
+import java.util.{List => JavaList}
 
 import org.apache.parquet.format.ColumnChunk
 import org.apache.parquet.format.Encoding
 import org.apache.parquet.format.FileMetaData
 import org.apache.parquet.format.PageType
+import org.apache.parquet.format.SortingColumn
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
@@ -20,7 +22,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 
 /** A row group. `chunks` has one entry for each leaf of the schema. */
-final class RowGroup(val firstRow: Long, val rows: Long, val chunks: Vector[ColumnChunk]) {
+final class RowGroup(val firstRow: Long, val rows: Long, val chunks: Vector[ColumnChunk], val sorting: Option[JavaList[SortingColumn]]) {
 
   /** The pages of a column, its dictionary first. */
   def range(column: Int): ByteRange = {
@@ -61,7 +63,7 @@ final class Footer private (val metadata: FileMetaData, val length: Int, val tai
       val chunks = Collections.fromJava(group.getColumns)
       if (group.getNum_rows < 0 || chunks.size != schema.leaves.size || !chunks.forall(_.isSetMeta_data))
         throw new IOException("a row group does not fit the schema")
-      new RowGroup(firstRow, group.getNum_rows, chunks)
+      new RowGroup(firstRow, group.getNum_rows, chunks, Option(group.getSorting_columns))
     }
   }
 

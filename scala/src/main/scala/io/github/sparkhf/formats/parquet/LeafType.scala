@@ -63,7 +63,8 @@ object LeafType {
   case object Unordered extends Order
 
   private val Utc = Some("UTC")
-  private val UnixEpochAsJulianDay = 2440588L
+
+  val UnixEpochAsJulianDay: Long = 2440588L
 
   /** @param durationUnit its unit, if the column is known to be a duration */
   def apply(element: SchemaElement, durationUnit: Option[DType.TimeUnit]): LeafType = {

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.compat.RowBytes
+import io.github.sparkhf.formats.parquet.RowGroup
 
 /**
  * The row edits of one file. New values are kept column by column, since each column of a Parquet file is rewritten by
@@ -34,6 +35,13 @@ private final class EditList(columns: StructType) extends AutoCloseable {
 
   /** The last row that an edit names, or -1. */
   def lastRow: Int = math.max(deleted.length, updated.length) - 1
+
+  def rowsLeftIn(group: RowGroup): Long =
+    group.rows - deleted.get(Math.toIntExact(group.firstRow), Math.toIntExact(group.firstRow + group.rows)).cardinality
+
+  def updatedIn(group: RowGroup): Iterator[Int] = Iterator
+    .iterate(updated.nextSetBit(Math.toIntExact(group.firstRow)))(row => updated.nextSetBit(row + 1))
+    .takeWhile(row => row >= 0 && row < group.firstRow + group.rows)
 
   def delete(row: Long): Unit = deleted.set(following(row))
 

@@ -19,7 +19,7 @@ import io.github.sparkhf.types.DType
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
-import io.github.sparkhf.write.parquet.ParquetEncoding
+import io.github.sparkhf.write.task.DatasetEncoding
 import io.github.sparkhf.write.task.FileEncoding
 
 /**
@@ -87,7 +87,7 @@ private object RewriteJob {
     val old = dataset.reader.schema
     val oldFeatures = FeatureTypes.featuresOf(old)
     val features = encoding match {
-      case parquet: ParquetEncoding => parquet.features
+      case described: DatasetEncoding => described.features
       case _ => FeatureTypes.featuresOf(plan.schema)
     }
     val columns = features.fields.toVector.map { case (name, feature) =>

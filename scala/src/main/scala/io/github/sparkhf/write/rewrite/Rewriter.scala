@@ -7,6 +7,7 @@ import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.task.FileEncoding
 import io.github.sparkhf.write.task.WrittenFile
 
@@ -26,6 +27,13 @@ object Rewritten {
 /** The files that hold the rows of some others, and how many rows each of those had. */
 final case class Joined(files: Seq[WrittenFile], rowsBefore: Seq[Long])
 
+/** One way to make new files from old ones. */
+private trait Rewrite {
+  def edit(file: DataFile, edits: EditList): Rewritten
+
+  def join(files: Seq[DataFile]): Joined
+}
+
 /** Stores changed copies of a dataset's files. Made on the driver; travels to executors. */
 final class Rewriter private (job: RewriteJob) extends Serializable {
 
@@ -34,11 +42,16 @@ final class Rewriter private (job: RewriteJob) extends Serializable {
     new FileEdit(new EditList(StructType(job.plan.updated.map(job.plan.schema(_)))), rewrite(file, _, traffic))
 
   /** Puts the rows of these files, in order, into as few files as keep every value. */
-  def join(files: Seq[DataFile], traffic: Traffic): Joined = new WholeRewrite(job, traffic).join(files)
+  def join(files: Seq[DataFile], traffic: Traffic): Joined = rewriting(traffic).join(files)
 
   private def rewrite(file: DataFile, edits: EditList, traffic: Traffic): Rewritten =
     if (edits.lastRow < 0 && job.keepsColumns) Rewritten.Unchanged
-    else new WholeRewrite(job, traffic).edit(file, edits)
+    else rewriting(traffic).edit(file, edits)
+
+  private def rewriting(traffic: Traffic): Rewrite = job.encoding match {
+    case parquet: ParquetEncoding if job.format == "parquet" => new ParquetRewrite(job, parquet, traffic)
+    case _ => new WholeRewrite(job, traffic)
+  }
 }
 
 object Rewriter {

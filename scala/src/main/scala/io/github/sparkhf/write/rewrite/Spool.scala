@@ -11,6 +11,8 @@ import java.util.UUID
 
 import scala.collection.mutable.ArrayBuffer
 
+import org.apache.parquet.bytes.BytesInput
+
 import io.github.sparkhf.compat.Cluster
 import io.github.sparkhf.compat.LocalEncryption
 
@@ -28,6 +30,25 @@ private final class Spool extends AutoCloseable {
       inMemory += bytes.length
       () => bytes
     } else keepOnDisk(LocalEncryption.encrypt(bytes), bytes.length)
+
+  /** For a page that is read back in one call, after which it again takes no memory. */
+  def keepPage(page: BytesInput): BytesInput = {
+    val bytes = new ByteArrayOutputStream(Math.toIntExact(page.size))
+    page.writeAllTo(bytes)
+    val piece = keep(bytes.toByteArray)
+    val stream = new InputStream {
+      private var position = 0
+
+      override def read(): Int = { position += 1; piece()(position - 1) & 0xff }
+
+      override def read(target: Array[Byte], offset: Int, length: Int): Int = {
+        System.arraycopy(piece(), position, target, offset, length)
+        position += length
+        length
+      }
+    }
+    BytesInput.from(stream, Math.toIntExact(page.size))
+  }
 
   override def close(): Unit = if (file != null) {
     file.close()
@@ -55,6 +76,12 @@ private object Spool {
   type Piece = () => Array[Byte]
 
   private val MemoryBytes = 8L << 20
+
+  def using[A](work: Spool => A): A = {
+    val spool = new Spool
+    try work(spool)
+    finally spool.close()
+  }
 }
 
 /** Bytes that are written once to a spool, and can then be read any number of times. */

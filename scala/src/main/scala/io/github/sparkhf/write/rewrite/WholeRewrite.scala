@@ -9,9 +9,9 @@ import io.github.sparkhf.write.task.FileEncoder
 import io.github.sparkhf.write.task.WrittenFile
 
 /** Decodes files of any format, and encodes their rows again. */
-private final class WholeRewrite(job: RewriteJob, traffic: Traffic) {
+private final class WholeRewrite(job: RewriteJob, traffic: Traffic) extends Rewrite {
 
-  def edit(file: DataFile, edits: EditList): Rewritten = {
+  override def edit(file: DataFile, edits: EditList): Rewritten = {
     val upload = job.uploader.start(traffic)
     try {
       val encoder = job.encoding.open(upload)
@@ -25,7 +25,7 @@ private final class WholeRewrite(job: RewriteJob, traffic: Traffic) {
     } finally upload.close()
   }
 
-  def join(files: Seq[DataFile]): Joined = {
+  override def join(files: Seq[DataFile]): Joined = {
     val upload = job.uploader.start(traffic)
     try {
       val encoder = job.encoding.open(upload)
