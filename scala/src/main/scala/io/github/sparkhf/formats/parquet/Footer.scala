@@ -22,7 +22,12 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
 
 /** A row group. `chunks` has one entry for each leaf of the schema. */
-final class RowGroup(val firstRow: Long, val rows: Long, val chunks: Vector[ColumnChunk], val sorting: Option[JavaList[SortingColumn]]) {
+final class RowGroup(
+    val firstRow: Long,
+    val rows: Long,
+    val chunks: Vector[ColumnChunk],
+    val sorting: Option[JavaList[SortingColumn]]
+) {
 
   /** The pages of a column, its dictionary first. */
   def range(column: Int): ByteRange = {

@@ -31,9 +31,17 @@ private final class FreshChunks(
 )
 
 private object FreshChunks {
-  def none(old: OldFile): FreshChunks = new FreshChunks(Map.empty, old.footer.rowGroups.map(_ => Vector.empty), Set.empty)
+  def none(old: OldFile): FreshChunks =
+    new FreshChunks(Map.empty, old.footer.rowGroups.map(_ => Vector.empty), Set.empty)
 
-  def encode(job: RewriteJob, old: OldFile, layout: Layout, edits: EditList, spool: Spool, traffic: Traffic): FreshChunks =
+  def encode(
+      job: RewriteJob,
+      old: OldFile,
+      layout: Layout,
+      edits: EditList,
+      spool: Spool,
+      traffic: Traffic
+  ): FreshChunks =
     job.withInput(traffic) { input =>
       val isAllGiven = edits.updated.cardinality + edits.deleted.cardinality == old.rows
       val needed = layout.fresh.filterNot(column => column.isUpdated && isAllGiven).flatMap(_.origin)

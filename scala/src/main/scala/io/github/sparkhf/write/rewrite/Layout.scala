@@ -43,7 +43,13 @@ private object ColumnLayout {
 }
 
 /** Decides, for one file and its edits, which old columns can stay in their stored types. */
-private final class Layout(job: RewriteJob, encoding: ParquetEncoding, file: DataFile, footer: Footer, edits: EditList) {
+private final class Layout(
+    job: RewriteJob,
+    encoding: ParquetEncoding,
+    file: DataFile,
+    footer: Footer,
+    edits: EditList
+) {
   import ColumnLayout._
 
   val root: SchemaTree = SchemaTree.parse(Collections.fromJava(footer.metadata.getSchema))
@@ -73,7 +79,8 @@ private final class Layout(job: RewriteJob, encoding: ParquetEncoding, file: Dat
 
   /** Whether the footer's library and the file's conventions allow the new columns beside the old ones. */
   def isPossible: Boolean = {
-    val knowsTypes = stored.flatMap(_.tree.elements).forall(field => !field.isSetLogicalType || field.getLogicalType.isSet)
+    val knowsTypes =
+      stored.flatMap(_.tree.elements).forall(field => !field.isSetLogicalType || field.getLogicalType.isSet)
     val mixesCalendars = marks.hasLegacyCalendar(Type.INT64) && freshDTypes.exists(isDate)
     columns.nonEmpty && knowsTypes && !mixesCalendars
   }
@@ -88,7 +95,10 @@ private final class Layout(job: RewriteJob, encoding: ParquetEncoding, file: Dat
   private lazy val sharedDictionaries: Set[Int] = ArrowHints.dictionaries(footer.properties).getOrElse {
     def hasOneDictionarySize(column: Int): Boolean = {
       val chunks = footer.rowGroups.map(_.chunks(column).getMeta_data).filter(_.getDictionary_page_offset > 0)
-      chunks.size > 1 && chunks.map(chunk => chunk.getData_page_offset - chunk.getDictionary_page_offset).distinct.size == 1
+      chunks.size > 1 && chunks
+        .map(chunk => chunk.getData_page_offset - chunk.getDictionary_page_offset)
+        .distinct
+        .size == 1
     }
     // These store enums and categoricals so, and do not say which columns are.
     if (!Seq("DuckDB", "fastparquet").exists(footer.createdBy.startsWith)) Set.empty[Int]
@@ -156,7 +166,10 @@ private final class Layout(job: RewriteJob, encoding: ParquetEncoding, file: Dat
   private def optional(tree: SchemaTree): SchemaTree = {
     val children =
       if (!tree.isMap || tree.children.size != 1) tree.children.map(optional)
-      else tree.children.map(entry => entry.copy(children = entry.children.take(1) ++ entry.children.drop(1).map(optional)))
+      else
+        tree.children.map(entry =>
+          entry.copy(children = entry.children.take(1) ++ entry.children.drop(1).map(optional))
+        )
     if (!tree.is(FieldRepetitionType.REQUIRED)) tree.copy(children = children)
     else SchemaTree(tree.element.deepCopy().setRepetition_type(FieldRepetitionType.OPTIONAL), children)
   }

@@ -73,8 +73,12 @@ private final class LeafShredder(column: SchemaNode, plan: ValuePlan, leaf: Sche
     case (list: SchemaNode.Repeated, ValuePlan.Items(shape, element)) =>
       items(list, shape, _.getArray(_), nullable(list.element, element, list.levels.present + 1))
 
-    case (list @ SchemaNode.Repeated(SchemaNode.Struct(Seq((_, key), (_, value)), entry), _, _), map: ValuePlan.Entries) =>
-      if (key.leaves.contains(leaf)) items(list, map.shape, _.getMap(_).keyArray(), nullable(key, map.key, entry.present))
+    case (
+          list @ SchemaNode.Repeated(SchemaNode.Struct(Seq((_, key), (_, value)), entry), _, _),
+          map: ValuePlan.Entries
+        ) =>
+      if (key.leaves.contains(leaf))
+        items(list, map.shape, _.getMap(_).keyArray(), nullable(key, map.key, entry.present))
       else items(list, map.shape, _.getMap(_).valueArray(), nullable(value, map.value, entry.present))
 
     case (_: SchemaNode.Leaf, scalar: ValuePlan.Scalar) =>

@@ -83,7 +83,9 @@ private final class NewFooter(old: Footer, layout: Layout) {
     note.collect { case described: ObjectNode =>
       val columns = described.path("columns").items.collect { case column: ObjectNode => column }.flatMap { column =>
         val oldName = column.text("field_name").getOrElse(column.path("name").asText)
-        names.get(oldName).map(name => if (name == oldName) column else column.put("name", name).put("field_name", name))
+        names
+          .get(oldName)
+          .map(name => if (name == oldName) column else column.put("name", name).put("field_name", name))
       }
       val indexes = described.path("index_columns").items.flatMap { index =>
         if (index.isTextual) names.get(index.asText).map(new TextNode(_)) else Option(index)

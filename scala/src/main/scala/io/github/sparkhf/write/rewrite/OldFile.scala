@@ -33,7 +33,8 @@ private final class OldFile(val file: DataFile, val footer: Footer) {
   /** Whether each chunk lies in this file, unencrypted, exactly where the footer says. */
   def hasMovableChunks: Boolean = {
     val ranges = footer.rowGroups.flatMap(group => leaves.map(group.range))
-    val isPlain = !footer.metadata.isSetEncryption_algorithm && !footer.rowGroups.exists(_.chunks.exists(_.isSetFile_path))
+    val isPlain =
+      !footer.metadata.isSetEncryption_algorithm && !footer.rowGroups.exists(_.chunks.exists(_.isSetFile_path))
     isPlain && !OldFile.MisstatesSizes.pattern.matcher(footer.createdBy).matches &&
     ranges.map(_.start).distinct.size == ranges.size &&
     ranges.forall(range => range.start >= Footer.Magic.length && range.length > 0 && from(range.start).contains(range))
@@ -90,7 +91,8 @@ private final class PlainContent(in: InputStream, upload: OutputStream) extends 
 
   override def copy(count: Long): Unit = {
     val buffer = new Array[Byte](math.min(count, 256L << 10).toInt)
-    if (count > 0 && IOUtils.copyLarge(in, upload, 0, count, buffer) < count) throw new EOFException("the data ends early")
+    if (count > 0 && IOUtils.copyLarge(in, upload, 0, count, buffer) < count)
+      throw new EOFException("the data ends early")
   }
 }
 

@@ -46,21 +46,24 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
   }
 
   private def open(file: DataFile): OldFile = job.reading(file) {
-    val tailBytes = if (file.size <= SmallFileBytes) file.size else math.max(64L << 10, math.min(file.size / 384, 1L << 20))
+    val tailBytes =
+      if (file.size <= SmallFileBytes) file.size else math.max(64L << 10, math.min(file.size / 384, 1L << 20))
     new OldFile(file, Footer.read(job.source, file, tailBytes, traffic))
   }
 
-  private def splice(old: OldFile, layout: Layout, footer: NewFooter, edits: EditList): Rewritten = Spool.using { spool =>
-    val fresh = if (layout.fresh.isEmpty) FreshChunks.none(old) else FreshChunks.encode(job, old, layout, edits, spool, traffic)
-    uploading { (target, mayReuse) =>
-      val splice = new Splice(old, layout, fresh, edits, encoding.options, target)
-      job.reading(old.file)(job.withInput(traffic)(splice.run(_, mayReuse)))
-      if (layout.keepsSchema && edits.deleted.isEmpty && !splice.hasChangedValues) Rewritten.Unchanged
-      else {
-        val described = footer.make(fresh.trees, encoding.loosened(fresh.misfits))
-        Rewritten.Replaced(target.finish(described, fresh.misfits), old.rows)
+  private def splice(old: OldFile, layout: Layout, footer: NewFooter, edits: EditList): Rewritten = Spool.using {
+    spool =>
+      val fresh =
+        if (layout.fresh.isEmpty) FreshChunks.none(old) else FreshChunks.encode(job, old, layout, edits, spool, traffic)
+      uploading { (target, mayReuse) =>
+        val splice = new Splice(old, layout, fresh, edits, encoding.options, target)
+        job.reading(old.file)(job.withInput(traffic)(splice.run(_, mayReuse)))
+        if (layout.keepsSchema && edits.deleted.isEmpty && !splice.hasChangedValues) Rewritten.Unchanged
+        else {
+          val described = footer.make(fresh.trees, encoding.loosened(fresh.misfits))
+          Rewritten.Replaced(target.finish(described, fresh.misfits), old.rows)
+        }
       }
-    }
   }
 
   /** Files with large row groups are copied, if one name of a writer can vouch for all their statistics. */

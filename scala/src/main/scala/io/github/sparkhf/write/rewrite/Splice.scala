@@ -69,7 +69,8 @@ private final class Splice(
     val needed = steps.map(_.range.length).sum
 
     // Reuse takes all of the old file, and pays only if much of it stays.
-    val isWorthReusing = needed >= MinReusedBytes && needed >= old.file.size / 2 && edits.deleted.cardinality < old.rows / 2
+    val isWorthReusing =
+      needed >= MinReusedBytes && needed >= old.file.size / 2 && edits.deleted.cardinality < old.rows / 2
     (target.upload, old.file.xetHash) match {
       case (upload: ReusingUpload, Some(hash)) if mayReuse && isWorthReusing =>
         val stream = open(input, Seq(ByteRange(0, old.file.size)))
@@ -186,17 +187,25 @@ private final class Splice(
       def ifCopied(range: ByteRange)(move: (PlacedChunk, Passage) => Unit) =
         new Step(range)(passage => if (isCopied(slot)) move(now.chunks(slot), passage))
 
-      val bounds = old.columnIndex(was, column).filter(_ => old.hasKnownOrder(column)).map(ifCopied(_) { (chunk, passage) =>
-        chunk.notes = chunk.notes.copy(columnIndex = Some(Streams.bytes(passage, passage.available().toLong)))
-      })
-      val offsets = old.offsetIndex(was, column).map(ifCopied(_) { (chunk, passage) =>
-        val bytes = Streams.bytes(passage, passage.available().toLong)
-        chunk.notes = chunk.notes.copy(offsetIndex = Some(Thrift.read(new OffsetIndex, new ByteArrayInputStream(bytes))))
-      })
-      val filter = old.bloomFilter(was, column).map(ifCopied(_) { (chunk, passage) =>
-        chunk.bloomFilterStart = Some(target.position)
-        copyBloomFilter(passage)
-      })
+      val bounds = old
+        .columnIndex(was, column)
+        .filter(_ => old.hasKnownOrder(column))
+        .map(ifCopied(_) { (chunk, passage) =>
+          chunk.notes = chunk.notes.copy(columnIndex = Some(Streams.bytes(passage, passage.available().toLong)))
+        })
+      val offsets = old
+        .offsetIndex(was, column)
+        .map(ifCopied(_) { (chunk, passage) =>
+          val bytes = Streams.bytes(passage, passage.available().toLong)
+          chunk.notes =
+            chunk.notes.copy(offsetIndex = Some(Thrift.read(new OffsetIndex, new ByteArrayInputStream(bytes))))
+        })
+      val filter = old
+        .bloomFilter(was, column)
+        .map(ifCopied(_) { (chunk, passage) =>
+          chunk.bloomFilterStart = Some(target.position)
+          copyBloomFilter(passage)
+        })
       bounds.toSeq ++ offsets ++ filter
     }
   }

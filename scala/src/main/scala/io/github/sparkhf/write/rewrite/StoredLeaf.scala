@@ -201,7 +201,8 @@ private object StoredLeaf {
 
   /** As much of the column's type as its pages and statistics depend on. */
   private def primitiveType(kind: LeafType): PrimitiveType = {
-    val name = if (kind.stored == Type.BYTE_ARRAY) PrimitiveTypeName.BINARY else PrimitiveTypeName.valueOf(kind.stored.name)
+    val name =
+      if (kind.stored == Type.BYTE_ARRAY) PrimitiveTypeName.BINARY else PrimitiveTypeName.valueOf(kind.stored.name)
     val annotation = kind.dtype match {
       case DType.Whole(_, false) => LogicalTypeAnnotation.intType(8 * kind.width, false)
       case _: DType.Text if kind.stored == Type.BYTE_ARRAY => LogicalTypeAnnotation.stringType()
