@@ -14,6 +14,7 @@ LAYERS = [
     "live_check",
     "__init__",
     "export",
+    "_maintenance",
     "_splits _features",
     "_driver",
     "_registration",

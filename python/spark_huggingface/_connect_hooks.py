@@ -19,7 +19,7 @@ from spark_huggingface._stand_ins import CATALOG_CLASS, FORMAT, StandIns
 
 Original = Callable[..., Any]
 
-_WRITING_SQL = re.compile(r"\b(insert|create|replace|truncate|delete)\b", re.IGNORECASE)
+_WRITING_SQL = re.compile(r"\b(insert|create|replace|truncate|delete|update|merge|alter|drop|call)\b", re.IGNORECASE)
 
 
 class _Use(NamedTuple):

@@ -14,12 +14,15 @@ def list_splits(path: str, spark: SparkSession | None = None, **options: object)
 
     `options` are those for reading, such as `token`, `revision` and `config`.
     """
-    reader = (spark or _current_session()).read.format("huggingface")
-    passed = {name: str(value) for name, value in options.items() if value is not None}
-    return reader.options(**passed, list_splits="true").load(path)
+    reader = (spark or current_session()).read.format("huggingface")
+    return reader.options(**as_options(options), list_splits="true").load(path)
 
 
-def _current_session() -> SparkSession:
+def as_options(keywords: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in keywords.items() if value is not None}
+
+
+def current_session() -> SparkSession:
     from pyspark.sql import SparkSession
 
     # On Spark Connect, the builder finds no session unless it is told the address. Spark 3.5 added `active`.

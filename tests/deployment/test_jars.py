@@ -40,7 +40,9 @@ def test_the_jar_for_the_other_scala_names_the_right_one(bare, maven_repository)
     output = bare.run("spark-submit", "--jars", published(maven_repository, OTHER_SCALA), JOBS / "wrong_jar.py")
 
     failures = output.split("refused:")[1:]
-    assert [f"needs spark-huggingface_{SCALA}" in failure for failure in failures] == [True] * 3, output
+    # Spark 3 cannot even load the other jar's catalog, which has procedures.
+    expected = [True, True, SCALA == "2.13"]
+    assert [f"needs spark-huggingface_{SCALA}" in failure for failure in failures] == expected, output
 
 
 @pytest.mark.parametrize("scala", ["2.12", "2.13"])

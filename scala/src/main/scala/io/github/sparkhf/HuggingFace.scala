@@ -5,7 +5,9 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.auth.Logins
 import io.github.sparkhf.compat.Lineage
+import io.github.sparkhf.maintenance.Maintenance
 import io.github.sparkhf.options.Options
+import io.github.sparkhf.read.CommitListing
 import io.github.sparkhf.read.SplitListing
 import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.FeatureSources
@@ -27,6 +29,33 @@ object HuggingFace {
   def listSplits(spark: SparkSession, path: String, options: Map[String, String] = Map.empty): DataFrame =
     spark.read.format("huggingface").options(options).option(SplitListing.OptionName, "true").load(path)
 
+  /**
+   * A row for each commit of a repo, newest first: `commit`, `time`, `author`, `title` and `message`.
+   *
+   * @param options
+   *   `revision` (where to start), `limit` (the most commits), `token`...
+   */
+  def history(spark: SparkSession, path: String, options: Map[String, String] = Map.empty): DataFrame =
+    spark.read.format("huggingface").options(options).option(CommitListing.OptionName, "true").load(path)
+
+  /**
+   * Gives a repo the files and the card that it had at a commit, branch or tag, in one new commit that moves no data.
+   *
+   * @param options
+   *   `branch` (the one to change), `commit_message`, `token`...
+   */
+  def restore(spark: SparkSession, path: String, revision: String, options: Map[String, String] = Map.empty): Unit =
+    maintain(spark, "restore", path, options + ("revision" -> revision))
+
+  /**
+   * Joins the small Parquet files of a repo or bucket, and keeps the rows in their order.
+   *
+   * @param options
+   *   `config` and `split` narrow it. Files of less than half of `max_bytes_per_file` are joined up to that size
+   */
+  def compact(spark: SparkSession, path: String, options: Map[String, String] = Map.empty): Unit =
+    maintain(spark, "compact", path, options)
+
   /** The features that a write of the DataFrame starts from, in the JSON form of `datasets.Features.to_dict()`. */
   def features(df: DataFrame): String =
     FeatureJson.write(new FeatureSources(df.schema, Some(Lineage.of(df))).features()).toString
@@ -46,4 +75,7 @@ object HuggingFace {
       if (declared.contains(name)) column.as(name, declared(name)) else column
     }: _*)
   }
+
+  private def maintain(spark: SparkSession, operation: String, path: String, options: Map[String, String]): Unit =
+    spark.range(0).write.format("huggingface").options(options).option(Maintenance.OptionName, operation).save(path)
 }

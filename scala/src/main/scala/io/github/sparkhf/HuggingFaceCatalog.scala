@@ -17,6 +17,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.CatalogAbsence
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.errors.CatalogErrors
+import io.github.sparkhf.maintenance.Procedures
 
 /**
  * The Hub as a SQL catalog. A table is a split: `hf.owner.name` is `train` of the default config, and
@@ -27,7 +28,7 @@ import io.github.sparkhf.errors.CatalogErrors
  * spark.sql("CREATE TABLE hf.username.positive AS SELECT * FROM hf.stanfordnlp.imdb WHERE label = 1")
  * }}}
  */
-final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespaces {
+final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespaces with Procedures {
   private type Properties = JavaMap[String, String]
 
   private var catalog: String = _
@@ -42,6 +43,8 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   }
 
   override def name(): String = catalog
+
+  override protected def procedureOptions: Map[String, String] = options.forReading
 
   override def listTables(namespace: Array[String]): Array[Identifier] = namespaces.tables(namespace).toArray
 

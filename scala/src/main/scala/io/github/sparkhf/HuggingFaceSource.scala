@@ -21,6 +21,7 @@ import io.github.sparkhf.compat.BatchSink
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.compat.WritesAnyType
 import io.github.sparkhf.errors.OptionErrors
+import io.github.sparkhf.maintenance.Maintenance
 import io.github.sparkhf.options.Options
 import io.github.sparkhf.options.ReadOptions
 import io.github.sparkhf.read.scan.DatasetUnion
@@ -77,7 +78,8 @@ final class HuggingFaceSource
       options: Map[String, String],
       data: DataFrame
   ): BaseRelation = {
-    SaveCommand.run(data, mode, options)
+    if (Maintenance.isAskedFor(options)) Maintenance.run(data.sparkSession, options)
+    else SaveCommand.run(data, mode, options)
     new BaseRelation {
       override def sqlContext: SQLContext = context
 

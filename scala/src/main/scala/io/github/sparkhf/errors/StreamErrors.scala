@@ -16,7 +16,7 @@ object StreamErrors {
 
   def fileDeleted(path: String, dataset: String, when: String): ConflictException = sourceChanged(
     s"File '$path' of '$dataset' was deleted $when",
-    "Set the option ignoreDeletes=true to go on past files that are only deleted"
+    s"$Skip, or ignoreDeletes=true to go on only past files that are deleted"
   )
 
   def fileRewritten(path: String, dataset: String, when: String): ConflictException =
@@ -24,6 +24,13 @@ object StreamErrors {
 
   def fileReplaced(path: String, dataset: String, when: String): ConflictException =
     sourceChanged(s"File '$path' of '$dataset' was deleted $when, while files came that may hold its rows", ReadAgain)
+
+  def rowsUntraceable(dataset: String): ConflictException = new ConflictException(
+    "HF_STREAM_SOURCE_CHANGED",
+    s"Files of '$dataset' were replaced, and neither its history nor its log of edits still tells which of their rows " +
+      "the stream has given. If repeated rows do no harm, set the option ignoreChanges=true in place of " +
+      "skipChangeCommits. To read the dataset as it is, start with a new checkpoint and an empty output."
+  )
 
   def listingLost(path: String): DataException = new DataException(
     "HF_BAD_CHECKPOINT",
@@ -47,7 +54,8 @@ object StreamErrors {
       "spark-huggingface."
   )
 
-  private val ReadAgain = "If repeated rows do no harm, set the option ignoreChanges=true"
+  private val Skip = "Set the option skipChangeCommits=true to pass over edits and give only appended rows"
+  private val ReadAgain = s"$Skip or, if repeated rows do no harm, ignoreChanges=true"
 
   private def sourceChanged(what: String, wayOn: String) = new ConflictException(
     "HF_STREAM_SOURCE_CHANGED",

@@ -31,7 +31,7 @@ object ParquetOptions {
   private val MaxPageBytes = 64L << 20
   private val Levels = Map("zstd" -> (-7 to 22), "gzip" -> (0 to 9))
 
-  private[options] val Names: Seq[String] = Seq(
+  val Names: Seq[String] = Seq(
     "compression",
     "compression_level",
     "row_group_size",

@@ -7,12 +7,16 @@ final class StreamOptions(options: Options) {
   /** Whether to read a rewritten file again, and not to stop. */
   val ignoreChanges: Boolean = options.flag("ignoreChanges").contains(true)
 
-  val ignoreDeletes: Boolean = options.flag("ignoreDeletes").contains(true) || ignoreChanges
+  /** Whether to pass over edits and overwrites, and give only appended rows. It outranks `ignoreChanges`. */
+  val skipChangeCommits: Boolean = options.flag("skipChangeCommits").contains(true)
+
+  val ignoreDeletes: Boolean = options.flag("ignoreDeletes").contains(true) || ignoreChanges || skipChangeCommits
 
   /** Spark's default trigger asks every 10 ms, which would spend the user's quota of requests within a minute. */
   val minPollIntervalMs: Long = options.positiveLong("minPollIntervalMs").getOrElse(2000L)
 }
 
 object StreamOptions {
-  val Names: Seq[String] = Seq("maxFilesPerTrigger", "ignoreChanges", "ignoreDeletes", "minPollIntervalMs")
+  val Names: Seq[String] =
+    Seq("maxFilesPerTrigger", "skipChangeCommits", "ignoreChanges", "ignoreDeletes", "minPollIntervalMs")
 }

@@ -21,7 +21,9 @@ object UnionLoader {
 
   def load(spark: SparkSession, passed: Options, userSchema: Option[StructType]): DatasetUnion = {
     val options = new ReadOptions(passed)
-    passed.refuseUnknown(ReadOptions.Known, "reading", ReadOptions.Refused, ReadOptions.Unlisted ++ Formats.allOptions)
+    val unlisted = ReadOptions.Unlisted ++ Formats.allOptions
+    if (!passed.isPassed(CommitListing.OptionName))
+      passed.refuseUnknown(ReadOptions.Known, "reading", ReadOptions.Refused, unlisted)
     load(spark, Source.openAll(spark, options), options, userSchema)
   }
 
@@ -34,7 +36,9 @@ object UnionLoader {
     if (options.all.flag(SplitListing.OptionName).contains(true)) {
       if (sources.size > 1) throw DatasetErrors.splitsOfManyPaths()
       DatasetUnion.of(SplitListing.load(sources.head))
-    } else if (sources.size == 1 && !spansConfigs(sources.head))
+    } else if (sources.size == 1 && options.all.isPassed(CommitListing.OptionName))
+      DatasetUnion.of(CommitListing.load(sources.head, options.all))
+    else if (sources.size == 1 && !spansConfigs(sources.head))
       DatasetUnion.of(DatasetLoader.load(sources.head, options, userSchema))
     else loadMany(spark, sources, options, userSchema)
 

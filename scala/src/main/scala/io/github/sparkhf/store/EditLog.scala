@@ -51,9 +51,9 @@ object EditLog {
    * @param content
    *   as `contentOf` gives it
    * @param isAppended
-   *   false if the file's name says that an overwrite or an edit wrote it
+   *   whether an append wrote it, if its name tells
    */
-  final case class File(content: String, rows: Long, isAppended: Boolean)
+  final case class File(content: String, rows: Long, isAppended: Option[Boolean] = None)
 
   /** The new files hold the rows of the old ones in their order, except those that were deleted. */
   final case class Entry(time: Long, isCompaction: Boolean, old: Seq[File], now: Seq[File], deletedRows: Seq[RowSpan])
@@ -79,12 +79,12 @@ object EditLog {
     def isMixed(old: Seq[File]) = old.size > 1 || old.exists(file => mixed(file.content))
     for (entry <- log.entries if isMixed(entry.old)) mixed ++= entry.now.map(_.content)
 
-    val added = for (edit <- edits if edit.old.nonEmpty && edit.now.nonEmpty) yield {
+    val added = for (edit <- edits if edit.old.nonEmpty) yield {
       val old = edit.old.map { case (file, rows) =>
-        File(contentOf(file.version), rows, WriteTag.of(file.path).forall(_.isAppend))
+        File(contentOf(file.version), rows, WriteTag.of(file.path).map(_.isAppend))
       }
       val now = edit.now.map { case (stored, rows) =>
-        File(contentOf(stored.sha256.orElse(stored.xetHash).mkString), rows, isAppended = false)
+        File(contentOf(stored.sha256.orElse(stored.xetHash).mkString), rows)
       }
       val isWorthNoting = isMixed(old) && edit.deletedRows.size <= MaxDeletedSpans
       Entry(time, isCompaction, old, now, if (isWorthNoting) edit.deletedRows else Nil)
@@ -122,14 +122,15 @@ object EditLog {
   private def toJson(entry: Entry): JsonNode = Json.obj(
     "time" -> entry.time,
     "compaction" -> entry.isCompaction,
-    "old" -> entry.old.map(file => Seq[Any](file.content, file.rows, file.isAppended)),
+    "old" -> entry.old.map(file => Seq[Any](file.content, file.rows) ++ file.isAppended),
     "new" -> entry.now.map(file => Seq[Any](file.content, file.rows)),
     "deleted" -> entry.deletedRows.map(span => Seq(span.start, span.end))
   )
 
   private def fromJson(json: JsonNode): Entry = {
-    def files(key: String) =
-      json.path(key).items.map(row => File(row.path(0).asText, row.path(1).asLong(-1), row.path(2).asBoolean))
+    def files(key: String) = json.path(key).items.map { row =>
+      File(row.path(0).asText, row.path(1).asLong(-1), Option(row.get(2)).map(_.asBoolean))
+    }
     val deleted = json.path("deleted").items.map(row => RowSpan(row.path(0).asLong(-1), row.path(1).asLong(-1)))
     Entry(json.path("time").asLong, json.path("compaction").asBoolean, files("old"), files("new"), deleted)
   }

@@ -11,12 +11,13 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 import io.github.sparkhf.compat.Rows
 
 /** Each batch may come from another commit, so its partitions bring their own readers. */
-private final case class BatchPartition(partition: InputPartition, readers: PartitionReaderFactory)
+private final case class BatchPartition(partition: InputPartition, readers: PartitionReaderFactory, isColumnar: Boolean)
     extends InputPartition
 
 /** @param withMetadata the columns, if the scan starts its rows with a `_metadata` that must end them */
 private final class BatchReaders(withMetadata: Option[StructType]) extends PartitionReaderFactory {
-  override def supportColumnarReads(partition: InputPartition): Boolean = using(partition)(_.supportColumnarReads(_))
+  override def supportColumnarReads(partition: InputPartition): Boolean =
+    partition.asInstanceOf[BatchPartition].isColumnar
 
   override def createColumnarReader(partition: InputPartition): PartitionReader[ColumnarBatch] =
     using(partition)(_.createColumnarReader(_))

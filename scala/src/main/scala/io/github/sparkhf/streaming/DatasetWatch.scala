@@ -7,9 +7,11 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.NoSuchData
 import io.github.sparkhf.errors.StreamErrors
+import io.github.sparkhf.hub.RepoApi
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.LoadRequest
 import io.github.sparkhf.read.scan.LoadedDataset
@@ -28,7 +30,23 @@ private final class StreamState(val snapshot: Snapshot, val dataset: Option[Load
   private lazy val byEntry = files.toMap
   private lazy val byContent = files.map { case (entry, file) => entry.content -> file }.toMap
 
-  def entries: Vector[ListedFile] = files.map(_._1)
+  val entries: Vector[ListedFile] = files.map(_._1)
+
+  /** A bucket has no commit to tell how old a state is. */
+  val listedAt: Long = if (snapshot.isInstanceOf[BucketSnapshot]) System.currentTimeMillis() else 0
+
+  /** In a bucket, an edit is logged at the root of its own dataset, which the names of its files point to. */
+  lazy val editLog: EditLog = snapshot match {
+    case bucket: BucketSnapshot =>
+      val homes = for {
+        entry <- entries
+        tag <- WriteTag.of(entry.path) if !tag.isAppend
+      } yield FileNames.join(bucket.root, entry.path).split('/').init.take(tag.depth).mkString("/")
+      val others = homes.distinct.filter(_ != bucket.root).map(new BucketSnapshot(bucket.api, _))
+      val logs = (bucket +: others).map(EditLog.read)
+      EditLog(logs.flatMap(_.entries), logs.map(_.forgottenUntil).max)
+    case _ => EditLog.read(snapshot)
+  }
 
   def file(entry: ListedFile): Option[DataFile] = byEntry.get(entry).orElse(byContent.get(entry.content))
 }
@@ -81,28 +99,35 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     case _ => if (commit.isEmpty && listedAt.isEmpty) poll() else latest
   }
 
-  /**
-   * Whether the changes that deleted files are known to have added none, so that the new files hold new rows.
-   *
-   * @param since
-   *   the commit that had the lost files, for a repo
-   */
-  def wereOnlyDeleted(lost: Seq[ListedFile], fresh: Seq[ListedFile], since: Option[String]): Boolean =
-    fresh.isEmpty || (latest.snapshot match {
-      case repo: RepoSnapshot =>
-        val history = repo.api.commits(repo.commitId).take(MaxCommitsCompared).map(_.id).toVector
-        val between = history.takeWhile(!since.contains(_))
-        val isLost = lost.map(_.content).toSet
-        between.size < history.size && {
-          val states =
-            (between ++ since).reverseIterator.map(commit => load(new RepoSnapshot(repo.api, commit)).entries)
-          states.sliding(2).forall { pair =>
-            val (after, deleted) = Listing(pair.head, Vector.empty).next(0, pair.last)
-            after.added.isEmpty || !deleted.exists(file => isLost(file.content))
-          }
-        }
-      case _ => fresh.forall(file => WriteTag.of(file.path).exists(_.isAppend))
-    })
+  /** The state at a commit of the history, unless its card or its files were broken then. */
+  def ifReadable(commit: String): Option[StreamState] = latest.snapshot match {
+    case repo: RepoSnapshot if repo.commitId != commit =>
+      try Some(load(new RepoSnapshot(repo.api, commit)))
+      catch { case error: DataException if !error.isInstanceOf[HubError] => None }
+    case _ => Some(latest)
+  }
+
+  /** The commits after this one up to the latest state, oldest first; nothing if it has left the history. */
+  def commitsAfter(since: String): Option[Vector[RepoApi.Commit]] = latest.snapshot match {
+    case repo: RepoSnapshot if repo.commitId == since => Some(Vector.empty)
+    case repo: RepoSnapshot =>
+      val (later, others) = repo.api.commits(repo.commitId).span(_.id != since)
+      val commits = later.toVector.reverse
+      if (others.hasNext) Some(commits) else None
+    case _ => None
+  }
+
+  /** Whether the files of the latest state are still there. Those of a commit always are. */
+  def stillHas(files: Seq[DataFile]): Boolean = latest.snapshot match {
+    case bucket: BucketSnapshot => files.diff(bucket.again(Nil).find(files.map(_.path))).isEmpty
+    case _ => true
+  }
+
+  /** The state now, even if the bucket says that it is unchanged. */
+  def relist(): StreamState = {
+    bucketMark = None
+    poll(latest.entries.map(_.path))
+  }
 
   /** A listing of several pages is spared while the bucket says that it is unchanged. That is only a hint. */
   private def isQuiet(bucket: BucketSnapshot): Boolean = listedAt.exists { time =>
@@ -136,6 +161,5 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
 
 private object DatasetWatch {
   private val FilesPerPage = 1000
-  private val MaxCommitsCompared = 200
   private val TrustedNanos = TimeUnit.MINUTES.toNanos(1)
 }

@@ -12,11 +12,15 @@ import org.apache.spark.sql.types.StructType
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.compat.Plans
 import io.github.sparkhf.dataset.SplitSlice
+import io.github.sparkhf.errors.ConflictException
 import io.github.sparkhf.errors.StreamErrors
 import io.github.sparkhf.options.StreamOptions
 import io.github.sparkhf.read.scan.HuggingFaceScan
+import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.read.scan.Segment
+import io.github.sparkhf.store.BucketSnapshot
+import io.github.sparkhf.store.DataFile
 
 /**
  * Gives the files that a dataset has, then those that it gains. Each batch is the scan, narrowed to its files.
@@ -31,16 +35,19 @@ final class HuggingFaceStream(
     owner: Option[SparkSession]
 ) extends MicroBatchStream
     with SupportsTriggerAvailableNow {
+  import HuggingFaceStream._
 
   private val name = scan.dataset.snapshots.head.name
   if (!scan.dataset.isSingle) throw StreamErrors.manyConfigs(name)
 
   private val watch = new DatasetWatch(scan.spark, scan.dataset.members.head)
+  private val rules = new ChangeRules(name, options, watch)
   private val log = new ListingLog(checkpoint, Hadoop.conf(scan.spark))
 
   private var followsChanges = true
   private var compared: Option[StreamState] = None
   private var newest: Option[(StreamOffset, Listing)] = None
+  private var hasJustPolled = false
   private var nextPollAt = System.nanoTime()
 
   // Spark expects all columns, then `_metadata` if the query uses it. Spark 4.0 and 4.1 do not tell the scan that it
@@ -65,8 +72,8 @@ final class HuggingFaceStream(
     val from = start.asInstanceOf[StreamOffset]
     val known = newest.getOrElse(from -> log.load(from))
     val isExhausted = from.filesIn(known._1) == known._2.added.size
-    val polls = compared.isEmpty || followsChanges && isExhausted
-    val (offset, listing) = if (polls) poll(from, known) else known
+    hasJustPolled = compared.isEmpty || followsChanges && isExhausted
+    val (offset, listing) = if (hasJustPolled) despiteChanges(poll(from, known)) else known
     newest = Some(offset -> listing)
 
     val done = from.filesIn(offset)
@@ -86,20 +93,20 @@ final class HuggingFaceStream(
   override def planInputPartitions(start: Offset, end: Offset): Array[InputPartition] = {
     val to = end.asInstanceOf[StreamOffset]
     val entries = log.load(to).added.slice(start.asInstanceOf[StreamOffset].filesIn(to), to.files)
-    val state = watch.at(to.commit)
-    val files = entries.flatMap { entry =>
-      val file = state.file(entry)
-      if (file.isEmpty) refuseLoss(Seq(entry), state, "before its batch was done", wereOnlyDeleted = true)
-      file.map(entry.split -> _)
+    val planned = despiteChanges {
+      for {
+        run <- runsOf(entries)(_.commit)
+        (state, located) = locate(run, run.head.commit.orElse(to.commit))
+        dataset <- state.dataset.toSeq
+        part <- runsOf(located)(_.file.split)
+        batch = scanOf(dataset, part.map(entry => state.file(entry.file).get -> entry))
+        readers = batch.createReaderFactory()
+        partition <- batch.planInputPartitions()
+      } yield (partition, readers)
     }
-    state.dataset match {
-      case Some(dataset) if files.nonEmpty =>
-        val segments =
-          files.map(_._1).distinct.map(split => Segment(SplitSlice(split), files.filter(_._1 == split).map(_._2)))
-        val batch = scan.over(dataset.copy(segments = segments), withMetadata.getOrElse(scan.readSchema))
-        batch.planInputPartitions().map(BatchPartition(_, batch.createReaderFactory()))
-      case _ => Array.empty
-    }
+    // Spark takes batches from all partitions or from none.
+    val isColumnar = planned.forall { case (partition, readers) => readers.supportColumnarReads(partition) }
+    planned.map { case (partition, readers) => BatchPartition(partition, readers, isColumnar) }.toArray
   }
 
   override def createReaderFactory(): PartitionReaderFactory = new BatchReaders(withMetadata)
@@ -113,28 +120,64 @@ final class HuggingFaceStream(
   /** Waits for its turn and does not skip it, so that "nothing new" is always true. */
   private def poll(from: StreamOffset, known: (StreamOffset, Listing)): (StreamOffset, Listing) = {
     TimeUnit.NANOSECONDS.sleep(nextPollAt - System.nanoTime())
-    val state = watch.poll((known._2.read ++ known._2.added).map(_.path))
-    val isSame = compared.contains(state)
+    val (offset, listing) = known
+    val state = watch.poll(listing.present.map(_.file.path))
+    lazy val current = listing.after(from.filesIn(offset))
+    val next =
+      if (compared.contains(state) || rules.isHidden(current, state)) known
+      else {
+        val later = rules.next(current, offset.commit, state)
+        StreamOffset(from.listing + 1, later.digest, state.snapshot.commit, 0) -> later
+      }
     compared = Some(state)
-    lazy val (listing, lost) = known._2.next(from.filesIn(known._1), state.entries)
-    // Files that only a card hides may come back, and must not count as new then.
-    def isHidden =
-      options.ignoreDeletes && state.dataset.isEmpty && state.snapshot.find(lost.take(100).map(_.path)).nonEmpty
-    if (isSame || isHidden) known
+    next
+  }
+
+  /** The files that hold a batch's rows. A listing that earlier batches were taken from may be out of date. */
+  private def locate(batch: Vector[Unread], commit: Option[String]): (StreamState, Vector[Unread]) = {
+    val state = watch.at(commit)
+    val located = rules.locate(batch, state)
+    if (hasJustPolled || watch.stillHas(located.flatMap(entry => state.file(entry.file)))) (state, located)
     else {
-      def fresh = listing.added.diff(known._2.added)
-      refuseLoss(lost, state, "after it was read", watch.wereOnlyDeleted(lost, fresh, known._1.commit))
-      StreamOffset(from.listing + 1, listing.digest, state.snapshot.commit, 0) -> listing
+      val now = watch.relist()
+      (now, rules.locate(batch, now))
     }
   }
 
-  /** Stops the stream for files that are gone, unless an option passes what happened to them. */
-  private def refuseLoss(lost: Seq[ListedFile], state: StreamState, when: String, wereOnlyDeleted: => Boolean): Unit =
-    if (lost.nonEmpty && !options.ignoreChanges) {
-      val asOf = when + state.snapshot.commit.map(commit => s" (as of commit $commit)").mkString
-      val present = state.entries.map(_.path).toSet
-      for (entry <- lost.find(entry => present(entry.path))) throw StreamErrors.fileRewritten(entry.path, name, asOf)
-      if (!wereOnlyDeleted) throw StreamErrors.fileReplaced(lost.head.path, name, asOf)
-      if (!options.ignoreDeletes) throw StreamErrors.fileDeleted(lost.head.path, name, asOf)
+  /** @param files of one split */
+  private def scanOf(dataset: LoadedDataset, files: Vector[(DataFile, Unread)]): HuggingFaceScan = {
+    val snapshot = dataset.snapshot match {
+      case bucket: BucketSnapshot => new LingeringFiles(bucket)
+      case other => other
     }
+    val segment = Segment(SplitSlice(files.head._2.file.split), files.map(_._1))
+    val spans = files.collect { case (file, entry) if !entry.isWhole => file.path -> entry.rows }.toMap
+    scan.over(
+      dataset.copy(segments = Seq(segment), snapshot = snapshot),
+      withMetadata.getOrElse(scan.readSchema),
+      spans
+    )
+  }
+
+  /** An edit of a bucket may delete a file between its listing and the reading of its footer. */
+  private def despiteChanges[A](work: => A): A = {
+    def attempt(triesLeft: Int): A =
+      try {
+        if (triesLeft < MaxTries) watch.relist()
+        work
+      } catch {
+        case gone: ConflictException if gone.code == "HF_FILE_CHANGED" && triesLeft > 1 => attempt(triesLeft - 1)
+      }
+    attempt(MaxTries)
+  }
+}
+
+private object HuggingFaceStream {
+  private val MaxTries = 5
+
+  /** Cuts the entries where the key changes. */
+  private def runsOf[K](entries: Vector[Unread])(key: Unread => K): Vector[Vector[Unread]] = {
+    val starts = entries.indices.filter(index => index == 0 || key(entries(index)) != key(entries(index - 1)))
+    starts.zip(starts.drop(1) :+ entries.size).map { case (from, until) => entries.slice(from, until) }.toVector
+  }
 }

@@ -39,7 +39,6 @@ private final case class StreamOffset(listing: Long, digest: String, commit: Opt
 
 private object StreamOffset {
 
-  /** Covers the listings too. */
   val Version: Int = 1
 
   val Start: StreamOffset = StreamOffset(0, Listing.Empty.digest, None, 0)

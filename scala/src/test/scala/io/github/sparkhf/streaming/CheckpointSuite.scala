@@ -59,11 +59,13 @@ class CheckpointSuite extends munit.FunSuite {
         val contents = files.map(_.version) ++ Seq.fill(random.nextInt(4))(random.nextInt(5).toString)
         val ordered = if (random.nextBoolean()) contents else random.shuffle(contents)
         files = ordered.zipWithIndex.map { case (version, index) => ListedFile("train", "\"é" + index, version) }
-        val (next, lost) = listing.next(count, files)
-        assertEquals(lost, Vector.empty[ListedFile])
-        listing = Listing.parse(next.bytes)
+        val known = listing.after(count)
+        val changes = Comparison.of(known.present, files)
+        assertEquals(changes.gone, Vector.empty[Unread])
+        val kept = known.present.map(entry => entry.copy(file = changes.renamed.getOrElse(entry.file, entry.file)))
+        listing = Listing.parse(Listing.of(kept ++ changes.fresh.map(Unread(_))).bytes)
         count = if (round == 8) listing.added.size else random.nextInt(listing.added.size + 1)
-        read ++= listing.added.take(count).map(_.version)
+        read ++= listing.added.take(count).map(_.file.version)
       }
       assertEquals(read.sorted, files.map(_.version).sorted)
     }
@@ -75,14 +77,14 @@ class CheckpointSuite extends munit.FunSuite {
     try {
       val log = open()
       val offsets = (1 to 45).map { number =>
-        val listing = Listing(Vector.empty, Vector(ListedFile("train", "a", number.toString)))
+        val listing = Listing(Vector.empty, Vector(Unread(ListedFile("train", "a", number.toString))))
         val offset = StreamOffset(number.toLong, listing.digest, None, 1)
         log.save(offset, listing)
         log.purge(offset)
         offset
       }
       assert(folder.list().count(_.endsWith(".json")) <= 20)
-      assertEquals(open().load(offsets(34)).added.head.version, "35")
+      assertEquals(open().load(offsets(34)).added.head.file.version, "35")
     } finally FileUtils.deleteDirectory(folder)
   }
 }

@@ -9,7 +9,6 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowFilter
-import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.store.FileSource
 
@@ -29,14 +28,14 @@ private final class HuggingFaceReaderFactory(
     decoder: Decoder,
     val request: ScanRequest,
     filter: Condition,
-    sample: Option[RowSample],
+    picking: LateFilter,
     metadata: Option[ProvenanceColumn],
     limit: Option[Int],
     isColumnar: Boolean
 ) extends PartitionReaderFactory {
 
   /** Whether `row_index` comes from counting, which needs every row of whole files. */
-  def countsRows: Boolean = metadata.exists(_.hasRowIndex) && !request.rowIndex
+  def countsRows: Boolean = (metadata.exists(_.hasRowIndex) || picking.picksRows) && !request.rowIndex
 
   override def supportColumnarReads(partition: InputPartition): Boolean = isColumnar
 
@@ -71,7 +70,7 @@ private final class HuggingFaceReaderFactory(
   private def rows(piece: PartRows, prepared: PreparedPart): Iterator[InternalRow] = {
     var index, passed = -1L
     val passes = new RowFilter(filter, request.columns)
-    val isPlain = filter == Condition.Always && piece == PartRows(piece.part) && sample.isEmpty && metadata.isEmpty
+    val isPlain = filter == Condition.Always && piece == PartRows(piece.part) && !picking.picksRows && metadata.isEmpty
     val all = prepared.rows()
     lazy val chosen = all.filter { row =>
       index = if (request.rowIndex) row.getLong(request.columns.size) else index + 1
@@ -80,7 +79,7 @@ private final class HuggingFaceReaderFactory(
     lazy val taken =
       Iterator.continually(chosen).takeWhile(rows => passed + 1 - piece.skip < piece.take && rows.hasNext).map(_.next())
 
-    lazy val picked = sample.map(_.picksIn(piece.part.file.path)) match {
+    lazy val picked = picking.picksIn(piece.part.file.path) match {
       case Some(picks) => taken.filter(_ => picks(index))
       case None => taken
     }
@@ -106,7 +105,7 @@ private object HuggingFaceReaderFactory {
     val (hidden, data) = output.partition(field => field.name == dataset.metadataName)
     val origin = Origin(snapshot.name, snapshot.commit, dataset.config, dataset.format)
     val metadata = hidden.headOption.map(field => new ProvenanceColumn(field, origin))
-    val wantsRowIndex = metadata.exists(_.hasRowIndex) || late.sample.nonEmpty
+    val wantsRowIndex = metadata.exists(_.hasRowIndex) || late.picksRows
     val filterOnly = filter.columns.map(_.head) -- data.map(_.name)
     val columns = StructType(data ++ reader.schema.filter(field => filterOnly(field.name)))
 
@@ -117,7 +116,7 @@ private object HuggingFaceReaderFactory {
       test => if (hidden.exists(_.name == test.column.head)) Condition.Always else test
     )(_.and(_), _.or(_))
     val condition = if (countsRows) Condition.Always else if (dataset.isSliced) filter else filter.and(onData)
-    val keepsAll = filter == Condition.Always && !dataset.isSliced && late.sample.isEmpty
+    val keepsAll = filter == Condition.Always && !dataset.isSliced && !late.picksRows
     val test = if (countsRows || dataset.isSliced || late == LateFilter()) None else Some(new LateTest(late, metadata))
     val request =
       ScanRequest(columns, condition, limit.filter(_ => keepsAll), wantsRowIndex && reader.indexesRows, test)
@@ -129,7 +128,7 @@ private object HuggingFaceReaderFactory {
       reader.decoder(request),
       request,
       filter,
-      late.sample,
+      late.copy(terms = Nil),
       metadata,
       limit,
       isColumnar

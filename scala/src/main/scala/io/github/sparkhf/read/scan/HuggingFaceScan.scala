@@ -22,6 +22,7 @@ import io.github.sparkhf.filter.SparkFilters
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.store.FileSource
+import io.github.sparkhf.store.RowSpan
 
 /**
  * One query's read of a dataset. Equal scans let Spark reuse an exchange. Lives on the driver.
@@ -53,9 +54,9 @@ final case class HuggingFaceScan(
     if (members.size != 1) partitionsOf(members)
     else members.head.partitioner.pack(members.head.pieces(otherWork = 0))
 
-  /** The same read of other files. */
-  def over(other: LoadedDataset, columns: StructType): HuggingFaceScan =
-    copy(dataset = DatasetUnion.of(other), readSchema = columns)(toStream)
+  /** The same read of other files. Of those that `spans` names, it gives only these rows. */
+  def over(other: LoadedDataset, columns: StructType, spans: Map[String, Seq[RowSpan]] = Map.empty): HuggingFaceScan =
+    copy(dataset = DatasetUnion.of(other), readSchema = columns, late = late.copy(spans = spans))(toStream)
 
   override def filtered(terms: Seq[SparkPredicate]): Scan = copy(late = late.copy(terms = terms))(toStream)
 

@@ -9,6 +9,7 @@ import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.formats.api.EarlyTest
 import io.github.sparkhf.formats.api.FilePart
 import io.github.sparkhf.formats.api.RowTest
+import io.github.sparkhf.store.RowSpan
 
 /**
  * What spares a scan the bytes of rows that the query drops.
@@ -17,8 +18,26 @@ import io.github.sparkhf.formats.api.RowTest
  *   of the filter that Spark applies after the scan
  * @param sample
  *   which the scan must apply exactly, since Spark does not
+ * @param spans
+ *   the only rows to give of some files, by path, which it must apply exactly too
  */
-final case class LateFilter(terms: Seq[SparkPredicate] = Nil, sample: Option[RowSample] = None) {
+final case class LateFilter(
+    terms: Seq[SparkPredicate] = Nil,
+    sample: Option[RowSample] = None,
+    spans: Map[String, Seq[RowSpan]] = Map.empty
+) {
+
+  /** Whether rows are chosen by where they are stored. */
+  def picksRows: Boolean = sample.nonEmpty || spans.nonEmpty
+
+  /** Tells by its index whether a row of the file is chosen; nothing if all are. */
+  def picksIn(path: String): Option[Long => Boolean] = {
+    val inSpans = spans.get(path).map(all => (row: Long) => all.exists(span => span.start <= row && row < span.end))
+    (sample.map(_.picksIn(path)), inSpans) match {
+      case (Some(first), Some(second)) => Some(row => first(row) && second(row))
+      case (first, second) => first.orElse(second)
+    }
+  }
 
   /** The share of the rows that the scan gives at most. */
   def fraction: Double = sample.fold(1.0)(_.fraction)
@@ -54,11 +73,11 @@ private final class LateTest(late: LateFilter, metadata: Option[ProvenanceColumn
           val join = hidden.joinedIn(part)
           row => passesTerms(join(row, if (hidden.hasRowIndex) row.getLong(indexAt) else 0L))
       }
-      late.sample.map(_.picksIn(part.file.path)) match {
+      late.picksIn(part.file.path) match {
         case None => passes
         case Some(picks) => row => picks(row.getLong(indexAt)) && passes(row)
       }
     }
-    if (chosen.isEmpty && late.sample.isEmpty) None else Some(new EarlyTest(stored(chosen), in))
+    if (chosen.isEmpty && !late.picksRows) None else Some(new EarlyTest(stored(chosen), in))
   }
 }

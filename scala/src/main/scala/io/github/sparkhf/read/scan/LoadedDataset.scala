@@ -50,7 +50,8 @@ final class LoadedDataset(
   def copy(
       reader: FormatReader = reader,
       schema: StructType = schema,
-      segments: Seq[Segment] = segments
+      segments: Seq[Segment] = segments,
+      snapshot: Snapshot = snapshot
   ): LoadedDataset =
     new LoadedDataset(snapshot, config, format, reader, schema, filter, segments, request)
 

@@ -168,7 +168,7 @@ private object RepoPublisher {
   private val log = LoggerFactory.getLogger(classOf[RepoPublisher])
 
   // A merge has no parent to name. Two writes that both change this file conflict, even if their rows are the same.
-  private val StagedNote = s"${Receipt.Folder}/staged"
+  val StagedNote: String = s"${Receipt.Folder}/staged"
 
   /** What a write would commit. */
   final case class Draft(message: String, description: Option[String], operations: Seq[Operation])

@@ -1,0 +1,6 @@
+package io.github.sparkhf.maintenance
+
+/** Spark 3 has no procedures. */
+trait Procedures {
+  protected def procedureOptions: Map[String, String]
+}
