@@ -5,6 +5,7 @@ import com.eed3si9n.jarjarabrams.Shader
 val scala212 = "2.12.18"
 val scala213 = "2.13.16"
 val sparkVersions = Map("2.12" -> "3.5.10", "2.13" -> "4.0.5")
+val hadoopVersions = Map("2.12" -> "3.3.4", "2.13" -> "3.4.1")
 
 ThisBuild / organization := "io.github.sparkhf"
 ThisBuild / version := IO.read(file("VERSION")).trim
@@ -73,6 +74,18 @@ val shading = Seq(
   }
 )
 
+// Hadoop's contract tests need the local Hub, so a Python test runs them from this class path.
+val contractTests = taskKey[Unit]("Writes the class path of the file system's contract tests")
+val contracts = Seq(
+  libraryDependencies ++= Seq(
+    ("org.apache.hadoop" % "hadoop-common" % hadoopVersions(scalaBinaryVersion.value) % Test)
+      .classifier("tests")
+      .intransitive(),
+    "org.assertj" % "assertj-core" % "3.27.7" % Test
+  ),
+  contractTests := IO.write(crossTarget.value / "test.classpath", Path.makeString((Test / fullClasspath).value.files))
+)
+
 lazy val root = (project in file("."))
   .aggregate(connector)
   .settings(crossScalaVersions := Nil, publish / skip := true)
@@ -85,6 +98,7 @@ lazy val connector = (project in file("scala"))
     compiling,
     publishing,
     shading,
+    contracts,
     libraryDependencies ++= Seq(
       // These ship in every Spark distribution, though spark-sql does not depend on them.
       "org.apache.httpcomponents" % "httpclient" % "4.5.14" % Provided,

@@ -60,6 +60,7 @@ def add_to_context(context: Any) -> None:
         context._jsc.addJar(_added_jar_url)
     if takes_callbacks(context):
         _listen(context)
+    getattr(jvm, "io.github.sparkhf.filesystem.Registration").register(context._jsc.sc())
     context._has_huggingface = True
 
 

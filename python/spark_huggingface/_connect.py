@@ -12,6 +12,9 @@ from spark_huggingface._jars import jar_for
 
 T = TypeVar("T")
 
+# Takes a login as `_login.SOURCE` does, and also tells the server's Hadoop about hf://.
+_REGISTERING_SOURCE = "io.github.sparkhf.filesystem.RegistrationCall"
+
 
 @dataclass(repr=False)
 class SessionState:
@@ -35,13 +38,13 @@ def send_login(client: Any) -> None:
     login = _login.describe(state.tokens, is_remote=True)
     if login != state.sent_login:
         with _logging.no_debug_log():
-            with_jar(client, lambda: _call(client, secret_login=login))
+            with_jar(client, lambda: _call(client, _REGISTERING_SOURCE, secret_login=login))
         state.sent_login = login
 
 
 def show_notices(client: Any) -> None:
     """Shows what the session's writes have told the user since the last time."""
-    for line in _call(client)["notices"].splitlines():
+    for line in _call(client, _login.SOURCE)["notices"].splitlines():
         _logging.show(line)
 
 
@@ -63,11 +66,11 @@ def with_jar(client: Any, action: Callable[[], T]) -> T:
         return action()
 
 
-def _call(client: Any, **options: str) -> Any:
+def _call(client: Any, source: str, **options: str) -> Any:
     """Calls the JVM's `ClientCalls`."""
     from pyspark.sql.connect.proto import Plan
 
     plan = Plan()
-    plan.root.read.data_source.format = _login.SOURCE
+    plan.root.read.data_source.format = source
     plan.root.read.data_source.options.update(options)
     return client.schema(plan)[0].metadata

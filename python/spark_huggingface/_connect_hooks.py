@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from _spark_huggingface_hook import after_import
@@ -20,6 +20,7 @@ from spark_huggingface._stand_ins import CATALOG_CLASS, FORMAT, StandIns
 Original = Callable[..., Any]
 
 _WRITING_SQL = re.compile(r"\b(insert|create|replace|truncate|delete|update|merge|alter|drop|call)\b", re.IGNORECASE)
+_SQL_ON_HUB_FILES = re.compile(r"""`hf://|\b(path|location|directory)\W*['"]hf://""", re.IGNORECASE)
 
 
 class _Use(NamedTuple):
@@ -76,7 +77,8 @@ def _create_table(original: Original, catalog: Any, /, tableName: str, *args: An
     with failing_open():
         client = catalog._sparkSession.client
         source = args[1] if len(args) > 1 else options.get("source")
-        use = _screen_write(client, source or "", tableName, options)
+        path = args[0] if args else options.get("path")
+        use = _screen_write(client, _source_for(source or "", path or "", options), tableName, options)
     _send_login_for(use, client)
     return original(catalog, tableName, *args, **options)
 
@@ -89,7 +91,8 @@ def _configure(original: Original, client: Any, /, operation: Any, *args: Any, *
         for pair in operation.set.pairs:
             if hidden[pair.key] != settings[pair.key]:
                 pair.value = hidden[pair.key]
-        use = _Use(is_certain=hidden != settings or CATALOG_CLASS in settings.values())
+        is_certain = hidden != settings or CATALOG_CLASS in settings.values() or _any_on_hub(settings.values())
+        use = _Use(is_certain)
     _send_login_for(use, client)
     return original(client, operation, *args, **kwargs)
 
@@ -114,7 +117,7 @@ def _screen_read(client: Any, plan: Any) -> _Use:
     if table := getattr(plan, "table_name", None):
         plan.options = dict(plan.options)
         return _Use(_stand_ins(client).hide_in_options(plan.options, None, table), names_table=True)
-    if str(plan._format).lower() != FORMAT:
+    if str(plan._format).lower() != FORMAT and not _any_on_hub([*(plan._paths or ()), *plan._options.values()]):
         return _Use()
     plan._options = dict(plan._options)
     _stand_ins(client).hide_in_options(plan._options, FORMAT, None)
@@ -130,12 +133,25 @@ def _screen_command(client: Any, command: Any) -> _Use:
     if kind == "sql_command":
         return _screen_sql(client, request)
     if kind == "write_operation":
-        return _screen_write(client, request.source, request.table.table_name, request.options)
+        source = _source_for(request.source, request.path, request.options)
+        return _screen_write(client, source, request.table.table_name, request.options)
     if kind == "write_operation_v2":
         return _screen_write(client, request.provider, request.table_name, request.options, request.table_properties)
     if kind == "write_stream_operation_start":
-        return _screen_write(client, request.format, request.table_name, request.options)
+        use = _screen_write(client, _source_for(request.format, request.path, {}), request.table_name, request.options)
+        return use._replace(is_certain=use.is_certain or _any_on_hub(request.options.values()))
+    if kind == "ml_command":
+        return _Use(_any_on_hub([request.read.path, request.write.path]))
     return _Use()
+
+
+def _any_on_hub(values: Iterable[object]) -> bool:
+    return any(str(value).startswith("hf://") for value in values)
+
+
+def _source_for(source: str, path: str, options: Mapping[str, str]) -> str:
+    """A write to an hf:// path needs the login in any format."""
+    return FORMAT if _any_on_hub([path, options.get("path")]) else source
 
 
 def _screen_write(client: Any, source: str, table: str, *option_maps: Any) -> _Use:
@@ -156,5 +172,5 @@ def _screen_sql(client: Any, request: Any) -> _Use:
     hidden = _sql.hide_tokens(statement, _stand_ins(client), is_recorded=True)
     if hidden != statement:
         setattr(holder, field, hidden)
-    is_certain = hidden != statement or _sql.uses_connector(statement)
+    is_certain = hidden != statement or _sql.uses_connector(statement) or bool(_SQL_ON_HUB_FILES.search(statement))
     return _Use(is_certain, names_table=True, writes=bool(_WRITING_SQL.search(statement)))

@@ -23,6 +23,7 @@ def test_rows_stay_exact_when_executors_die_and_tasks_follow_the_cache(installed
     hub.faults.before(
         "cdn", lambda request: (tmp_path / "warm").exists() and downloaded_again.append(request), times=None
     )
+    hub.settings.bucket_listing_lag_seconds = 30
     (tmp_path / "secret").write_text(hub.token)
 
     output = installed.run(
@@ -35,6 +36,7 @@ def test_rows_stay_exact_when_executors_die_and_tasks_follow_the_cache(installed
 
     assert len(set(killed)) == 2
     assert f"ids: {[row['id'] for row in trip.rows]}" in output
+    assert "files on the cluster: ok" in output
     assert hub.token not in output
     assert not downloaded_again
     assert not list((tmp_path / "local").rglob("huggingface-cache"))

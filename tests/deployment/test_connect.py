@@ -45,6 +45,8 @@ def test_clients_use_their_own_login_and_it_stays_out_of_the_logs(
         printed = installed.run("python", *job, HF_TOKEN=hub.token)
 
     assert "rows as loaded, and now: 1 2" in printed
+    assert "rows in a bucket: 3" in printed
+    assert "rows after that session: 3" in printed
     assert "rows in SQL: 800" in printed
     assert "rows with a token in SQL: True" in printed
     assert "rows in the catalog: 800" in printed

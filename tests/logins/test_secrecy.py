@@ -62,6 +62,16 @@ def test_a_token_in_options_works_and_is_never_recorded(session, hub, private, n
         assert load_rows(target, token=token) == [{"id": 1}, {"id": 2}]
 
 
+def test_a_token_for_hf_paths_works_and_is_never_recorded(session, hub, private, bucket_id, logged_out, recorded):
+    session.conf.set("spark.sql.ui.explainMode", "extended")
+    df = session.read.option("token", hub.token).parquet(f"hf://datasets/{private}/data")
+    df.write.option("TOKEN", hub.token).json(f"hf://buckets/{bucket_id}/out")
+
+    assert column(session.read.option("token", hub.token).json(f"hf://buckets/{bucket_id}/out")) == [1, 2]
+    settings = str(session.sql("SET").collect())
+    assert hub.token not in plan_of(df) + settings + recorded()
+
+
 @pytest.mark.parametrize("way", ["conf", "sql", "builder"])
 def test_a_catalogs_token_works_and_is_never_recorded(session, hub, private, logged_out, recorded, way):
     settings = {"spark.sql.catalog.hf.token": hub.token, "spark.sql.catalog.hf": CATALOG}

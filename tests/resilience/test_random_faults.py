@@ -14,6 +14,7 @@ import spark_huggingface
 from localhub import Link
 from localhub.network.link import Pacer
 from support.files import json_lines, store, tar_bytes, zip_bytes
+from support.hadoop import HadoopFiles, contents, values
 from support.parquet import parquet_bytes
 from support.reading import column, read
 from support.streams import drain, stream
@@ -135,6 +136,24 @@ def export_through_a_bucket(scene):
     assert list(dataset["id"]) == IDS
 
 
+def files_of_a_repo(scene):
+    scene.put({**parquet_files(), **media_files()})
+    root = f"hf://datasets/{scene.name}"
+    scene.storm()
+    assert sorted(map(tuple, scene.spark.read.parquet(f"{root}/data").collect())) == [(n, noise(n)) for n in IDS]
+    assert contents(scene.spark, f"{root}/*.png") == {f"{root}/{n}.png": noise(n) for n in IDS[:12]}
+
+
+def files_in_a_bucket(scene):
+    root, files = f"hf://buckets/{scene.name}", HadoopFiles(scene.spark)
+    scene.storm()
+    for mode, start in (("error", 500), ("overwrite", 0), ("append", 60)):
+        numbers(scene.spark, start, start + 60, 3).write.mode(mode).parquet(f"{root}/staged")
+    assert files.call("rename", f"{root}/staged", files.path(f"{root}/final"))
+    assert values(scene.spark.read.parquet(f"{root}/final").select("id")) == IDS
+    assert len(scene.hub.list_bucket_files(scene.name)) == 7
+
+
 PATHS = {
     "parquet": reading(parquet_files),
     "parquet by hash": reading(parquet_files, resolve_quota=4),
@@ -154,6 +173,8 @@ PATHS = {
     "stream source": stream_source,
     "stream to a repo": stream_sink(""),
     "stream to a bucket": stream_sink("buckets/"),
+    "files of a repo": files_of_a_repo,
+    "files in a bucket": files_in_a_bucket,
     "export": export_through_a_bucket,
 }
 RUNS = int(os.environ.get("SPARK_HF_FAULT_RUNS", len(PATHS)))

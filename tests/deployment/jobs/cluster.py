@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import exports
+import hub_files
 from pyspark.sql import SparkSession
 from steps import read, round_trip
 
@@ -45,3 +46,4 @@ round_trip(spark, source, target)
 
 exports.on_cluster(spark, rows, target)
 scan_again_from_the_cache()
+hub_files.on_cluster(spark, source, f"{target}-files")

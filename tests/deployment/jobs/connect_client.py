@@ -25,6 +25,13 @@ zipfile.ZipFile("other.jar", "w").close()
 spark.addArtifact("other.jar")  # The server then loads an uploaded connector anew.
 print("rows as loaded, and now:", pinned.count(), read(spark, f"{target}-later", split="test").count())
 
+files = connect()
+files.range(3).write.json(f"hf://buckets/{target}/out")
+print("rows in a bucket:", files.read.json(f"hf://buckets/{target}/out").count())
+print("files as the client:", failure_of(lambda: files.read.parquet(f"hf://datasets/{foreign}").count()))
+files.stop()
+print("rows after that session:", spark.sql(f"SELECT count(*) FROM json.`hf://buckets/{target}/out`").first()[0])
+
 import exports  # noqa: E402
 
 import spark_huggingface  # noqa: E402

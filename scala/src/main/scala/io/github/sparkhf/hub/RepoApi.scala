@@ -44,17 +44,17 @@ final class RepoApi(val client: HubClient, val id: String) {
     }
   }
 
-  /** Every file under the folder, at any depth; none if there is no such folder. */
-  def files(commit: String, folder: String): Vector[RemoteFile] =
-    listing(commit, folder)(_.flatMap(_.items).toVector)
+  /** Every file under the folder, at any depth; none if there is no such folder. Times make pages of only 50. */
+  def files(commit: String, folder: String, withTimes: Boolean = false): Vector[RemoteFile] =
+    listing(commit, folder, withTimes)(_.flatMap(_.items).toVector)
 
   /** The start of the same listing, in one request. */
   def firstFiles(commit: String, folder: String): Page[RemoteFile] =
-    listing(commit, folder)(pages => if (pages.hasNext) pages.next() else Page(Nil, isLast = true))
+    listing(commit, folder, withTimes = false)(pages => if (pages.hasNext) pages.next() else Page(Nil, isLast = true))
 
-  private def listing[A](commit: String, folder: String)(take: Iterator[Page[RemoteFile]] => A): A = {
+  private def listing[A](commit: String, folder: String, withTimes: Boolean)(take: Iterator[Page[RemoteFile]] => A): A = {
     val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"
-    val pages = client.eachPage(client.request("GET", s"$path?recursive=true&expand=false", s"list '$id'"))
+    val pages = client.eachPage(client.request("GET", s"$path?recursive=true&expand=$withTimes", s"list '$id'"))
     try take(pages.map(page => Page(page.items.flatMap(RemoteFile.fromJson), page.isLast)))
     catch {
       case error: HubError if error.status == 404 && error.hubCode.forall(_ == "EntryNotFound") => take(Iterator.empty)

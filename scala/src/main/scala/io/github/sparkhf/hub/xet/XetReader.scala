@@ -37,7 +37,7 @@ final class XetReader(cas: CasAccess) extends Serializable {
   private[xet] def termsOf(client: HubClient, file: XetFile): Vector[Term] =
     reconstruct(client, Request("GET", "", s"look up '${file.path}' of '${cas.name}'"), file.hash, file.size)
 
-  private[xet] def read(client: HubClient, file: XetFile, offset: Long, length: Int): Array[Byte] = {
+  def read(client: HubClient, file: XetFile, offset: Long, length: Int): Array[Byte] = {
     val action = s"read '${file.path}' of '${cas.name}'"
     def terms(): Vector[Term] = {
       val request = Request("GET", "", action).withHeader("Range", s"bytes=$offset-${offset + length - 1}")

@@ -1,0 +1,165 @@
+package io.github.sparkhf
+
+import java.io.BufferedOutputStream
+import java.io.FileNotFoundException
+import java.io.IOException
+import java.net.URI
+import java.util.EnumSet
+
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs._
+import org.apache.hadoop.fs.permission.FsPermission
+import org.apache.hadoop.util.Progressable
+
+import io.github.sparkhf.compat.FileScans
+import io.github.sparkhf.compat.SupportedVersions
+import io.github.sparkhf.errors.FileSystemErrors
+import io.github.sparkhf.errors.FileSystemErrors.asHadoop
+import io.github.sparkhf.filesystem._
+
+/**
+ * `hf://datasets/user/name[@revision]/path` and `hf://buckets/user/name/path` as a Hadoop file system. Buckets can also
+ * be written. The Python package turns it on; other programs start Spark with
+ *
+ * {{{
+ * --conf spark.hadoop.fs.hf.impl=io.github.sparkhf.HuggingFaceFileSystem
+ * }}}
+ */
+final class HuggingFaceFileSystem extends FileSystem {
+  import HuggingFaceFileSystem._
+
+  private var root: URI = _
+  private var workingDirectory: Path = _
+
+  /** Nothing in an instance that Hadoop's cache hands to every session. */
+  private var ownCaller: Option[Caller] = _
+
+  override def initialize(uri: URI, conf: Configuration): Unit = {
+    SupportedVersions.check()
+    super.initialize(uri, conf)
+    setConf(conf)
+    root = new URI(HubPath.Scheme, uri.getAuthority, if (uri.getAuthority == null) "/" else null, null, null)
+    workingDirectory = new Path(HubPath.Scheme, uri.getAuthority, "/")
+    val isCached = !conf.getBoolean(Registration.NoCacheSetting, false)
+    if (isCached) Registration.avoidCache(conf)
+    val found = asHadoop(CallerLookup(uri, conf))
+    ownCaller = if (isCached) None else Some(found)
+  }
+
+  override def getScheme: String = "hf"
+
+  override def getUri: URI = root
+
+  override def getWorkingDirectory: Path = workingDirectory
+
+  override def setWorkingDirectory(folder: Path): Unit = workingDirectory = makeQualified(folder)
+
+  /** No delegation tokens. */
+  override def getCanonicalServiceName: String = null
+
+  override def getDefaultBlockSize(path: Path): Long = BlockBytes
+
+  override def getFileStatus(path: Path): FileStatus = {
+    val at = locate(path)
+    statusOf(at, callerFor(path).status(at).getOrElse(throw notFound(at)))
+  }
+
+  override def listStatus(path: Path): Array[FileStatus] = {
+    val at = locate(path)
+    callerFor(path).list(at).getOrElse(throw notFound(at)).map(statusOf(at, _): FileStatus).toArray
+  }
+
+  override def listFiles(path: Path, recursive: Boolean): RemoteIterator[LocatedFileStatus] =
+    if (!recursive) super.listFiles(path, recursive)
+    else {
+      val at = locate(path)
+      val entries = callerFor(path).within(at)
+      if (entries.isEmpty) throw notFound(at)
+      val files = entries.iterator.filter(_.file.nonEmpty)
+      new RemoteIterator[LocatedFileStatus] {
+        override def hasNext: Boolean = files.hasNext
+        override def next(): LocatedFileStatus = statusOf(at, files.next())
+      }
+    }
+
+  override def globStatus(pattern: Path): Array[FileStatus] = globStatus(pattern, _ => true)
+
+  override def globStatus(pattern: Path, filter: PathFilter): Array[FileStatus] =
+    asHadoop(Globs.find(callerFor(pattern), makeQualified(pattern))).map { found =>
+      val statuses = found.map { case (at, entry) => statusOf(at, entry): FileStatus }
+      statuses.filter(status => filter.accept(status.getPath)).distinct.sortBy(_.getPath.toString).toArray
+    }.orNull
+
+  override def getFileBlockLocations(file: FileStatus, start: Long, length: Long): Array[BlockLocation] =
+    if (file == null) null else blocksOf(file.getLen)
+
+  override def open(path: Path, bufferSize: Int): FSDataInputStream = {
+    val (at, caller) = (locate(path), callerFor(path))
+    val readable = caller.readable(at).getOrElse(throw new FileNotFoundException(s"No such file: $at"))
+    val uri = makeQualified(path).toUri.toString
+    val content = ReadAhead.open(caller, uri, readable)
+    new FSDataInputStream(new HubInputStream(readable, content, FileScans.endOfSplit(uri), statistics))
+  }
+
+  override def create(
+      path: Path,
+      permission: FsPermission,
+      overwrite: Boolean,
+      bufferSize: Int,
+      replication: Short,
+      blockSize: Long,
+      progress: Progressable
+  ): FSDataOutputStream = {
+    val stream = new HubOutputStream(callerFor(path), locate(path), overwrite)
+    new FSDataOutputStream(new BufferedOutputStream(stream, WriteBufferBytes), statistics)
+  }
+
+  override def createNonRecursive(
+      path: Path,
+      permission: FsPermission,
+      flags: EnumSet[CreateFlag],
+      bufferSize: Int,
+      replication: Short,
+      blockSize: Long,
+      progress: Progressable
+  ): FSDataOutputStream = {
+    if (flags.contains(CreateFlag.APPEND)) refuseAppend(path)
+    if (!getFileStatus(path.getParent).isDirectory) throw new ParentNotDirectoryException(s"${path.getParent} is a file")
+    create(path, permission, flags.contains(CreateFlag.OVERWRITE), bufferSize, replication, blockSize, progress)
+  }
+
+  override def append(path: Path, bufferSize: Int, progress: Progressable): FSDataOutputStream = refuseAppend(path)
+
+  override def mkdirs(path: Path, permission: FsPermission): Boolean = {
+    callerFor(path).mkdirs(locate(path))
+    true
+  }
+
+  override def delete(path: Path, recursive: Boolean): Boolean = callerFor(path).delete(locate(path), recursive)
+
+  override def rename(from: Path, to: Path): Boolean = callerFor(from).rename(locate(from), locate(to))
+
+  private def callerFor(path: Path): Caller =
+    ownCaller.getOrElse(asHadoop(CallerLookup(makeQualified(path).toUri, new Configuration(false))))
+
+  private def locate(path: Path): HubPath = asHadoop(HubPath(path.makeQualified(root, workingDirectory).toUri))
+
+  private def refuseAppend(path: Path): Nothing = asHadoop(throw FileSystemErrors.cannotAppend(path.toString))
+}
+
+private object HuggingFaceFileSystem {
+  private val BlockBytes = 128L << 20
+  private val WriteBufferBytes = 64 << 10
+
+  private def notFound(path: HubPath): IOException = new FileNotFoundException(s"No such file or folder: $path")
+
+  /** On no host, so that Spark does not wait for one. */
+  private def blocksOf(size: Long): Array[BlockLocation] =
+    if (size == 0) Array.empty else Array(new BlockLocation(Array.empty[String], Array.empty[String], 0, size))
+
+  private def statusOf(at: HubPath, entry: Entry): LocatedFileStatus = {
+    val size = entry.file.map(_.size).getOrElse(0L)
+    val status = new FileStatus(size, entry.file.isEmpty, 1, BlockBytes, entry.modified, at.at(entry.path))
+    new LocatedFileStatus(status, blocksOf(size))
+  }
+}

@@ -1,0 +1,43 @@
+package io.github.sparkhf.compat
+
+/** Tells which of Spark's steps has asked for a file system. Hadoop's interface has no place for that. */
+final class CallStack {
+  private val frames = new Throwable().getStackTrace
+
+  /** The first thing that a load of one path does. */
+  def looksForSinkLog: Boolean = has("FileStreamSink", "hasMetadata") && has("DataSource", "resolveRelation")
+
+  def checksPathsOfLoad: Boolean = has("DataSource", "checkAndGlobPathIfNecessary")
+
+  /** What a load does after it has checked its paths. */
+  def continuesLoad: Boolean =
+    has("DataSource", "createInMemoryFileIndex") || frames.exists(_.getMethodName.contains("inferSchema"))
+
+  def listsForScan: Boolean = has("FileIndex") || has("FileInputFormat")
+
+  def refreshesListing: Boolean = frames.exists(frame => isOf(frame, "FileIndex") && frame.getMethodName == "refresh")
+
+  def listsForStream: Boolean = has("FileStreamSource")
+
+  /** Part of a task, though on a thread of its own. */
+  def readsFooters: Boolean = has("ParquetFileFormat", "readParquetFootersInParallel")
+
+  def readsListedFiles: Boolean =
+    readsFooters || Seq("FileScanRDD", "HadoopRDD", "PortableDataStream", "FilePartitionReader", "SchemaMergeUtils")
+      .exists(has(_)) && !has("CheckpointFileManager")
+
+  /** The command itself, and not the query whose rows it writes. */
+  def preparesWrite: Boolean =
+    frames.find(_.getClassName.startsWith("org.apache.spark.")).exists(isOf(_, "InsertIntoHadoopFsRelationCommand"))
+
+  def isCommitter: Boolean = has("FileOutputCommitter") || has("HadoopMapReduceCommitProtocol", "Job")
+
+  /** Hadoop's committer moves all files into place, and then deletes its temporary folder. */
+  def commitsJob: Boolean = has("FileOutputCommitter", "commitJobInternal")
+
+  private def has(classEnding: String, partOfMethod: String = ""): Boolean =
+    frames.exists(frame => isOf(frame, classEnding) && frame.getMethodName.contains(partOfMethod))
+
+  private def isOf(frame: StackTraceElement, classEnding: String): Boolean =
+    frame.getClassName.startsWith("org.apache.") && frame.getClassName.takeWhile(_ != '$').endsWith(classEnding)
+}

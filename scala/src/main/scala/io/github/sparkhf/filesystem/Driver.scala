@@ -1,0 +1,151 @@
+package io.github.sparkhf.filesystem
+
+import java.io.IOException
+import java.net.URI
+import java.util.UUID
+import java.util.WeakHashMap
+
+import scala.collection.concurrent.TrieMap
+
+import org.apache.spark.SparkEnv
+
+import io.github.sparkhf.auth.Logins
+import io.github.sparkhf.common.Cache
+import io.github.sparkhf.compat.Cluster
+import io.github.sparkhf.compat.FileScans
+import io.github.sparkhf.errors.FileSystemErrors
+import io.github.sparkhf.hub.http.HubAccess
+import io.github.sparkhf.store.Location
+
+/**
+ * Knows the names of files for a whole application. Executors ask it and move only content themselves, so all JVMs
+ * agree on a commit, share each listing, and see each other's changes at once.
+ */
+private[filesystem] final class Driver {
+  import Driver._
+
+  private val accounts = TrieMap.empty[HubAccess, Account]
+  private val accountsById = TrieMap.empty[String, Account]
+
+  /** A view lives while a configuration or a plan holds its id, which is the very string that is the key here. */
+  private val views = new WeakHashMap[String, View]
+
+  // For tasks whose configuration was sent before anything was listed, as that of an RDD is.
+  private val lastUsers = new Latest[Location, Account]
+  private val lastListings = new Latest[(Account, Location), Listing]
+
+  private val walks = new Latest[(Account, Location), Walk]
+  private val stages = new Cache[Int, StageFiles](maxWeight = 16)
+
+  def account(access: HubAccess): Account = {
+    val account = accounts.getOrElseUpdate(access, new Account(access))
+    accountsById(account.id) = account
+    account
+  }
+
+  /** Gives the view's id. */
+  def add(view: View): String = views.synchronized {
+    val id = UUID.randomUUID().toString
+    views.put(id, view)
+    id
+  }
+
+  def view(id: String): Option[View] = views.synchronized(Option(views.get(id)))
+
+  def files(caller: Caller, path: HubPath): Files = {
+    val user = accountOf(caller, path)
+    def noted(listing: Listing) = {
+      lastListings((user, path.store)) = listing
+      listing
+    }
+    def fresh = noted(user.listing(path.store, hasExactTimes = false))
+    def lastListed = lastListings.get((user, path.store)).getOrElse(fresh)
+
+    (caller.view.flatMap(view), path.store) match {
+      case (Some(own), _) => if (caller.role.isInTask) own.files(path) else noted(own.files(path))
+      case (None, _: Location.Bucket) if caller.role.readsListedFiles => lastListed
+      case (None, Location.Bucket(name, _)) => new BucketFiles(user.bucket(name), caller.role)
+      case _ if caller.role.preparesWrite => throw readOnly(path)
+      case _ => if (caller.role.isInTask) lastListed else fresh
+    }
+  }
+
+  /** The tree from which to list a folder. */
+  def treeToWalk(caller: Caller, path: HubPath): FileTree =
+    if (caller.view.nonEmpty || caller.role.isCommitter) files(caller, path).tree(path.inner)
+    else {
+      val key = (accountOf(caller, path), path.store)
+      walks.get(key).flatMap(_.continueTo(path.inner)).getOrElse {
+        val walk = new Walk(path.inner, files(caller, path).tree(path.inner))
+        walks(key) = walk
+        walk.tree
+      }
+    }
+
+  def writable(caller: Caller, path: HubPath): BucketFiles = path.store match {
+    case Location.Bucket(name, _) =>
+      walks.clear()
+      new BucketFiles(accountOf(caller, path).bucket(name), caller.role)
+    case _ => throw readOnly(path)
+  }
+
+  def rename(caller: Caller, from: HubPath, to: HubPath): Boolean = {
+    val (bucket, _) = (writable(caller, from), writable(caller, to))
+    if (from.store != to.store) throw new IOException(s"Cannot rename $from to $to, which is in another bucket")
+    bucket.rename(from.inner, to.inner)
+  }
+
+  def upcoming(caller: Caller, stage: Int, uri: String): Vector[ReadableFile] = {
+    val ofStage = stages.get(stage)(new StageFiles(FileScans.filesOfStage(stage)))
+    // With several executors, there is no telling where the stage's next tasks will run.
+    val uris = ofStage.after(uri, withLaterTasks = Cluster.liveExecutors.size <= 1)
+    uris.filter(_.startsWith(HubPath.Scheme + ":")).flatMap { next =>
+      val path = HubPath(new URI(next))
+      files(caller, path).readable(path.inner)
+    }
+  }
+
+  private def accountOf(caller: Caller, path: HubPath): Account = {
+    val named = caller.view.flatMap(view).map(_.account).orElse(caller.login.flatMap(accountsById.get))
+    if (!caller.role.isInTask) named.foreach(lastUsers(path.store) = _)
+    named.orElse(lastUsers.get(path.store)).getOrElse(account(Logins.current.access(None, None, None)))
+  }
+}
+
+private[sparkhf] object Driver {
+  private var application: SparkEnv = _
+  private var place: Option[Either[RemoteDriver, Driver]] = None
+  private lazy val ofThisJvm = new Driver
+
+  /** Lets executors ask from now on. */
+  def start(): Unit = locate()
+
+  private[filesystem] def isHere: Boolean = locate().isRight
+
+  private[filesystem] def here: Driver = locate().getOrElse(ofThisJvm)
+
+  private[filesystem] def ask[A](question: Driver => A): A = FileSystemErrors.asHadoop {
+    locate() match {
+      case Right(driver) => question(driver)
+      case Left(remote) => remote.ask(question)
+    }
+  }
+
+  /** Outside Spark, and on an executor whose driver has not used the file system, a JVM answers for itself. */
+  private def locate(): Either[RemoteDriver, Driver] = synchronized {
+    val running = SparkEnv.get
+    if (running ne application) place = None
+    application = running
+    if (place.isEmpty && running != null) {
+      place = RemoteDriver.find(running).map(Left(_))
+      if (place.isEmpty && running.executorId == "driver") {
+        val driver = new Driver
+        RemoteDriver.serve(running, driver)
+        place = Some(Right(driver))
+      }
+    }
+    place.getOrElse(Right(ofThisJvm))
+  }
+
+  private def readOnly(path: HubPath) = FileSystemErrors.repoIsReadOnly(path.root.stripPrefix("/"))
+}

@@ -1,0 +1,259 @@
+package io.github.sparkhf.filesystem
+
+import java.io.EOFException
+import java.io.IOException
+import java.nio.ByteBuffer
+import java.util.concurrent.Future
+import java.util.function.IntFunction
+
+import scala.annotation.tailrec
+import scala.util.Try
+
+import org.apache.commons.io.IOUtils
+import org.apache.hadoop.fs.FSExceptionMessages
+import org.apache.hadoop.fs.FileSystem
+import org.apache.hadoop.fs.StreamCapabilities
+import org.apache.spark.TaskContext
+
+import io.github.sparkhf.common.Background
+import io.github.sparkhf.compat.VectoredRange
+import io.github.sparkhf.compat.VectoredReads
+import io.github.sparkhf.errors.FileSystemErrors.asHadoop
+import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.Prefetcher
+import io.github.sparkhf.prefetch.RangeStream
+import io.github.sparkhf.store.DataFile
+
+/**
+ * Reads one version of a file. It downloads ahead of a reader that goes straight on, and fetches only what is asked for
+ * by one that jumps.
+ *
+ * @param content
+ *   the whole file, if it was fetched before it was opened
+ * @param endOfSplit
+ *   where the reader is expected to stop
+ */
+private[sparkhf] final class HubInputStream(
+    readable: ReadableFile,
+    private var content: Option[Future[Array[Byte]]],
+    endOfSplit: Option[Long],
+    statistics: FileSystem.Statistics
+) extends VectoredReads
+    with StreamCapabilities {
+  import HubInputStream._
+
+  private val file = readable.file
+  private var position = 0L
+  private var isClosed = false
+
+  private var window = Array.emptyByteArray
+  private var windowStart = 0L
+  private var ahead: Option[Download] = None
+
+  private var jumps = isColumnar(file)
+  private var endOfLastRead = -1L
+
+  /** The bytes read since the last long jump, and since the last jump of any length. */
+  private var run, stretch = 0L
+
+  override def getPos: Long = synchronized(position)
+
+  override def seek(target: Long): Unit = synchronized {
+    checkOpen()
+    if (target < 0) throw new EOFException(FSExceptionMessages.NEGATIVE_SEEK)
+    if (target > file.size) throw new EOFException(FSExceptionMessages.CANNOT_SEEK_PAST_EOF)
+    position = target
+  }
+
+  override def seekToNewSource(target: Long): Boolean = false
+
+  override def skip(count: Long): Long = synchronized {
+    val skipped = math.max(0L, math.min(count, file.size - position))
+    seek(position + skipped)
+    skipped
+  }
+
+  override def available(): Int = synchronized {
+    checkOpen()
+    math.min(file.size - position, Int.MaxValue.toLong).toInt
+  }
+
+  override def read(): Int = {
+    val one = new Array[Byte](1)
+    if (read(one, 0, 1) < 0) -1 else one(0) & 0xff
+  }
+
+  override def read(target: Array[Byte], offset: Int, length: Int): Int = synchronized {
+    checkOpen()
+    validatePositionedReadArgs(position, target, offset, length)
+    if (length == 0) 0
+    else if (position == file.size) -1
+    else {
+      noteJumpTo(position)
+      val count = asHadoop(copy(target, offset, math.min(length.toLong, file.size - position).toInt))
+      position += count
+      noteRead(position, count)
+      count
+    }
+  }
+
+  override def hasCapability(capability: String): Boolean = capability.equalsIgnoreCase("in:readvectored")
+
+  /** All ranges are downloaded side by side, and are complete when this returns. */
+  override protected def readRanges(ranges: Seq[VectoredRange], allocate: IntFunction[ByteBuffer]): Unit = synchronized {
+    checkOpen()
+    val inOrder = ranges.sortBy(_.offset)
+    val wanted = inOrder.map(range => ByteRange(range.offset, range.offset + range.length))
+    require(wanted.forall(_.length >= 0), "A range has a negative length")
+    require(wanted.zip(wanted.drop(1)).forall { case (one, next) => one.end <= next.start }, "The ranges overlap")
+    for (range <- wanted if !ByteRange(0, file.size).contains(range))
+      throw new EOFException(s"Bytes ${range.start} to ${range.end} are not within ${file.path}")
+
+    def fill(range: VectoredRange)(read: (Array[Byte], Int) => Unit): Unit = {
+      val buffer = allocate(range.length)
+      if (buffer.hasArray) read(buffer.array, buffer.arrayOffset + buffer.position())
+      else {
+        val bytes = new Array[Byte](range.length)
+        read(bytes, 0)
+        buffer.duplicate().put(bytes)
+      }
+      (buffer: java.nio.Buffer).limit(buffer.position() + range.length)
+      range.complete(buffer)
+    }
+    val isAhead = wanted.nonEmpty && isNear(wanted.head.start) && run >= RunToReadAhead
+    if (isAhead || wanted.size <= 1 || file.size <= SmallFileBytes)
+      for (range <- inOrder) fill(range)(readFully(range.offset, _, _, range.length))
+    else {
+      val download = new Download(wanted, isCautious = false)
+      try
+        for (range <- inOrder) {
+          noteJumpTo(range.offset)
+          fill(range)((target, offset) => asHadoop(IOUtils.readFully(download.stream, target, offset, range.length)))
+          noteRead(range.offset + range.length, range.length)
+        }
+      finally download.close()
+    }
+  }
+
+  override def close(): Unit = synchronized {
+    isClosed = true
+    stopReadingAhead()
+    window = Array.emptyByteArray
+  }
+
+  private def checkOpen(): Unit = if (isClosed) throw new IOException(FSExceptionMessages.STREAM_IS_CLOSED)
+
+  /** A reader that wants half of the bytes is served sooner by a download of all. */
+  private def isNear(start: Long): Boolean =
+    start >= endOfLastRead && start - endOfLastRead <= math.max(WindowBytes, stretch)
+
+  private def noteJumpTo(start: Long): Unit = if (start != endOfLastRead) {
+    if (endOfLastRead < 0) jumps ||= start > file.size - TailBytes
+    else if (!isNear(start)) {
+      jumps = true
+      run = 0
+      stopReadingAhead()
+    }
+    stretch = 0
+  }
+
+  private def noteRead(end: Long, count: Int): Unit = {
+    endOfLastRead = end
+    run += count
+    stretch += count
+    statistics.incrementBytesRead(count.toLong)
+  }
+
+  /** Copies at least one byte. */
+  @tailrec private def copy(target: Array[Byte], offset: Int, length: Int): Int =
+    if (position >= windowStart && position < windowStart + window.length) {
+      val count = math.min(length.toLong, windowStart + window.length - position).toInt
+      System.arraycopy(window, (position - windowStart).toInt, target, offset, count)
+      count
+    } else
+      ahead.filter(_.skipTo(position)) match {
+        case Some(download) => download.stream.read(target, offset, length)
+        case None =>
+          fetch(length)
+          copy(target, offset, length)
+      }
+
+  private def fetch(length: Int): Unit = {
+    val end = endOfSplit.filter(_ > position).getOrElse(file.size)
+    // A reader goes past its split only to finish a line or a row group.
+    if (ahead.exists(download => endOfSplit.contains(download.end))) {
+      jumps = true
+      run = 0
+    }
+    stopReadingAhead()
+    // If reading ahead has failed, this read may still succeed, and otherwise tells why.
+    val whole = content.flatMap(download => Try(Background.await(download)).toOption)
+    content = None
+    if (whole.nonEmpty) setWindow(0, whole.get)
+    else if (file.size <= SmallFileBytes) fetchWindow(0, file.size)
+    else if (position > file.size - TailBytes) fetchWindow(file.size - TailBytes, file.size)
+    else if (!jumps || run >= RunToReadAhead) readAheadTo(math.max(end, position + length), isCautious = !jumps)
+    else if (length > SmallFileBytes) readAheadTo(position + length, isCautious = false)
+    else {
+      val wanted = if (length >= WorthARequestBytes && stretch == 0) length.toLong else Seq(length.toLong, WindowBytes, 2 * stretch).max
+      fetchWindow(position, math.min(position + wanted, file.size))
+    }
+  }
+
+  private def fetchWindow(start: Long, end: Long): Unit =
+    setWindow(start, readable.source.read(file, start, (end - start).toInt, new Traffic))
+
+  private def setWindow(start: Long, bytes: Array[Byte]): Unit = {
+    windowStart = start
+    window = bytes
+  }
+
+  private def readAheadTo(end: Long, isCautious: Boolean): Unit =
+    ahead = Some(new Download(Seq(ByteRange(position, math.min(end, file.size))), isCautious))
+
+  private def stopReadingAhead(): Unit = {
+    ahead.foreach(_.close())
+    ahead = None
+  }
+
+  /** Ranges that arrive in the background, within the JVM's budget of memory. */
+  private final class Download(ranges: Seq[ByteRange], isCautious: Boolean) {
+    private val prefetcher = new Prefetcher(readable.source, new Traffic, isCautious)
+    private val input = prefetcher.nextInput()
+
+    val end: Long = ranges.last.end
+    val stream: RangeStream = input.plan(file, Seq(Seq(ranges))).head.head
+
+    for (task <- Option(TaskContext.get())) {
+      // Not every reader closes its stream. The listener must not hold the downloaded bytes until then.
+      val toClose = prefetcher
+      task.addTaskCompletionListener[Unit](_ => toClose.close())
+      prefetcher.traffic.cancelWhen(() => task.isInterrupted())
+    }
+
+    /** For a single range. False if the position is not in what is left of it. */
+    def skipTo(target: Long): Boolean = {
+      val next = end - stream.remaining
+      target >= next && target < end && stream.skip(target - next) == target - next
+    }
+
+    def close(): Unit = {
+      prefetcher.close()
+      input.close()
+    }
+  }
+}
+
+private[filesystem] object HubInputStream {
+
+  /** A file up to this size is fetched whole. */
+  val SmallFileBytes: Long = 1L << 20
+
+  private val TailBytes = 128L << 10
+  private val WindowBytes = 64L << 10
+  private val WorthARequestBytes = 4096
+  private val RunToReadAhead = 1L << 20
+
+  def isColumnar(file: DataFile): Boolean = file.path.endsWith(".parquet") || file.path.endsWith(".orc")
+}

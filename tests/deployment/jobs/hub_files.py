@@ -1,0 +1,21 @@
+"""`hf://` paths on executors in other JVMs."""
+
+
+def on_cluster(spark, source, bucket):
+    """The bucket's listing lags. Its 40 folders are listed on the executors."""
+    repo, out = f"hf://datasets/{source}", f"hf://buckets/{bucket}/out"
+    before = spark.read.option("pathGlobFilter", "*.parquet").option("recursiveFileLookup", True).parquet(repo)
+    rows = before.count()
+    spark.read.format("huggingface").load(source).limit(1).write.format("huggingface").mode("overwrite").save(source)
+    assert before.count() == rows > 1
+
+    for first in (100, 0):
+        spark.range(first, first + 40, 1, 4).selectExpr("id", "id AS key").write.json(out, "overwrite", partitionBy="key")
+    assert sorted(row.id for row in spark.read.json(out).collect()) == list(range(40))
+    assert spark.sparkContext.textFile(f"{out}/key=1?").count() == 10
+
+    writer = spark.readStream.text(f"{out}/key=1").groupBy().count().writeStream.outputMode("complete")
+    writer = writer.format("memory").queryName("counted").option("checkpointLocation", f"{out}-state")
+    writer.trigger(availableNow=True).start().awaitTermination()
+    assert spark.table("counted").first()[0] == 1
+    print("files on the cluster: ok")

@@ -1,0 +1,55 @@
+"""Whose login `hf://` paths use, and where it shows."""
+
+from support.connect import connect_session
+from support.hadoop import values
+from support.reading import failure
+
+
+def test_each_read_takes_the_login_of_its_moment_and_keeps_it(spark, files, hub, repo_id, repo, monkeypatch):
+    hub.create_repo(repo_id, private=True)
+    hub.put_files(repo_id, {"a.txt": "a"})
+    mine = spark.read.text(repo)
+    assert files.read(f"{repo}/a.txt") == b"a"
+
+    monkeypatch.setenv("HF_TOKEN", hub.other_user_token)
+
+    assert failure(lambda: spark.read.text(repo)).startswith("[HF_DATASET_NOT_FOUND]")
+    assert failure(lambda: files.read(f"{repo}/a.txt")).startswith("[HF_DATASET_NOT_FOUND]")
+    assert values(mine) == ["a"]
+
+
+def test_an_instance_in_hadoops_cache_holds_no_login(spark, files, hub, repo_id, repo, monkeypatch):
+    hub.create_repo(repo_id, private=True)
+    hadoop, path = spark._jvm.org.apache.hadoop, files.path(repo)
+    conf = hadoop.conf.Configuration()
+    conf.set("fs.hf.impl", "io.github.sparkhf.HuggingFaceFileSystem")
+    cached = path.getFileSystem(conf)
+    assert cached.exists(path)
+
+    monkeypatch.setenv("HF_TOKEN", hub.other_user_token)
+
+    assert failure(lambda: cached.exists(path)).startswith("[HF_DATASET_NOT_FOUND]")
+    cached.close()
+
+
+def test_another_librarys_file_system_stays(spark):
+    conf, register = spark._jsc.hadoopConfiguration(), spark._jvm.io.github.sparkhf.filesystem.Registration.register
+    ours = conf.get("fs.hf.impl")
+    conf.set("fs.hf.impl", "org.example.OtherFileSystem")
+    try:
+        register(spark._jsc.sc())
+        assert conf.get("fs.hf.impl") == "org.example.OtherFileSystem"
+    finally:
+        conf.set("fs.hf.impl", ours)
+
+
+def test_a_connect_client_brings_its_login_and_keeps_its_commit(spark, hub, repo_id, repo, bucket):
+    hub.create_repo(repo_id, private=True)
+    hub.put_files(repo_id, {"a.txt": "old"})
+    with connect_session(spark) as session:
+        df = session.read.text(repo)
+        hub.put_files(repo_id, {"a.txt": "newer"})
+        df.where("value != ''").write.text(f"{bucket}/out")
+
+        assert values(session.sql(f"SELECT * FROM text.`{bucket}/out`")) == ["old"]
+        assert values(session.read.text(repo)) == ["newer"]
