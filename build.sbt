@@ -81,7 +81,8 @@ val contracts = Seq(
     ("org.apache.hadoop" % "hadoop-common" % hadoopVersions(scalaBinaryVersion.value) % Test)
       .classifier("tests")
       .intransitive(),
-    "org.assertj" % "assertj-core" % "3.27.7" % Test
+    // The version that they were compiled against.
+    "org.assertj" % "assertj-core" % "3.12.2" % Test
   ),
   contractTests := IO.write(crossTarget.value / "test.classpath", Path.makeString((Test / fullClasspath).value.files))
 )

@@ -7,8 +7,8 @@ from deployment.launching import ROOT
 
 CONTRACTS = ["Open", "Seek", "Status", "Create", "Rename", "Delete", "Mkdir", "VectoredRead"]
 
-# What a bucket skips, and why.
-SKIPPED = {}
+# A file gets its name only when it is closed, since the name points to the hash of all its bytes.
+SKIPPED = {"testCreatedFileIsImmediatelyVisible", "testCreatedFileIsVisibleOnFlush"}
 
 
 def test_a_bucket_keeps_hadoops_contracts(hub, bucket):
@@ -24,5 +24,5 @@ def test_a_bucket_keeps_hadoops_contracts(hub, bucket):
         return re.findall(rf"^@ {outcome} (\w+)", printed, re.MULTILINE)
 
     assert not tests("failed"), printed
-    assert set(tests("skipped")) == set(SKIPPED)
+    assert set(tests("skipped")) == SKIPPED
     assert len(tests("started")) > 130

@@ -115,7 +115,9 @@ def test_small_files_are_fetched_before_their_turn_and_only_once(spark, hub, rep
 @pytest.mark.core
 def test_parquet_fetches_only_the_columns_that_are_read(spark, hub, repo_id, repo, noise):
     blobs = [noise(100_000) for _ in range(60)]
-    hub.put_files(repo_id, {"a.parquet": parquet_bytes({"id": range(60), "blob": blobs, "n": range(60)}, row_group_size=7)})
+    hub.put_files(
+        repo_id, {"a.parquet": parquet_bytes({"id": range(60), "blob": blobs, "n": range(60)}, row_group_size=7)}
+    )
     df = spark.read.parquet(repo)
 
     assert values(df.selectExpr("id + n")) == list(range(0, 120, 2))

@@ -59,10 +59,12 @@ final class HuggingFaceFileSystem extends FileSystem {
 
   override def getDefaultBlockSize(path: Path): Long = BlockBytes
 
-  override def getFileStatus(path: Path): FileStatus = {
-    val at = locate(path)
-    statusOf(at, callerFor(path).status(at).getOrElse(throw notFound(at)))
-  }
+  override def getFileStatus(path: Path): FileStatus =
+    if (HubPath.isAboveStores(makeQualified(path).toUri)) new FileStatus(0, true, 1, BlockBytes, 0, makeQualified(path))
+    else {
+      val at = locate(path)
+      statusOf(at, callerFor(path).status(at).getOrElse(throw notFound(at)))
+    }
 
   override def listStatus(path: Path): Array[FileStatus] = {
     val at = locate(path)
@@ -124,7 +126,8 @@ final class HuggingFaceFileSystem extends FileSystem {
       progress: Progressable
   ): FSDataOutputStream = {
     if (flags.contains(CreateFlag.APPEND)) refuseAppend(path)
-    if (!getFileStatus(path.getParent).isDirectory) throw new ParentNotDirectoryException(s"${path.getParent} is a file")
+    if (!getFileStatus(path.getParent).isDirectory)
+      throw new ParentNotDirectoryException(s"${path.getParent} is a file")
     create(path, permission, flags.contains(CreateFlag.OVERWRITE), bufferSize, replication, blockSize, progress)
   }
 

@@ -10,8 +10,10 @@ final class CallStack {
   def checksPathsOfLoad: Boolean = has("DataSource", "checkAndGlobPathIfNecessary")
 
   /** What a load does after it has checked its paths. */
-  def continuesLoad: Boolean =
-    has("DataSource", "createInMemoryFileIndex") || frames.exists(_.getMethodName.contains("inferSchema"))
+  def continuesLoad: Boolean = has("DataSource", "createInMemoryFileIndex") ||
+    frames.dropWhile(_.getMethodName != "inferSchema").exists { caller =>
+      caller.getMethodName.contains("getOrInferFileFormatSchema") || isOf(caller, "FileTable")
+    }
 
   def listsForScan: Boolean = has("FileIndex") || has("FileInputFormat")
 

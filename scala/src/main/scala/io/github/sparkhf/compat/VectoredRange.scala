@@ -18,5 +18,7 @@ final class VectoredRange private (range: AnyRef) {
 
 private[compat] object VectoredRange {
   def all(ranges: java.util.List[_]): Seq[VectoredRange] =
-    Collections.fromJava(ranges.iterator).map(range => new VectoredRange(Objects.requireNonNull(range.asInstanceOf[AnyRef])))
+    Collections
+      .fromJava(ranges.iterator)
+      .map(range => new VectoredRange(Objects.requireNonNull(range.asInstanceOf[AnyRef])))
 }

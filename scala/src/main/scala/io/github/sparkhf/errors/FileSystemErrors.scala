@@ -26,7 +26,10 @@ object FileSystemErrors {
   )
 
   def cannotAppend(path: String): UsageException =
-    new UsageException("HF_UNSUPPORTED", s"Cannot append to '$path', since a bucket's files are fixed. Write a new file.")
+    new UsageException(
+      "HF_UNSUPPORTED",
+      s"Cannot append to '$path', since a bucket's files are fixed. Write a new file."
+    )
 
   def listingLags(folder: String): UnavailableException = new UnavailableException(
     "HF_HUB_UNAVAILABLE",

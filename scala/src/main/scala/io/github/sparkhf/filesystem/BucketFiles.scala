@@ -43,7 +43,8 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
 
   def finishFile(path: String, content: StoredObject): Unit = {
     val file = DataFile(path, content.size, content.xetHash.mkString, content.xetHash)
-    place(Seq(Entry(path, System.currentTimeMillis(), Some(file))), areCopies = false)
+    val entry = Entry(path, System.currentTimeMillis(), Some(file))
+    if (isTemporary(path)) remember(entry) else publish(Seq(entry), areCopies = false)
   }
 
   def mkdirs(path: String): Unit = {
@@ -60,16 +61,16 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
     if (found.status(path).isEmpty) keepFolder(path)
   }
 
-  def delete(path: String, recursive: Boolean): Boolean = {
-    val area = areaOf(path)
-    // A committer deletes its temporary folder when all of its files are in place.
-    try if (role.isCommitter) publishPostponed(area)
-    finally if (role.isCommitter && isTemporary(path)) forget(area, area.tree.within(path))
-    val (stored, remembered) = (scan(path), inMemory(path))
-    val entries = stored.visible.within(path) ++ remembered
-    if (!recursive && entries.exists(_.path != path)) throw new PathIsNotEmptyDirectoryException(address(path))
-    if (entries.nonEmpty || stored.stored.nonEmpty) remove(path, stored, remembered)
-    entries.nonEmpty || role.isCommitter && isTemporary(path)
+  def delete(path: String, recursive: Boolean): Boolean = jobOf(path) match {
+    case Some(job) if path == HubPath.join(job.output, TemporaryPaths.CommittersFolder) =>
+      finish(job, path)
+      true
+    case _ =>
+      val (stored, remembered) = (scan(path), inMemory(path))
+      val entries = stored.visible.within(path) ++ remembered
+      if (!recursive && entries.exists(_.path != path)) throw new PathIsNotEmptyDirectoryException(address(path))
+      if (entries.nonEmpty || stored.stored.nonEmpty) remove(path, stored, remembered)
+      entries.nonEmpty
   }
 
   /** Gives the content its new paths and then deletes the old ones, so a failure loses nothing. */
@@ -115,7 +116,7 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
       isTemporary(file.path) || !areCopies && role.mayPostpone && jobOf(file.path).nonEmpty
     }
     folders.foreach(folder => keepFolder(folder.path))
-    later.foreach(file => areaOf(file.path).update(_.adding(Seq(file))))
+    later.foreach(remember)
     publish(now, areCopies)
   }
 
@@ -125,11 +126,11 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
     unpublished.forgetFoldersAbove(files)
   }
 
-  /** One request names a thousand of a job's files. If the commit has failed, they are dropped instead. */
-  private def publishPostponed(area: Area): Unit = if (area ne unpublished.shared) {
-    val files = area.tree.within("").filter(entry => entry.file.nonEmpty && !isTemporary(entry.path))
-    area.update(_.removing(files))
-    if (role.mayPostpone) publish(files, areCopies = false)
+  /** A committer deletes its folder last. One request then names a thousand files, unless it is giving up. */
+  private def finish(job: Area, folder: String): Unit = {
+    val postponed = job.tree.within("").filter(entry => entry.file.nonEmpty && !isTemporary(entry.path))
+    try if (role.mayPostpone) publish(postponed, areCopies = false)
+    finally forget(job, postponed ++ job.tree.within(folder))
   }
 
   private def remove(path: String, stored: Scan, remembered: Seq[Entry]): Unit = {
@@ -147,6 +148,8 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
     area.update(_.removing(entries))
     unpublished.endIfEmpty(area)
   }
+
+  private def remember(file: Entry): Unit = areaOf(file.path).update(_.adding(Seq(file)))
 
   private def keepFolder(path: String): Unit =
     (if (isTemporary(path)) areaOf(path) else unpublished.shared).update(_.adding(Seq(Entry.folder(path))))

@@ -109,8 +109,9 @@ private[filesystem] final class BucketStore(api: BucketApi, provesMissing: HubEr
   /** Names content that was uploaded, or else that another file of the bucket has. */
   def add(files: Seq[Entry], areCopies: Boolean): Unit = {
     val from = if (areCopies) Some(CopySource.bucket(api.id)) else None
-    val adds = for (entry <- files; file <- entry.file)
-      yield entry.path -> StoredObject(file.size, None, file.xetHash, copiedFrom = from)
+    val adds =
+      for (entry <- files; file <- entry.file)
+        yield entry.path -> StoredObject(file.size, None, file.xetHash, copiedFrom = from)
     changing(adds.map { case (path, content) => path -> content.xetHash })(patient.add(adds))
   }
 

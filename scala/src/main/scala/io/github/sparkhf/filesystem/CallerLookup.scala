@@ -31,7 +31,7 @@ private[sparkhf] object CallerLookup {
     Seq("cleanup.skipped", "cleanup-failures.ignored").map("mapreduce.fileoutputcommitter." + _)
 
   /** The load that a thread is in. Spark makes a new configuration for each of its steps. */
-  private final case class Load(view: String, hasCheckedPaths: Boolean)
+  private final case class Load(view: String, session: Option[SparkSession], hasCheckedPaths: Boolean)
 
   private val loadOfThread = new ThreadLocal[Load]
 
@@ -62,8 +62,10 @@ private[sparkhf] object CallerLookup {
       case None => begin(driver, uri, conf, stack, carried.role)
     }
     for (id <- caller.view) {
-      if (!carried.view.contains(id)) loadOfThread.set(Load(id, hasCheckedPaths = !stack.looksForSinkLog))
-      for (view <- driver.view(id); path <- Try(HubPath(uri)) if !path.inner.exists("*?[{".contains(_))) view.expect(path)
+      if (!carried.view.contains(id))
+        loadOfThread.set(Load(id, SparkSession.getActiveSession, hasCheckedPaths = !stack.looksForSinkLog))
+      for (view <- driver.view(id); path <- Try(HubPath(uri)) if !path.inner.exists("*?[{".contains(_)))
+        view.expect(path)
     }
     // Every session's configuration starts as a copy of the context's.
     if (!FileScans.activeContext.exists(_.hadoopConfiguration eq conf)) {
@@ -75,6 +77,7 @@ private[sparkhf] object CallerLookup {
 
   private def viewOfLoad(stack: CallStack): Option[String] =
     Option(loadOfThread.get)
+      .filter(_.session == SparkSession.getActiveSession)
       .filter(load => stack.continuesLoad || stack.checksPathsOfLoad && !load.hasCheckedPaths)
       .map(_.view)
 

@@ -59,14 +59,17 @@ private[filesystem] final class Driver {
       listing
     }
     def fresh = noted(user.listing(path.store, hasExactTimes = false))
-    def lastListed = lastListings.get((user, path.store)).getOrElse(fresh)
+    val lastListed = lastListings.get((user, path.store))
 
     (caller.view.flatMap(view), path.store) match {
       case (Some(own), _) => if (caller.role.isInTask) own.files(path) else noted(own.files(path))
-      case (None, _: Location.Bucket) if caller.role.readsListedFiles => lastListed
-      case (None, Location.Bucket(name, _)) => new BucketFiles(user.bucket(name), caller.role)
+      case (None, Location.Bucket(name, _)) =>
+        // A library that lists for itself must not be given an earlier load's files.
+        if (caller.role == Role()) lastListings.remove((user, path.store))
+        val listed = lastListed.filter(_.hasListed(path.inner) && caller.role.isInTask && caller.role.readsListedFiles)
+        listed.getOrElse(new BucketFiles(user.bucket(name), caller.role))
       case _ if caller.role.preparesWrite => throw readOnly(path)
-      case _ => if (caller.role.isInTask) lastListed else fresh
+      case _ => lastListed.filter(_ => caller.role.isInTask).getOrElse(fresh)
     }
   }
 

@@ -101,40 +101,41 @@ private[sparkhf] final class HubInputStream(
   override def hasCapability(capability: String): Boolean = capability.equalsIgnoreCase("in:readvectored")
 
   /** All ranges are downloaded side by side, and are complete when this returns. */
-  override protected def readRanges(ranges: Seq[VectoredRange], allocate: IntFunction[ByteBuffer]): Unit = synchronized {
-    checkOpen()
-    val inOrder = ranges.sortBy(_.offset)
-    val wanted = inOrder.map(range => ByteRange(range.offset, range.offset + range.length))
-    require(wanted.forall(_.length >= 0), "A range has a negative length")
-    require(wanted.zip(wanted.drop(1)).forall { case (one, next) => one.end <= next.start }, "The ranges overlap")
-    for (range <- wanted if !ByteRange(0, file.size).contains(range))
-      throw new EOFException(s"Bytes ${range.start} to ${range.end} are not within ${file.path}")
+  override protected def readRanges(ranges: Seq[VectoredRange], allocate: IntFunction[ByteBuffer]): Unit =
+    synchronized {
+      checkOpen()
+      val inOrder = ranges.sortBy(_.offset)
+      val wanted = inOrder.map(range => ByteRange(range.offset, range.offset + range.length))
+      require(wanted.forall(_.length >= 0), "A range has a negative length")
+      require(wanted.zip(wanted.drop(1)).forall { case (one, next) => one.end <= next.start }, "The ranges overlap")
+      for (range <- wanted if !ByteRange(0, file.size).contains(range))
+        throw new EOFException(s"Bytes ${range.start} to ${range.end} are not within ${file.path}")
 
-    def fill(range: VectoredRange)(read: (Array[Byte], Int) => Unit): Unit = {
-      val buffer = allocate(range.length)
-      if (buffer.hasArray) read(buffer.array, buffer.arrayOffset + buffer.position())
-      else {
-        val bytes = new Array[Byte](range.length)
-        read(bytes, 0)
-        buffer.duplicate().put(bytes)
-      }
-      (buffer: java.nio.Buffer).limit(buffer.position() + range.length)
-      range.complete(buffer)
-    }
-    val isAhead = wanted.nonEmpty && isNear(wanted.head.start) && run >= RunToReadAhead
-    if (isAhead || wanted.size <= 1 || file.size <= SmallFileBytes)
-      for (range <- inOrder) fill(range)(readFully(range.offset, _, _, range.length))
-    else {
-      val download = new Download(wanted, isCautious = false)
-      try
-        for (range <- inOrder) {
-          noteJumpTo(range.offset)
-          fill(range)((target, offset) => asHadoop(IOUtils.readFully(download.stream, target, offset, range.length)))
-          noteRead(range.offset + range.length, range.length)
+      def fill(range: VectoredRange)(read: (Array[Byte], Int) => Unit): Unit = {
+        val buffer = allocate(range.length)
+        if (buffer.hasArray) read(buffer.array, buffer.arrayOffset + buffer.position())
+        else {
+          val bytes = new Array[Byte](range.length)
+          read(bytes, 0)
+          buffer.duplicate().put(bytes)
         }
-      finally download.close()
+        (buffer: java.nio.Buffer).limit(buffer.position() + range.length)
+        range.complete(buffer)
+      }
+      val isAhead = wanted.nonEmpty && isNear(wanted.head.start) && run >= RunToReadAhead
+      if (isAhead || wanted.size <= 1 || file.size <= SmallFileBytes)
+        for (range <- inOrder) fill(range)(readFully(range.offset, _, _, range.length))
+      else {
+        val download = new Download(wanted, isCautious = false)
+        try
+          for (range <- inOrder) {
+            noteJumpTo(range.offset)
+            fill(range)((target, offset) => asHadoop(IOUtils.readFully(download.stream, target, offset, range.length)))
+            noteRead(range.offset + range.length, range.length)
+          }
+        finally download.close()
+      }
     }
-  }
 
   override def close(): Unit = synchronized {
     isClosed = true
@@ -196,13 +197,19 @@ private[sparkhf] final class HubInputStream(
     else if (!jumps || run >= RunToReadAhead) readAheadTo(math.max(end, position + length), isCautious = !jumps)
     else if (length > SmallFileBytes) readAheadTo(position + length, isCautious = false)
     else {
-      val wanted = if (length >= WorthARequestBytes && stretch == 0) length.toLong else Seq(length.toLong, WindowBytes, 2 * stretch).max
+      val wanted =
+        if (length >= WorthARequestBytes && stretch == 0) length.toLong
+        else Seq(length.toLong, WindowBytes, 2 * stretch).max
       fetchWindow(position, math.min(position + wanted, file.size))
     }
   }
 
-  private def fetchWindow(start: Long, end: Long): Unit =
-    setWindow(start, readable.source.read(file, start, (end - start).toInt, new Traffic))
+  private def fetchWindow(start: Long, end: Long): Unit = {
+    val traffic = new Traffic
+    for (task <- Option(TaskContext.get())) traffic.cancelWhen(() => task.isInterrupted())
+    try setWindow(start, readable.source.read(file, start, (end - start).toInt, traffic))
+    finally traffic.cancel()
+  }
 
   private def setWindow(start: Long, bytes: Array[Byte]): Unit = {
     windowStart = start

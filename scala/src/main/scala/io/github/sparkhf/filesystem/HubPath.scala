@@ -28,10 +28,15 @@ private[sparkhf] final case class HubPath(store: Location, authority: String, ro
 private[sparkhf] object HubPath {
   val Scheme = "hf"
 
+  private val Authorities = Set("datasets", "buckets")
+
+  /** Such as `hf://buckets/user`, which is a folder that cannot be listed or changed. */
+  def isAboveStores(uri: URI): Boolean = Authorities(uri.getAuthority) && uri.getPath.count(_ == '/') < 2
+
   def apply(uri: URI): HubPath = {
     val (authority, path) = (uri.getAuthority, uri.getPath.stripSuffix("/"))
     def bad = FileSystemErrors.notAFileAddress(new Path(uri).toString)
-    if (uri.getScheme != Scheme || !Set("datasets", "buckets")(authority) || path.count(_ == '/') < 2) throw bad
+    if (uri.getScheme != Scheme || !Authorities(authority) || path.count(_ == '/') < 2) throw bad
     // The last slash keeps any spaces at the end of a name.
     val (store, inner) = Location.parse(s"$Scheme://$authority$path/", endpoint = "") match {
       case repo: Location.Repo => (repo.copy(path = ""), repo.path)

@@ -14,6 +14,8 @@ private[filesystem] final class Latest[K, V] {
     if (oldestFirst.size > Latest.MostKeys) oldestFirst.remove(oldestFirst.head._1)
   }
 
+  def remove(key: K): Unit = synchronized(oldestFirst.remove(key))
+
   def clear(): Unit = synchronized(oldestFirst.clear())
 }
 

@@ -15,6 +15,8 @@ private[filesystem] final class Listing(source: Option[FileSource], fetch: Strin
   /** The nearest listing comes first, since a bucket may have changed before a wider one was made. */
   def known(path: String): Option[FileTree] = (path :: ancestors(path)).find(trees.contains).map(trees)
 
+  def hasListed(path: String): Boolean = known(path).exists(_.status(path).nonEmpty)
+
   override def tree(path: String): FileTree = known(path).getOrElse {
     // One at a time, since the listing that is on its way may cover this path too.
     fetching.lockInterruptibly()

@@ -50,7 +50,9 @@ private[filesystem] final class ReadAhead private (stage: Int) {
   /** The window grows with what is read, so a query that stops early wastes little. */
   private def startWhatFits(): Unit = {
     def fits(file: ReadableFile) = heldBytes + bytesToFetch(file) <= Budget / math.max(1, ofStages.size)
-    while (started.size < math.min(FirstFiles + 2 * opened, MostFiles) && waiting.headOption.exists(next => fits(next._2))) {
+    while (
+      started.size < math.min(FirstFiles + 2 * opened, MostFiles) && waiting.headOption.exists(next => fits(next._2))
+    ) {
       val (key, next @ ReadableFile(source, file)) = waiting.head
       waiting -= key
       heldBytes += bytesToFetch(next)

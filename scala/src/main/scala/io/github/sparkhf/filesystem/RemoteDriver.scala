@@ -35,9 +35,12 @@ private[filesystem] object RemoteDriver {
     }
   }
 
-  private def encode(value: AnyRef): Array[Byte] = SerializationUtils.serialize(value.asInstanceOf[java.io.Serializable])
+  private def encode(value: AnyRef): Array[Byte] =
+    SerializationUtils.serialize(value.asInstanceOf[java.io.Serializable])
 
   /** Spark's own decoding would not find classes from a jar that was added later. */
   private def decode[A](bytes: Array[Byte]): A =
-    new ClassLoaderObjectInputStream(getClass.getClassLoader, new ByteArrayInputStream(bytes)).readObject().asInstanceOf[A]
+    new ClassLoaderObjectInputStream(getClass.getClassLoader, new ByteArrayInputStream(bytes))
+      .readObject()
+      .asInstanceOf[A]
 }

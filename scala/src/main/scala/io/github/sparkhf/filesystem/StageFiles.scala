@@ -9,7 +9,8 @@ private[filesystem] final class StageFiles(scans: Seq[Vector[Vector[String]]]) {
 
   def after(uri: String, withLaterTasks: Boolean): Vector[String] = tasksFrom.get(uri) match {
     case Some(own :: later) =>
-      val ofLaterTasks = if (withLaterTasks) later.iterator.flatMap(_.iterator).take(ReadAhead.MostFiles) else Iterator.empty
+      val ofLaterTasks =
+        if (withLaterTasks) later.iterator.flatMap(_.iterator).take(ReadAhead.MostFiles) else Iterator.empty
       (own.drop(own.indexOf(uri) + 1) ++ ofLaterTasks).distinct
     case _ => Vector.empty
   }

@@ -2,6 +2,8 @@ package io.github.sparkhf.filesystem
 
 /** The paths under which Spark and Hadoop write a file that they will rename. No user would choose one of them. */
 private[filesystem] object TemporaryPaths {
+  val CommittersFolder = "_temporary"
+
   private val Uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
   private val Staging = s"""\\.spark-staging-(?:$Uuid|\\d+)"""
 

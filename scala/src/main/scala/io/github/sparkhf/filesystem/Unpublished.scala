@@ -26,7 +26,7 @@ private[filesystem] final class Unpublished {
 
   /** Writers that do not know their job's id belong to the last one that was started there. */
   def jobAt(id: Option[String], path: String): Option[Area] = {
-    val candidates = jobs.filter(job => HubPath.isWithin(path, job.output))
+    val candidates = jobs.filter(job => HubPath.isWithin(path, job.output)).sortBy(-_.output.length)
     candidates.find(_.id == id).orElse(if (id.isEmpty) candidates.headOption else None)
   }
 

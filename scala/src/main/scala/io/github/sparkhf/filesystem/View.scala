@@ -39,5 +39,5 @@ private[filesystem] final class View(val account: Account, hasExactTimes: Boolea
 }
 
 private object View {
-  private val MostLookUps = 4
+  private val MostLookUps = 12
 }

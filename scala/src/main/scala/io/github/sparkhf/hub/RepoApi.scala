@@ -52,7 +52,11 @@ final class RepoApi(val client: HubClient, val id: String) {
   def firstFiles(commit: String, folder: String): Page[RemoteFile] =
     listing(commit, folder, withTimes = false)(pages => if (pages.hasNext) pages.next() else Page(Nil, isLast = true))
 
-  private def listing[A](commit: String, folder: String, withTimes: Boolean)(take: Iterator[Page[RemoteFile]] => A): A = {
+  private def listing[A](
+      commit: String,
+      folder: String,
+      withTimes: Boolean
+  )(take: Iterator[Page[RemoteFile]] => A): A = {
     val path = s"$base/tree/${Urls.segment(commit)}${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}"
     val pages = client.eachPage(client.request("GET", s"$path?recursive=true&expand=$withTimes", s"list '$id'"))
     try take(pages.map(page => Page(page.items.flatMap(RemoteFile.fromJson), page.isLast)))

@@ -51,6 +51,8 @@ private object LeafDigests {
     // The index has the files as they were listed, and any of them may have been rewritten since.
     val conf = spark.sessionState.newHadoopConfWithOptions(relation.options)
     val paths = index.inputFiles.toVector.sorted.map(file => new Path(new URI(file)))
+    // Such a scan goes on reading the commit that it listed, about which a new listing says nothing.
+    if (paths.exists(_.toUri.getScheme == "hf")) throw new Unprovable("it reads hf:// paths as files")
     val listings = Background.driver.map(paths.map(_.getParent).distinct) { folder =>
       folder.getFileSystem(conf).listStatus(folder).toSeq
     }
