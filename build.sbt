@@ -5,7 +5,6 @@ import com.eed3si9n.jarjarabrams.Shader
 val scala212 = "2.12.18"
 val scala213 = "2.13.16"
 val sparkVersions = Map("2.12" -> "3.5.10", "2.13" -> "4.0.5")
-val hadoopVersions = Map("2.12" -> "3.3.4", "2.13" -> "3.4.1")
 
 ThisBuild / organization := "io.github.sparkhf"
 ThisBuild / version := IO.read(file("VERSION")).trim
@@ -77,13 +76,11 @@ val shading = Seq(
 // Hadoop's contract tests need the local Hub, so a Python test runs them from this class path.
 val contractTests = taskKey[Unit]("Writes the class path of the file system's contract tests")
 val contracts = Seq(
-  libraryDependencies ++= Seq(
-    ("org.apache.hadoop" % "hadoop-common" % hadoopVersions(scalaBinaryVersion.value) % Test)
-      .classifier("tests")
-      .intransitive(),
-    // The version that they were compiled against.
-    "org.assertj" % "assertj-core" % "3.12.2" % Test
-  ),
+  libraryDependencies += ("org.apache.hadoop" % "hadoop-common" % "3.4.1" % Test).classifier("tests").intransitive(),
+  // The version that they were compiled against.
+  libraryDependencies += "org.assertj" % "assertj-core" % "3.12.2" % Test,
+  Test / unmanagedSourceDirectories ++=
+    (if (scalaBinaryVersion.value == "2.13") Seq(sourceDirectory.value / "contracts") else Nil),
   contractTests := IO.write(crossTarget.value / "test.classpath", Path.makeString((Test / fullClasspath).value.files))
 )
 
