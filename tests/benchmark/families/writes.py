@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from benchmark.content import CHAT
 from benchmark.jobs import Job, Result, Timed, Trial
 from benchmark.scala_shell import ScalaShell
-from benchmark.targets import HALF_THE_FASTER_PEER
+from benchmark.targets import near_local_disk
 from localhub import LocalHub
 from localhub.blobs import Blob
 
@@ -105,7 +105,7 @@ JOBS = [
         CHAT,
         # pyspark_huggingface 2.1.0 cannot write to repos.
         {**steps("", "peer-2.0"), "upload": upload_to_repo},
-        targets=[HALF_THE_FASTER_PEER],
+        targets=[near_local_disk],
         fresh_data=True,
         prepare=lambda hub, trial: hub.create_repo(trial.destination),
         outcome=in_repo,
@@ -115,7 +115,7 @@ JOBS = [
         "to a bucket",
         CHAT,
         {**steps("buckets/", "peer"), "upload": upload_to_bucket},
-        targets=[HALF_THE_FASTER_PEER],
+        targets=[near_local_disk],
         fresh_data=True,
         prepare=lambda hub, trial: hub.create_bucket(trial.destination),
         outcome=lambda hub, trial: written(hub, trial, hub.bucket(trial.destination).files.items()),

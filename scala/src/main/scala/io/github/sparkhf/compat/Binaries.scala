@@ -17,6 +17,10 @@ object Binaries {
   /** Reads the string where it lies, on or off the heap. The caller keeps within its length. */
   def byteAt(text: UTF8String, index: Int): Byte = Platform.getByte(text.getBaseObject, text.getBaseOffset + index)
 
+  /** The caller keeps within the target's length. */
+  def copy(text: UTF8String, target: Array[Byte], index: Int): Unit =
+    text.writeToMemory(target, Platform.BYTE_ARRAY_OFFSET.toLong + index)
+
   /** As `byteAt`, for eight bytes. */
   def longAt(text: UTF8String, index: Int): Long = Platform.getLong(text.getBaseObject, text.getBaseOffset + index)
 }

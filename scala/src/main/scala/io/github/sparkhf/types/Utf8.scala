@@ -44,7 +44,13 @@ object Utf8 {
       if (!isAscii || state != BetweenCharacters) state = run(state, text, at, at + BlockBytes)
       at += BlockBytes
     }
-    run(state, text, at, end) == BetweenCharacters
+    state == BetweenCharacters && endsInAscii(text, at) || run(state, text, at, end) == BetweenCharacters
+  }
+
+  /** For less than a block. It may look at bytes before `from`, and say no because of them. */
+  private def endsInAscii(text: UTF8String, from: Int): Boolean = {
+    val lastWord = text.numBytes - 8
+    lastWord >= 0 && ((longAt(text, math.min(from, lastWord)) | longAt(text, lastWord)) & HighBits) == 0
   }
 
   private def run(start: Int, text: UTF8String, from: Int, until: Int): Int = {

@@ -75,9 +75,14 @@ private[xet] object Chunker {
   /** Each byte is shifted out of the rolling hash after this many more. */
   private final val Window = 64
 
+  /** A chunk ends where these bits of the rolling hash are all zero. */
+  private final val BoundaryMask = 0xffff000000000000L
+
   /** Where the chunk that begins at `start` ends, or else `limit`. */
   private def chunkEnd(data: Array[Byte], start: Int, limit: Int): Int = {
     val table = GearTable
+    // Knowing this, the JIT compiler leaves out the check of each index, which takes a quarter of the time.
+    if (table.length != 256) throw new IllegalStateException
     val end = math.min(limit, start + MaxChunkSize)
     val firstTested = math.min(end, start + MinChunkSize - 1)
     var hash = 0L
@@ -88,7 +93,7 @@ private[xet] object Chunker {
     }
     while (at < end) {
       hash = (hash << 1) + table(data(at) & 0xff)
-      if ((hash >>> 48) == 0) return at + 1
+      if ((hash & BoundaryMask) == 0) return at + 1
       at += 1
     }
     end

@@ -1,7 +1,5 @@
 package io.github.sparkhf.write.parquet
 
-import java.nio.ByteBuffer
-
 import scala.annotation.nowarn
 import scala.collection.mutable.ArrayBuffer
 
@@ -13,19 +11,20 @@ import org.apache.parquet.column.page.DictionaryPage
 import org.apache.parquet.column.statistics.BinaryStatistics
 import org.apache.parquet.column.statistics.Statistics
 import org.apache.parquet.column.values.ValuesWriter
-import org.apache.parquet.column.values.dictionary.DictionaryValuesWriter
 import org.apache.parquet.column.values.factory.DefaultV1ValuesWriterFactory
-import org.apache.parquet.column.values.fallback.FallbackValuesWriter
 import org.apache.parquet.hadoop.ParquetFileWriter
 import org.apache.parquet.internal.column.columnindex.BinaryTruncator
 import org.apache.parquet.io.api.Binary
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName
+import org.apache.spark.unsafe.types.UTF8String
 
+import io.github.sparkhf.compat.Binaries.byteAt
+import io.github.sparkhf.compat.Binaries.longAt
 import io.github.sparkhf.options.ParquetOptions
 
 /**
  * One leaf column's share of the current row group, as compressed pages. It stands in for Parquet's column writer,
- * which cannot be told where a page ends; the encodings and statistics are Parquet's own.
+ * which cannot be told where a page ends; the statistics, and the encodings of numbers, are Parquet's own.
  *
  * @param keep
  *   may move an ended page out of memory
@@ -42,7 +41,6 @@ private[write] final class ColumnBuffer(
   private val path = column.getPath.mkString(".")
   private val present = column.getMaxDefinitionLevel
   private val isRepeated = column.getMaxRepetitionLevel > 0
-  private val hugeBytes = math.max(HugeBytes, dictionaryBytes)
   private val keepsStatistics = options.statistics.includes(path)
   private val properties = ParquetProperties
     .builder()
@@ -103,20 +101,16 @@ private[write] final class ColumnBuffer(
     add(repetition, present, 8, java.lang.Double.doubleToRawLongBits(value))
   }
 
-  /** The buffer is backed by an array, which may be reused afterwards. */
-  def addBytes(bytes: ByteBuffer, repetition: Int): Unit = {
-    val (start, length) = (bytes.arrayOffset + bytes.position(), bytes.remaining)
-    if (length <= hugeBytes) {
-      val value = Binary.fromReusedByteArray(bytes.array, start, length)
-      values.writeBytes(value)
-      statistics.updateStats(value)
-    } else {
-      // The dictionary and the statistics would each copy a reused value. This one overfills the dictionary at once,
-      // which then never looks at it again.
-      values.writeBytes(Binary.fromConstantByteArray(bytes.array, start, length))
-      statistics.updateStats(standIn(bytes.array, start, length))
+  /** The value's memory may be reused afterwards. */
+  def addBytes(value: UTF8String, repetition: Int): Unit = {
+    val mayMoveBounds = values match {
+      case strings: ByteStringWriter => strings.add(value)
+      case fixedWidth =>
+        fixedWidth.writeBytes(Binary.fromReusedByteArray(value.getBytes))
+        true
     }
-    add(repetition, present, 4L + bytes.remaining, sample(bytes))
+    if (mayMoveBounds) statistics.updateStats(boundOf(value))
+    add(repetition, present, 4L + value.numBytes, sample(value))
   }
 
   /** Ends the page if this is the place, and gives the bytes that the row added. */
@@ -179,12 +173,9 @@ private[write] final class ColumnBuffer(
     else file.writeDataPage(count, plainSize, bytes, bounds, repeated, defined, encoding)
   }
 
-  private def newValues(): ValuesWriter = properties.newValuesWriter(column) match {
-    case other if column.getPrimitiveType.getPrimitiveTypeName != PrimitiveTypeName.BINARY => other
-    case withDictionary: FallbackValuesWriter[_, _] =>
-      FallbackValuesWriter.of(withDictionary.initialWriter.asInstanceOf[DictionaryValuesWriter], new PlainBytesWriter)
-    case _ => new PlainBytesWriter
-  }
+  private def newValues(): ValuesWriter =
+    if (column.getPrimitiveType.getPrimitiveTypeName != PrimitiveTypeName.BINARY) properties.newValuesWriter(column)
+    else new ByteStringWriter(options.dictionary.includes(path), dictionaryBytes)
 
   private def newStatistics(): Statistics[_] = Statistics.createStats(column.getPrimitiveType)
 
@@ -226,6 +217,14 @@ private object ColumnBuffer {
 
   private def copy(value: Binary): Binary = Binary.fromConstantByteArray(value.getBytes)
 
+  /** The statistics copy each value that becomes a bound, so a huge one is not shown to them whole. */
+  private def boundOf(value: UTF8String): Binary = {
+    val bytes = value.getByteBuffer
+    val start = bytes.arrayOffset + bytes.position()
+    if (bytes.remaining <= HugeBytes) Binary.fromReusedByteArray(bytes.array, start, bytes.remaining)
+    else standIn(bytes.array, start, bytes.remaining)
+  }
+
   /** The start of a long value, which gives the same cut bounds as the whole. */
   private def standIn(bytes: Array[Byte], start: Int, length: Int): Binary = {
     // The cut falls between characters. A start of 0xff cannot be rounded up to a maximum, so then the whole must do.
@@ -236,11 +235,18 @@ private object ColumnBuffer {
   }
 
   /** Enough of a value to tell most apart, at a cost that does not grow with its length. */
-  private def sample(bytes: ByteBuffer): Long = {
-    val (start, length) = (bytes.position(), bytes.remaining)
-    if (length < 8) bytes.hashCode.toLong
-    else
-      ((bytes.getLong(start) * 31 + bytes.getLong(start + (length - 8) / 2)) * 31 +
-        bytes.getLong(start + length - 8)) * 31 + length
+  private def sample(value: UTF8String): Long = {
+    val length = value.numBytes
+    def word(at: Int) = java.lang.Long.reverseBytes(longAt(value, at))
+    if (length >= 8) ((word(0) * 31 + word((length - 8) / 2)) * 31 + word(length - 8)) * 31 + length
+    else {
+      var hash = 1
+      var at = length - 1
+      while (at >= 0) {
+        hash = hash * 31 + byteAt(value, at)
+        at -= 1
+      }
+      hash.toLong
+    }
   }
 }

@@ -1,6 +1,6 @@
 package io.github.sparkhf.write.parquet
 
-import java.nio.ByteBuffer
+import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.types.DType._
 import io.github.sparkhf.types._
@@ -55,8 +55,8 @@ private object ScalarWriters {
     case (exact: Exact, _) =>
       val width = FileTypes.decimalWidth(exact.precision)
       (from, at, level) =>
-        column.addBytes(ByteBuffer.wrap(ScalarReader.decimalBytes(reader.boxed(from, at), width)), level)
-    case (_, read: BytesReader) => (from, at, level) => column.addBytes(read(from, at).getByteBuffer, level)
+        column.addBytes(UTF8String.fromBytes(ScalarReader.decimalBytes(reader.boxed(from, at), width)), level)
+    case (_, read: BytesReader) => (from, at, level) => column.addBytes(read(from, at), level)
     case (Bool, read: NumberReader) => (from, at, level) => column.addBoolean(read(from, at) != 0, level)
     case (Floating(32), read: NumberReader) =>
       (from, at, level) => column.addFloat(Values.toFloat(read(from, at)), level)
