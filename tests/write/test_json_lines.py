@@ -94,6 +94,7 @@ def test_json_values_are_real_json_on_one_line(spark, hub, repo_id):
     [
         ("double('nan')", None, "JSON has no NaN"),
         ("array(float('-inf'))", None, "JSON has no -Infinity"),
+        ("repeat('x', 999989)", None, "takes 1000001 bytes"),
         ("'2020-01-01'", None, "look like dates"),
         ("named_struct('at', array('2020-01-01T10:00:00Z'))", None, "'value.at' cannot"),
         ("date_add(date'9999-12-31', 1)", None, "outside the years"),
@@ -115,7 +116,7 @@ def test_a_value_that_would_change_is_refused(spark, hub, repo_id, value, featur
 
 
 def test_dates_as_strings_are_judged_in_the_batches_of_datasets(spark, repo_id):
-    frame = numbers(spark, 0, 12).selectExpr("if(id = 0, 'soon', '2020-01-01') as due", "repeat('x', 1e6) as text")
+    frame = numbers(spark, 0, 12).selectExpr("if(id = 0, 'soon', '2020-01-01') as due", "repeat('x', 990000) as text")
     save_lines(frame.limit(11), repo_id)
 
     assert load(repo_id)["due"][10] == "2020-01-01"

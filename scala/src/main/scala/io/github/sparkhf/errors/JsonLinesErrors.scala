@@ -25,6 +25,12 @@ object JsonLinesErrors {
       "`datasets` would respell them as 'yyyy-MM-dd HH:mm:ss'. Cast the column to date or timestamp, or write Parquet."
   )
 
+  def lineTooLong(bytes: Long, limit: Int): DataException = new DataException(
+    "HF_LIMIT_EXCEEDED",
+    s"A row takes $bytes bytes as JSON, and `datasets` cannot load a line of more than $limit. Divide such rows, or " +
+      "write Parquet."
+  )
+
   def otherLayout(target: String, key: String): UsageException = new UsageException(
     "HF_LAYOUT_CONFLICT",
     s"Cannot write JSON Lines to the $target: the card gives the config '$key', with which the new files could not " +

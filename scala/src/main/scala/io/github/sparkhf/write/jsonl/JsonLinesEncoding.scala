@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.FileFormat
+import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.task.DatasetEncoding
 import io.github.sparkhf.write.task.Encoded
@@ -26,14 +27,18 @@ final case class JsonLinesEncoding(schema: StructType, features: Features, bindi
 }
 
 private final class JsonLinesEncoder(encoding: JsonLinesEncoding, out: OutputStream) extends FileEncoder {
+  import JsonLinesEncoder._
+
   private val counted = new CountingOutputStream(out)
-  private val json = JsonLinesEncoder.factory.createGenerator(counted)
+  private val json = factory.createGenerator(counted)
   private val misfits = mutable.Set.empty[String]
   private val timeLikeTexts = new TimeLikeTexts
   private val rows = new RowWriter(encoding, json, timeLikeTexts, path => misfits += path.mkString("."))
 
   override def write(row: InternalRow): Unit = {
+    val start = size
     rows.write(row)
+    if (size - start > MaxLineBytes) throw JsonLinesErrors.lineTooLong(size - start, MaxLineBytes)
     json.writeRaw('\n')
     timeLikeTexts.endRow(size)
   }
@@ -51,6 +56,10 @@ private final class JsonLinesEncoder(encoding: JsonLinesEncoding, out: OutputStr
 }
 
 private object JsonLinesEncoder {
+
+  /** pyarrow 27 cannot parse a longer line, and `datasets` then loads nothing of the config. */
+  private val MaxLineBytes = 1000000
+
   private val factory =
     new JsonFactoryBuilder().rootValueSeparator("").disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build()
 }
