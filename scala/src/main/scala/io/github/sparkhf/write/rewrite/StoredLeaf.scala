@@ -1,13 +1,13 @@
 package io.github.sparkhf.write.rewrite
 
 import java.io.InputStream
-import java.nio.ByteBuffer
 
 import org.apache.parquet.format.Type
 import org.apache.parquet.schema.LogicalTypeAnnotation
 import org.apache.parquet.schema.PrimitiveType
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName
 import org.apache.parquet.schema.Types
+import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.formats.parquet.LeafReader
 import io.github.sparkhf.formats.parquet.LeafType
@@ -192,8 +192,8 @@ private object StoredLeaf {
     case _ => false
   }
 
-  private def bytesOf(values: Values, index: Int): ByteBuffer =
-    ByteBuffer.wrap(values.buffers(index), values.offsets(index), values.lengths(index))
+  private def bytesOf(values: Values, index: Int): UTF8String =
+    UTF8String.fromBytes(values.buffers(index), values.offsets(index), values.lengths(index))
 
   /** Whether the order of `primitiveType` is that of the column's own type. */
   private def hasKnownOrder(kind: LeafType): Boolean =
