@@ -7,6 +7,7 @@ import java.io.RandomAccessFile
 import java.nio.ByteBuffer
 import java.nio.file.Files
 import java.nio.file.attribute.PosixFilePermissions
+import java.util.concurrent.TimeUnit
 import javax.crypto.Cipher
 import javax.crypto.KeyGenerator
 import javax.crypto.spec.IvParameterSpec
@@ -24,8 +25,20 @@ private class CacheFolder(folder: File, keyBits: Option[Int]) {
     generator.generateKey()
   }
 
+  private var lastFreeBytes = 0L
+  private var nextMeasurement = System.nanoTime()
+
+  /** As of a moment ago, since a scan may ask thousands of times a second. */
+  def freeBytes: Long = synchronized {
+    if (System.nanoTime() - nextMeasurement >= 0) {
+      lastFreeBytes = measureFreeBytes()
+      nextMeasurement = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(100)
+    }
+    lastFreeBytes
+  }
+
   /** Asks the nearest folder that exists, since this one is made by the first write. */
-  def freeBytes: Long =
+  private def measureFreeBytes(): Long =
     Iterator.iterate(folder)(_.getParentFile).takeWhile(_ != null).find(_.exists).fold(0L)(_.getUsableSpace)
 
   def write(number: Long, bytes: Array[Byte], start: Int, length: Int): Unit = {
