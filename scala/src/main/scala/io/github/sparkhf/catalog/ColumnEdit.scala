@@ -12,7 +12,6 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.edit.Edit
-import io.github.sparkhf.write.edit.Replacement
 import io.github.sparkhf.write.rewrite.ColumnPlan
 import io.github.sparkhf.write.rewrite.Rewriter
 import io.github.sparkhf.write.shortcut.EditRun
@@ -38,9 +37,8 @@ private[sparkhf] object ColumnEdit {
       val schema = schemaAfter(table, job.features, changed)
       val encoding = job.encodingFor(changed.features, schema)
       val rewriter = Rewriter(table.loaded, ColumnPlan(schema, origins = changed.origins), encoding, job.uploader)
-      val rewritten =
-        EditRun.rewrite(SparkSession.active, rewriter, files, RowEdits.NoRows, s"$Operation ${job.target}")
-      val replacements = rewritten.map { case (old, written) => Replacement(Seq(old), written) }
+      val replacements =
+        EditRun.replacements(SparkSession.active, rewriter, files, RowEdits.NoRows, s"$Operation ${job.target}")
       job.commit(Edit(replacements, features = Some(changed.features), renamed = changed.renamed))
     }
   }

@@ -54,9 +54,7 @@ private final class RowEdit(table: SplitTable, statement: RowStatement) {
     val place = Seq(rowId(Provenance.FilePath), rowId(Provenance.RowIndex), action =!= Update)
     val edits = changes.where(action.isin(edited: _*)).select(place ++ statement.assigned.map(valueOf): _*)
     val rewriter = Rewriter(table.loaded, ColumnPlan(table.schema, statement.assigned), job.encoding, job.uploader)
-    EditRun.rewrite(statement.session, rewriter, job.files, RowEdits.Listed(edits), description).map {
-      case (old, written) => Replacement(Seq(old), written)
-    }
+    EditRun.replacements(statement.session, rewriter, job.files, RowEdits.Listed(edits), description)
   }
 
   private def appended(changes: DataFrame): Seq[WrittenFile] = {

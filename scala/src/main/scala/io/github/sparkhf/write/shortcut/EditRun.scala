@@ -13,7 +13,6 @@ import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.write.PreparedWrite
 import io.github.sparkhf.write.edit.Replacement
 import io.github.sparkhf.write.rewrite.Rewriter
-import io.github.sparkhf.write.task.WrittenFile
 
 /**
  * What an edit does to rows. A DataFrame of them has, by position: the file's path, the row's index in it, whether the
@@ -58,15 +57,6 @@ object EditRun {
       edits: RowEdits,
       description: String
   ): Seq[Replacement] = replacementsOf(files, outcomes(spark, rewriter, files, edits, description))
-
-  def rewrite(
-      spark: SparkSession,
-      rewriter: Rewriter,
-      files: Seq[DataFile],
-      edits: RowEdits,
-      description: String
-  ): Seq[(DataFile, Seq[WrittenFile])] =
-    replacements(spark, rewriter, files, edits, description).map(one => one.old.head -> one.files)
 
   private[shortcut] def replacementsOf(files: Seq[DataFile], outcomes: Map[DataFile, FileOutcome]): Seq[Replacement] =
     files.distinct.flatMap { file =>
