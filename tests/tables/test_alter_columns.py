@@ -1,6 +1,7 @@
 """ALTER TABLE on columns, judged by what `load_dataset` reads afterwards."""
 
 import datasets
+import pytest
 from datasets import ClassLabel, Features, List, Value
 
 from support.official import load, load_rows, push
@@ -50,9 +51,11 @@ def test_what_could_lose_a_value_is_refused(sql, hub, repo_id, table):
         "DROP COLUMN s.a": "every column of a struct in 's'",
         "REPLACE COLUMNS (id BIGINT)": "every column of",
         "ADD COLUMN n INT NOT NULL": "NOT NULL",
+        "ADD COLUMN n INT DEFAULT 3": "DEFAULT",
         "SET TBLPROPERTIES (colour = 'red')": "SetProperty",
     }.items():
-        assert cause in failure(lambda: sql(f"ALTER TABLE {table} {change}"))  # noqa: B023
+        with pytest.raises(Exception, match=cause):
+            sql(f"ALTER TABLE {table} {change}")
     assert hub.head(repo_id) == head
 
 

@@ -87,11 +87,15 @@ def test_a_delete_reads_its_columns_and_rewrites_only_files_with_a_match(sql, hu
 
 
 @has_merge
-def test_explain_names_the_edit_and_changes_nothing(sql, hub, repo_id, table):
-    put(hub, repo_id, {"id": [1], "score": [1], "text": ["a"]})
-    [(plan,)] = sql(f"EXPLAIN UPDATE {table} SET score = 2 WHERE id = 1")
-    assert "HuggingFaceEdit UPDATE" in plan
-    assert len(hub.commits(repo_id)) == 2
+def test_a_merge_reads_no_column_that_it_does_not_assign(sql, hub, repo_id, table, noise):
+    put(hub, repo_id, *({"id": [file], "text": ["old"], "blob": [noise(500_000)]} for file in range(6)))
+    hub.traffic.clear()
+    sql(f"""
+        MERGE INTO {table} t USING (SELECT 3 AS id) s ON t.id % 100 = s.id
+        WHEN MATCHED THEN UPDATE SET text = 'new' WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)
+    """)
+    assert hub.traffic.downloaded() < 1_500_000
+    assert sql(f"SELECT id, length(blob) FROM {table} WHERE text = 'new'") == [(3, 500_000)]
 
 
 @has_merge
@@ -159,6 +163,10 @@ def test_a_cached_table_shows_the_change(sql, spark, hub, repo_id, table):
     assert spark.catalog.isCached(table)
     assert sql(f"SELECT id FROM {table}") == [(2,)]
     sql(f"ALTER TABLE {table} DROP COLUMN text")
+    assert sql(f"SELECT * FROM {table}") == [(2,)]
+    sql(f"CACHE TABLE none_of_them AS SELECT * FROM {table} WHERE id < 0")
+    with pytest.raises(Exception, match=r"(?i)relation|v2 tables|view"):
+        sql("DELETE FROM none_of_them")
     assert sql(f"SELECT * FROM {table}") == [(2,)]
     sql(f"DELETE FROM {table}")
     assert sql(f"SELECT id FROM {table}") == []

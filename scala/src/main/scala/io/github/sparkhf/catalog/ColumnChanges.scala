@@ -5,6 +5,7 @@ import org.apache.spark.sql.connector.catalog.TableChange._
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.auth.Notices
+import io.github.sparkhf.compat.TableChanges
 import io.github.sparkhf.errors.StatementErrors
 import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Casts
@@ -44,6 +45,7 @@ private final case class ColumnChanges(features: Features, origins: Map[Seq[Stri
   private def added(add: AddColumn): ColumnChanges = {
     val path = add.fieldNames.toList
     if (!add.isNullable) throw StatementErrors.notNull(shown(path))
+    if (TableChanges.hasDefault(add)) throw StatementErrors.defaultValue(shown(path))
     if (add.comment != null) Notices.tell(s"The comment on column '${shown(path)}' is not stored.")
     val feature = FeatureTypes.ofType(add.dataType, shown(path))
     checkFields(feature, path)
@@ -129,7 +131,15 @@ private object ColumnChanges {
   }
 
   private def checkFields(added: Feature, path: List[String]): Unit =
-    if (hasEmptyStruct(added)) throw ValueErrors.noFields(s"Column '${shown(path)}'")
+    added match {
+      case Features(fields) =>
+        val (owner, names) = (s"Column '${shown(path)}'", fields.map(_._1))
+        if (fields.isEmpty) throw ValueErrors.noFields(owner)
+        for (twice <- names.diff(names.distinct).headOption) throw ValueErrors.repeatedField(owner, twice)
+        for ((name, field) <- fields) checkFields(field, path :+ name)
+      case list: Feature.ListOf => checkFields(list.element, path)
+      case _ =>
+    }
 
   private def widened(feature: Feature, wanted: DataType, path: List[String]): Feature = {
     val stored = FeatureTypes.sparkType(feature)

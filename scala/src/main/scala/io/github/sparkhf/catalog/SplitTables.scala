@@ -93,6 +93,7 @@ private[sparkhf] final class SplitTable(
   override def newWriteBuilder(info: LogicalWriteInfo): WriteBuilder = target.builder(info, WriteMode.Append)
 
   override def truncateTable(): Boolean = {
+    if (open.isHistoric) throw StatementErrors.olderState(name)
     if (!open.config.files(open.source.split).forall(FileNames.isPlaceholder))
       target.publishEmpty(schema, WriteMode.Overwrite)
     true

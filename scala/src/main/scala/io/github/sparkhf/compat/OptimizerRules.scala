@@ -6,7 +6,7 @@ import org.apache.spark.sql.SparkSession
 object OptimizerRules {
 
   // Classes, since the static methods of an object would link to Spark's SQLConf.
-  private val all = Seq(new ScanRule, new JoinPruning, new InputFiles, new RowStatementRule, new ExplainedCreation)
+  private val all = Seq(new ScanRule, new JoinPruning, new InputFiles, new EditRule, new ExplainedCreation)
 
   def install(session: SparkSession): Unit = session.experimental.synchronized {
     val rules = session.experimental.extraOptimizations

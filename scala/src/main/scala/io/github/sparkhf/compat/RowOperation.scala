@@ -23,7 +23,7 @@ trait EditableTable extends SupportsRead with SupportsRowLevelOperations with Tr
 }
 
 /**
- * Makes Spark's analyzer turn a statement into a query. Its write is never run, since [[RowStatementRule]] takes the
+ * Makes Spark's analyzer turn a statement into a query. Its write is never run, since [[EditRule]] takes the
  * statement's place.
  */
 private class RowOperation(table: EditableTable, info: RowLevelOperationInfo) extends RowLevelOperation {

@@ -24,6 +24,10 @@ object StatementErrors {
   def notNull(column: String): UsageException =
     unsupported(s"Column '$column' cannot be NOT NULL, since every column of a dataset may hold nulls. Leave that out.")
 
+  def defaultValue(column: String): UsageException = unsupported(
+    s"Column '$column' cannot have a DEFAULT, since a dataset has no place for one. Add it without, and fill it with UPDATE."
+  )
+
   def notWider(column: String, from: String, to: String): UsageException = unsupported(
     s"Cannot change column '$column' from $from to $to: only a type that holds every value as it is, such as bigint " +
       "for int, can take another's place. Add a column, fill it with UPDATE, and drop the old one."
