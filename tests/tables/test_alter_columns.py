@@ -48,7 +48,7 @@ def test_what_could_lose_a_value_is_refused(sql, hub, repo_id, table):
         "ALTER COLUMN id TYPE STRING": "from bigint to string",
         "ALTER COLUMN label TYPE DECIMAL(20, 0)": "ClassLabel",
         "DROP COLUMN image.bytes": "Image",
-        "DROP COLUMN s.a": "every column of a struct in 's'",
+        "DROP COLUMN s.a": "Column 's' has no fields",
         "REPLACE COLUMNS (id BIGINT)": "every column of",
         "ADD COLUMN n INT NOT NULL": "NOT NULL",
         "ADD COLUMN n INT DEFAULT 3": "DEFAULT",

@@ -7,7 +7,6 @@ import org.apache.spark.sql.types._
 import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.compat.TableChanges
 import io.github.sparkhf.errors.StatementErrors
-import io.github.sparkhf.errors.ValueErrors
 import io.github.sparkhf.types.Casts
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureSources
@@ -48,7 +47,6 @@ private final case class ColumnChanges(features: Features, origins: Map[Seq[Stri
     if (TableChanges.hasDefault(add)) throw StatementErrors.defaultValue(shown(path))
     if (add.comment != null) Notices.tell(s"The comment on column '${shown(path)}' is not stored.")
     val feature = FeatureTypes.ofType(add.dataType, shown(path))
-    checkFields(feature, path)
     val changed = changedBeside(path) { fields =>
       checkFree(fields, path)
       placed(path.last -> feature, fields, Option(add.position))
@@ -119,27 +117,8 @@ private object ColumnChanges {
     val result = changes.foldLeft(ColumnChanges(stored))(_.after(_, table))
     // REPLACE COLUMNS drops all columns before it adds its own.
     if (result.features.names.forall(result.originOf(_).isEmpty)) throw StatementErrors.nothingLeft(table)
-    for (drop <- changes.collect { case drop: DeleteColumn => drop.fieldNames.head })
-      if (result.features.get(drop).exists(hasEmptyStruct)) throw StatementErrors.nothingLeft(s"a struct in '$drop'")
     result
   }
-
-  private def hasEmptyStruct(feature: Feature): Boolean = feature match {
-    case Features(fields) => fields.isEmpty || fields.exists { case (_, field) => hasEmptyStruct(field) }
-    case list: Feature.ListOf => hasEmptyStruct(list.element)
-    case _ => false
-  }
-
-  private def checkFields(added: Feature, path: List[String]): Unit =
-    added match {
-      case Features(fields) =>
-        val (owner, names) = (s"Column '${shown(path)}'", fields.map(_._1))
-        if (fields.isEmpty) throw ValueErrors.noFields(owner)
-        for (twice <- names.diff(names.distinct).headOption) throw ValueErrors.repeatedField(owner, twice)
-        for ((name, field) <- fields) checkFields(field, path :+ name)
-      case list: Feature.ListOf => checkFields(list.element, path)
-      case _ =>
-    }
 
   private def widened(feature: Feature, wanted: DataType, path: List[String]): Feature = {
     val stored = FeatureTypes.sparkType(feature)

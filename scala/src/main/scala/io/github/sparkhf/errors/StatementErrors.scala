@@ -41,8 +41,8 @@ object StatementErrors {
   def partitionColumn(column: String): UsageException =
     unsupported(s"Cannot drop column '$column' or change its type, since the files are partitioned by it. $Rewrite")
 
-  def nothingLeft(owner: String): UsageException = unsupported(
-    s"The change would drop every column of $owner, and all of its values with them. Keep one, or drop the whole."
+  def nothingLeft(table: String): UsageException = unsupported(
+    s"The change would drop every column of $table, and all of its values with them. Keep one, or use DROP TABLE."
   )
 
   def noSuchField(column: String, existing: Seq[String]): UsageException =

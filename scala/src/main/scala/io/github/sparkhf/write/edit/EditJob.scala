@@ -60,6 +60,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   def encodingFor(newFeatures: Features): DatasetEncoding = encodingFor(newFeatures, FeatureTypes.schemaOf(newFeatures))
 
   def encodingFor(newFeatures: Features, schema: StructType): DatasetEncoding = {
+    SchemaPlan.checkShape(schema, "The table")
     Cancellable(EditPlanner.checkSchemaIsOwn(start))
     ParquetEncoding(schema, newFeatures, newFeatures.names.toSet, Set.empty, request.options.parquet)
   }

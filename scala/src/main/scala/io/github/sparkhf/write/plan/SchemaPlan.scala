@@ -137,7 +137,8 @@ private[write] object SchemaPlan {
       encoding
     } catch { case mismatch: TypeMismatch => throw refusal(mismatch.getMessage) }
 
-  private def checkShape(dataType: DataType, owner: String): Unit = dataType match {
+  /** Fails if no file can store this type. */
+  def checkShape(dataType: DataType, owner: String): Unit = dataType match {
     case struct: StructType =>
       if (struct.isEmpty) throw ValueErrors.noFields(owner)
       for (twice <- struct.names.diff(struct.names.distinct).headOption) throw ValueErrors.repeatedField(owner, twice)
