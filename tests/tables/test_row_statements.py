@@ -160,7 +160,7 @@ def test_a_cached_table_shows_the_change(sql, spark, hub, repo_id, table):
     put(hub, repo_id, texts(1, 2))
     sql(f"CACHE TABLE {table}")
     sql(f"DELETE FROM {table} WHERE id = 1")
-    assert spark.catalog.isCached(table)
+    assert spark.table(table).storageLevel.useMemory
     assert sql(f"SELECT id FROM {table}") == [(2,)]
     sql(f"ALTER TABLE {table} DROP COLUMN text")
     assert sql(f"SELECT * FROM {table}") == [(2,)]

@@ -13,11 +13,12 @@ private object CachedTables {
       val before = session.table(table)
       val level = before.storageLevel
       change
-      session.catalog.refreshTable(table)
+      // In Spark 3.3, `session.catalog` takes no name with a catalog in it.
+      session.sql(s"REFRESH TABLE $table")
       // Before 4.1, Spark looks in the cache only for the table as it is after the change.
-      if (level != StorageLevel.NONE && !session.catalog.isCached(table)) {
+      if (level != StorageLevel.NONE && session.table(table).storageLevel == StorageLevel.NONE) {
         before.unpersist()
-        session.catalog.cacheTable(table, level)
+        session.table(table).persist(level)
       }
     }
 }
