@@ -43,8 +43,6 @@ def test_delete_takes_any_condition_and_keeps_the_other_rows_in_order(sql, hub, 
     put(hub, repo_id, {"id": [5, 1, 1, None]}, {"id": [2, 3]}, {"id": [4, 1]})
     sql(f"DELETE FROM {table} WHERE id % 3 = 2 OR id IN (SELECT id + 3 FROM range(1))")
     assert ids(repo_id) == [1, 1, None, 4, 1]
-    sql(f"DELETE FROM {table} AS t WHERE t.id = 1 AND _metadata.row_index = 0")
-    assert ids(repo_id) == [1, None, 4, 1]
     head = hub.head(repo_id)
     sql(f"DELETE FROM {table} WHERE id > 9 OR NULL")
     sql(f"EXPLAIN DELETE FROM {table} WHERE id = 1")
@@ -96,6 +94,13 @@ def test_a_merge_reads_no_column_that_it_does_not_assign(sql, hub, repo_id, tabl
     """)
     assert hub.traffic.downloaded() < 1_500_000
     assert sql(f"SELECT id, length(blob) FROM {table} WHERE text = 'new'") == [(3, 500_000)]
+
+
+@has_merge
+def test_one_of_two_equal_rows_is_told_by_its_place(sql, hub, repo_id, table):
+    put(hub, repo_id, {"id": [1, 2, 1]})
+    sql(f"DELETE FROM {table} AS t WHERE t.id = 1 AND _metadata.row_index = 0")
+    assert ids(repo_id) == [2, 1]
 
 
 @has_merge
