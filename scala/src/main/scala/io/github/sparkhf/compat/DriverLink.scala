@@ -44,7 +44,7 @@ object DriverLink {
         case "receive" => PartialFunction.empty
         case "rpcEnv" => rpcEnv(env)
         case "hashCode" => Int.box(System.identityHashCode(proxy))
-        case "equals" => Boolean.box(proxy eq arguments(0))
+        case "equals" => Boolean.box(arguments(0) eq proxy.asInstanceOf[AnyRef])
         case "toString" => name
         case _ => null
       }

@@ -53,7 +53,10 @@ private final class EditRule extends Rule[LogicalPlan] {
   private def deleteOfAllRows(): Option[LogicalPlan] = Sessions.runningStatement(SparkSession.active) match {
     case Some(delete: DeleteFromTable) if delete.condition == Literal.TrueLiteral =>
       delete.table.find(!_.isInstanceOf[SubqueryAlias]).flatMap(editable).map { case (relation, table) =>
-        HuggingFaceEdit("DELETE", nameOf(relation.catalog.get, relation.identifier.get))(Nil, _ => table.truncateTable())
+        HuggingFaceEdit("DELETE", nameOf(relation.catalog.get, relation.identifier.get))(
+          Nil,
+          _ => table.truncateTable()
+        )
       }
     case _ => None
   }
@@ -62,7 +65,9 @@ private final class EditRule extends Rule[LogicalPlan] {
   private def columnEdit(alter: AlterTableCommand): Option[LogicalPlan] = alter.table match {
     case found: ResolvedTable if found.table.isInstanceOf[EditableTable] =>
       val name = nameOf(found.catalog, found.identifier)
-      Some(HuggingFaceEdit("ALTER TABLE", name)(Nil, _ => found.catalog.alterTable(found.identifier, alter.changes: _*)))
+      Some(
+        HuggingFaceEdit("ALTER TABLE", name)(Nil, _ => found.catalog.alterTable(found.identifier, alter.changes: _*))
+      )
     case _ => None
   }
 
