@@ -61,6 +61,18 @@ def test_udfs_run_once_and_only_on_the_rows_that_stay(spark, source, tmp_path, c
     assert os.path.getsize(calls) == len(expected)
 
 
+def test_a_udf_on_one_file_uses_every_core(spark, hub, repo_id, caplog):
+    hub.put_files(repo_id, page_files(files=1))
+    spark.conf.set("spark.sql.files.maxPartitionBytes", 1000)
+    try:
+        frame = read(spark, repo_id).filter("id % 6 != 1").withColumn("score", F.udf(lambda id: -id, "long")("id"))
+        save(frame, repo_id, "overwrite")
+    finally:
+        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+    assert way(caplog) == IN_PLACE
+    assert [(row["id"], row["score"]) for row in load(repo_id)] == [(id, -id) for id in range(20) if id % 6 != 1]
+
+
 def test_through_spark_connect(spark, hub, source, repo_id):
     with connect_session(spark) as session:
         save(read(session, source), repo_id)

@@ -8,6 +8,7 @@ import pytest
 from support.official import load, push
 from support.parquet import parquet_bytes
 from support.reading import read
+from support.ways import PLAIN
 from support.writing import card, ids, numbers, save, uploads
 
 
@@ -127,11 +128,14 @@ def test_files_without_a_card_keep_types_that_spark_lacks(spark, hub, repo_id):
     table = pa.table({"at": pa.array([1001], pa.timestamp("ns")), "small": pa.array([[200]], pa.list_(pa.uint8()))})
     hub.put_files(repo_id, {"all.parquet": parquet_bytes(table)})
 
-    save(read(spark, repo_id), repo_id, "append")
+    rows = read(spark, repo_id)
+    save(rows, repo_id, "append", **PLAIN)
+    save(rows, repo_id, "append")
 
     loaded = load(repo_id).data.table
     assert loaded.schema.types == table.schema.types
-    assert loaded["at"].cast("int64").to_pylist() == [1001, 1000]
+    # Spark's rows end at microseconds, but a copy keeps every digit.
+    assert loaded["at"].cast("int64").to_pylist() == [1001, 1000, 1001]
 
 
 def test_a_second_default_config_is_refused(spark, hub, repo_id):
