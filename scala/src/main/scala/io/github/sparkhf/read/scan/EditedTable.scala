@@ -29,8 +29,17 @@ final class EditedTable(spark: SparkSession, dataset: LoadedDataset, keepsFilesW
 
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = {
     val read = if (keepsFilesWhole) dataset.copy(new WholeFilesReader(dataset.reader)) else dataset
-    new HuggingFaceScanBuilder(spark, DatasetUnion.of(read), (_, _) => throw new UnsupportedOperationException)
+    val noStream = (_: HuggingFaceScan, _: String) => throw new UnsupportedOperationException
+    new HuggingFaceScanBuilder(spark, DatasetUnion.of(read), noStream, columnsFor)
   }
+
+  /** The rewriter would fetch the little that the scan leaves, in a request for each gap. */
+  private def columnsFor(needed: StructType): StructType =
+    if (keepsFilesWhole && dataset.reader.share(needed) > EditedTable.NearlyAll) dataset.schema else needed
+}
+
+private object EditedTable {
+  private val NearlyAll = 0.9
 }
 
 /** Cuts no file, and has tasks packed by the size of their files, however few columns they read. */

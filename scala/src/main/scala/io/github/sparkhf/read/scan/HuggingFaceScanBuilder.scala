@@ -11,11 +11,18 @@ import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.RowSample
 import io.github.sparkhf.filter.SparkFilters
 
-/** Takes a query's columns, filters, sample, limit and aggregates. Filters and limits only prune, so Spark applies them again. */
+/**
+ * Takes a query's columns, filters, sample, limit and aggregates. Filters and limits only prune, so Spark applies them
+ * again.
+ *
+ * @param columnsFor
+ *   the stored columns to read, given those that the query needs
+ */
 final class HuggingFaceScanBuilder(
     spark: SparkSession,
     dataset: DatasetUnion,
-    toStream: (HuggingFaceScan, String) => MicroBatchStream
+    toStream: (HuggingFaceScan, String) => MicroBatchStream,
+    columnsFor: StructType => StructType = identity
 ) extends SupportsPushDownRequiredColumns
     with SupportsPushDownFilters
     with SupportsPushDownTableSample
@@ -32,7 +39,7 @@ final class HuggingFaceScanBuilder(
     val (provenance, data) = required.partition(field => field.name == dataset.metadataName)
     val fields = data.map(field => if (dataset.prunesFieldsOf(field.name)) field else dataset.schema(field.name))
     // `_metadata` leads, so that it can be joined to rows that end in fields which only the scan needs.
-    columns = StructType(provenance ++ fields)
+    columns = StructType(provenance ++ columnsFor(StructType(fields)))
   }
 
   override def pushFilters(offered: Array[Filter]): Array[Filter] = {

@@ -49,7 +49,7 @@ private final class SourceFiles(dataset: LoadedDataset, columns: KeptColumns) {
     }
 
   private def inspect(files: Seq[DataFile]): Either[String, Seq[KeptFile]] = first.flatMap { sample =>
-    val tailBytes = sample.length + sample.length / 16L + SpareTailBytes
+    val tailBytes = sample.length + sample.length / 64L + SpareTailBytes
     val results = Background.driver.map(files) { file =>
       checkedFooter(file, tailBytes).map(footer => KeptFile.of(file, footer, columns.needsCard(footer)))
     }
