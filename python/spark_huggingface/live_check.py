@@ -69,6 +69,9 @@ class Checks:
             ("A bucket's listing catches up in time", self.listing_lag),
             ("Copies by hash, within a repo and to another", self.copy_to_repos),
             ("Copies by hash, to a bucket and within it", self.copy_to_bucket),
+            ("The connector copies by hash, from a repo and from a bucket", self.copy_with_connector),
+            ("History, compaction and a restore", self.maintain),
+            ("A squash and a purge leave nothing to restore", self.purge),
         ]
 
     def create_repo(self) -> None:
@@ -218,6 +221,48 @@ class Checks:
         for source in ("dataset", "bucket"):
             self.api.batch_bucket_files(self.repo, copy=[(source, self.repo, file.xet_hash, f"{source}.parquet")])
             _expect(f"rows from a {source}", self._ids(f"{self.bucket}/{source}.parquet"), wanted)
+
+    def copy_with_connector(self) -> str:
+        """Each write reports the bytes that it uploaded, which are none if the Hub took the hashes."""
+        text = "array_join(transform(sequence(1, 20), i -> sha2(concat(id, ' ', i), 256)), '')"
+        self._write(self.spark.range(0, 500, 1, 1).selectExpr("id", f"{text} AS text"), self.repo, config="copied")
+        self._write(self._read(self.repo, config="copied"), self.second_repo, config="from_repo")
+        self._write(self._read(self.repo, config="copied"), f"{self.bucket}/copied")
+        self._write(self._read(f"{self.bucket}/copied"), self.second_repo, config="from_bucket")
+        for config in ("from_repo", "from_bucket"):
+            _expect(f"rows {config}", self._ids(self.second_repo, config=config), list(range(500)))
+        expand = ["storageVersion"]
+        return f"new repos have storage version {self.api.dataset_info(self.second_repo, expand=expand).storage_version}"
+
+    def maintain(self) -> None:
+        self._write(self._rows(0, 10, files=3), self.second_repo, config="small")
+        before = spark_huggingface.history(self.second_repo, self.spark).collect()[0]
+        _expect("the commit has an author", bool(before.author), True)
+        files = self.api.list_repo_files(self.second_repo, repo_type="dataset")
+        spark_huggingface.compact(self.second_repo, self.spark, config="small")
+        _expect("compacted rows", self._ids(self.second_repo, config="small"), list(range(10)))
+        spark_huggingface.restore(self.second_repo, before.commit, self.spark)
+        _expect("restored files", self.api.list_repo_files(self.second_repo, repo_type="dataset"), files)
+        _expect("restored rows", self._ids(self.second_repo, config="small"), list(range(10)))
+
+    def purge(self) -> None:
+        """A restore relies on the Hub to refuse a commit that names a purged file."""
+        repo, dataset = self.second_repo, {"repo_type": "dataset"}
+        self.api.create_tag(repo, tag="old", **dataset)
+        self._write(self._rows(20, 30, files=1), repo, "overwrite", config="small")
+        self.api.super_squash_history(repo, **dataset)
+        _expect("commits", spark_huggingface.history(repo, self.spark).count(), 1)
+        tree = self.api.list_repo_tree(repo, recursive=True, **dataset)
+        kept = {file.lfs.sha256 if file.lfs else file.xet_hash for file in tree if hasattr(file, "lfs")}
+        old = [file for file in self.api.list_lfs_files(repo, **dataset) if file.file_oid not in kept]
+        self.api.permanently_delete_lfs_files(repo, old, rewrite_history=False, **dataset)
+        _expect("rows", self._ids(repo, config="small", cache="false"), list(range(20, 30)))
+        try:
+            spark_huggingface.restore(repo, "old", self.spark)
+        except Exception as error:
+            _expect("the error is about purged files", "permanently deleted" in str(error), True)
+        else:
+            raise AssertionError("purged files were restored")
 
     def delete_repos(self) -> None:
         for repo in (self.repo, self.second_repo):

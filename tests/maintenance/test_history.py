@@ -4,10 +4,11 @@ from datetime import datetime, timezone
 
 import pytest
 
-from spark_huggingface import history, restore
+from spark_huggingface import compact, history, restore
+from support.connect import connect_session
 from support.parquet import parquet_bytes
 from support.reading import column, failure, read
-from support.writing import ids, numbers, save, table_name, uploads
+from support.writing import data_files, ids, numbers, save, table_name, uploads
 
 
 def contents(hub, repo_id, revision="main"):
@@ -102,6 +103,25 @@ def test_what_cannot_be_restored_is_refused_with_its_cause(spark, hub, api, repo
     assert "has no history" in failure(lambda: restore(f"buckets/{repo_id}", "main"))
     assert "has no history" in failure(lambda: history(f"buckets/{repo_id}"))
     assert hub.head(repo_id) == head
+
+
+def test_a_spark_connect_session_and_scala_have_them_too(spark, hub, repo_id, logged_out):
+    hub.create_repo(repo_id, private=True)
+    old = hub.put_files(repo_id, shard(0, 1) | shard(1, 2))
+
+    with connect_session(spark) as session:
+        compact(repo_id, session, token=hub.token)
+        assert len(data_files(hub, repo_id)) == 1
+        commits = history(repo_id, session, token=hub.token)
+        restore(repo_id, old, session, token=hub.token)
+        assert column(commits, "commit") == [commit.id for commit in hub.commits(repo_id)[1:]]
+
+    scala = spark._jvm.io.github.sparkhf.HuggingFace
+    options = spark._jvm.PythonUtils.toScalaMap({"token": hub.token})
+    scala.compact(spark._jsparkSession, repo_id, options)
+    scala.restore(spark._jsparkSession, repo_id, old, options)
+    assert scala.history(spark._jsparkSession, repo_id, options).count() == 6
+    assert contents(hub, repo_id) == contents(hub, repo_id, old)
 
 
 @pytest.mark.core

@@ -6,7 +6,7 @@ from spark_huggingface import compact, restore
 from support.parquet import parquet_bytes
 from support.reading import failure, read
 from support.streams import drain, forget_last_batch, stream
-from support.writing import numbers, save
+from support.writing import numbers, save, table_name
 
 SKIP = {"skipChangeCommits": True}
 
@@ -59,7 +59,7 @@ def test_an_edit_stops_a_stream_unless_it_skips_changes_and_then_it_gives_every_
     given(spark, path, tmp_path)
     append(spark, path, 3, 6)
     compact(path)
-    delete(spark, path, "id IN (1, 4)")
+    spark.sql(f"DELETE FROM {table_name(spark, path)} WHERE id IN (1, 4)")
     append(spark, path, 6, 7)
     compact(path)
 

@@ -138,8 +138,10 @@ private[write] final class EditPlanner(
   private def editLog(edit: Edit): Option[(String, String)] =
     if (edit.replacements.isEmpty) None
     else {
-      val edits = Background.driver.map(edit.replacements.filter(_.files.nonEmpty)) { one =>
-        val oldRows = if (one.oldRows.nonEmpty) one.oldRows else one.old.map(Footers.size(state.snapshot, _).rows)
+      val edits = Background.driver.map(edit.replacements) { one =>
+        // A file without successors is logged too, but nothing depends on how many rows it had.
+        def rowsOf(file: DataFile) = if (one.files.isEmpty) 0L else Footers.size(state.snapshot, file).rows
+        val oldRows = if (one.oldRows.nonEmpty) one.oldRows else one.old.map(rowsOf)
         EditedFiles(one.old.zip(oldRows), one.files.map(file => file.stored -> file.rows), one.deletedRows)
       }
       Some(EditLog.after(state.snapshot, edits, edit.keepsRows, time))
