@@ -23,7 +23,8 @@ def restore(path: str, revision: str, spark: SparkSession | None = None, **optio
     """Gives a dataset repo the files and the card that it had at a commit, branch or tag.
 
     It is one new commit that moves no data, so it can itself be undone. `options` are `branch` (the one to change),
-    `commit_message`, `commit_description`, `create_pr`, `token`, `endpoint` and `max_wait`.
+    `commit_message`, `commit_description`, `create_pr`, `token`, `endpoint` and `max_wait`. A revision whose card
+    counts rows that its files lack, as after a purge, is refused unless `allow_missing_rows` is true.
     """
     _run("restore", path, spark, {**options, "revision": revision})
 

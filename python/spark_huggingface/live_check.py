@@ -232,7 +232,9 @@ class Checks:
         for config in ("from_repo", "from_bucket"):
             _expect(f"rows {config}", self._ids(self.second_repo, config=config), list(range(500)))
         expand = ["storageVersion"]
-        return f"new repos have storage version {self.api.dataset_info(self.second_repo, expand=expand).storage_version}"
+        return (
+            f"new repos have storage version {self.api.dataset_info(self.second_repo, expand=expand).storage_version}"
+        )
 
     def maintain(self) -> None:
         self._write(self._rows(0, 10, files=3), self.second_repo, config="small")

@@ -105,6 +105,23 @@ def test_what_cannot_be_restored_is_refused_with_its_cause(spark, hub, api, repo
     assert hub.head(repo_id) == head
 
 
+@pytest.mark.parametrize("purged", [1, 2])
+def test_a_revision_that_a_purge_took_files_from_is_refused(spark, hub, api, repo_id, purged):
+    save(numbers(spark, 0, 4, tasks=2), repo_id)
+    hub.create_tag(repo_id, "v1")
+    files = list(api.list_lfs_files(repo_id, repo_type="dataset"))
+    save(numbers(spark, 10, 11), repo_id, "overwrite")
+    api.permanently_delete_lfs_files(repo_id, files[:purged], repo_type="dataset")
+    head = hub.head(repo_id)
+
+    refusal = failure(lambda: restore(repo_id, "v1"))
+
+    assert f"counts 4 rows in split 'train' of config 'default', but its files hold {4 - 2 * purged}" in refusal
+    assert hub.head(repo_id) == head
+    restore(repo_id, "v1", allow_missing_rows=True)
+    assert contents(hub, repo_id) == contents(hub, repo_id, "v1")
+
+
 def test_a_spark_connect_session_and_scala_have_them_too(spark, hub, repo_id, logged_out):
     hub.create_repo(repo_id, private=True)
     old = hub.put_files(repo_id, shard(0, 1) | shard(1, 2))

@@ -98,7 +98,7 @@ private object Procedure {
       "restore",
       "Brings back the files of a commit, branch or tag, in one new commit",
       Seq("path", "revision"),
-      Seq("branch" -> StringType)
+      Seq("branch" -> StringType, "allow_missing_rows" -> BooleanType)
     )({ arguments =>
       Restore.run(login ++ arguments)
       None

@@ -24,6 +24,13 @@ object MaintenanceErrors {
     refusal
   )
 
+  def missingRows(repo: String, revision: String, split: String, stated: Long, found: Long): DataException =
+    new DataException(
+      "HF_BAD_FILE",
+      s"At '$revision', the card of '$repo' counts $stated rows in $split, but its files hold $found. They may have " +
+        "been permanently deleted. Nothing was changed. Restore another revision, or set allow_missing_rows=true."
+    )
+
   def tooMuchInGit(repo: String, revision: String, mostBytes: Long): DataException = new DataException(
     "HF_LIMIT_EXCEEDED",
     s"Revision '$revision' of '$repo' differs by more than ${mostBytes >> 20} MiB of small files that are kept in Git, " +

@@ -21,7 +21,7 @@ import io.github.sparkhf.write.plan.Change
  * Git are sent again. Receipts go back with the rest, so a write that is undone can be run again.
  */
 object Restore {
-  private val Known = Seq("revision", "branch", "token", "endpoint", "max_wait") ++
+  private val Known = Seq("revision", "branch", "allow_missing_rows", "token", "endpoint", "max_wait") ++
     Seq("commit_message", "commit_description", "create_pr", "max_operations_per_commit")
 
   private val Mark = "Spark-Restore: "
@@ -48,8 +48,10 @@ object Restore {
       val opening = Background.driver.submit(RepoSnapshot.open(client, repo.id, branch))
       (RepoSnapshot.open(client, repo.id, Some(Location.revisionName(revision))), Background.await(opening))
     }
+    if (!options.flag("allow_missing_rows").contains(true)) Cancellable(checkIsWhole(old, revision, head))
     val description = (options.text("commit_description").toSeq :+ (Mark + old.commitId)).mkString("\n\n")
-    val passed = Known.flatMap(name => options.text(name).map(name -> _)).toMap - "revision" - "branch"
+    val passed =
+      Known.flatMap(name => options.text(name).map(name -> _)).toMap -- Seq("revision", "branch", "allow_missing_rows")
     val write = WriteOptions(
       passed + ("path" -> repo.id) + ("commit_description" -> description) ++ branch.map("revision" -> _)
     )
@@ -66,6 +68,14 @@ object Restore {
     address match {
       case Some(page) => Notices.tell(s"Restored '${old.name}' to '$revision': $page")
       case None => Notices.tell(s"Restored nothing: '${old.name}' has the files of '$revision' already.")
+    }
+  }
+
+  private def checkIsWhole(old: RepoSnapshot, revision: String, head: RepoSnapshot): Unit = {
+    Background.driver.map(Seq(old, head))(_.list(""))
+    for (missing <- MissingRows.find(old, head)) {
+      val split = s"split '${missing.split}' of config '${missing.config}'"
+      throw MaintenanceErrors.missingRows(old.name, revision, split, missing.stated, missing.found)
     }
   }
 
