@@ -9,7 +9,10 @@ import decimal
 import io
 import os
 import random
+import subprocess
+import sys
 import uuid
+from pathlib import Path
 
 import hf_xet
 import pyarrow as pa
@@ -18,6 +21,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyspark.sql import functions as F
 
+from spark_huggingface import compact
+from support import parquet_writers
+from support.files import arrow_bytes
 from support.official import load
 from support.parquet import parquet_bytes
 from support.reading import column, failure, read, rows
@@ -65,7 +71,7 @@ def by_pyarrow(spark, path):
 def with_required_columns(spark, path):
     table = sample_table(nulls=False)
     required = pa.schema([field.with_nullable(False) for field in table.schema])
-    options = {"data_page_version": "2.0", "use_compliant_nested_type": False, "compression": "brotli"}
+    options = {"data_page_version": "2.0", "use_compliant_nested_type": False, "compression": "zstd"}
     pq.write_table(table.cast(required), path, row_group_size=700, store_decimal_as_integer=True, **options)
 
 
@@ -288,7 +294,7 @@ def test_spark_finds_every_row_of_a_file_whose_columns_have_moved(spark, hub, re
 
 
 def test_an_update_replaces_only_the_chunks_whose_values_change(hub, repo_id, edit, stored):
-    before = parquet_bytes(sample_table(), row_group_size=700)
+    before = parquet_bytes(sample_table(), row_group_size=700, compression="brotli")
     hub.put_files(repo_id, {PATH: before})
 
     edit("UPDATE {} SET text = if(id = 800, 'new', text), time = time, pair.n = 5 WHERE id IN (5, 800)")
@@ -413,11 +419,13 @@ def test_a_dropped_column_is_not_downloaded(hub, edit, stored, large):
     assert table_of(stored()).to_pydict() == {"id": list(range(1200))}
 
 
-@pytest.mark.parametrize("obstacle", ["other chunks", "no terms", "no Xet"])
+@pytest.mark.parametrize("obstacle", ["other chunks", "wrong terms", "no terms", "no Xet"])
 def test_without_reuse_the_whole_file_is_sent(hub, repo_id, edit, stored, large, obstacle):
+    blob = hub.repo(repo_id).at("main").files[PATH].blob
     if obstacle == "other chunks":
-        # The same number of chunks, of which two end elsewhere.
-        blob = hub.repo(repo_id).at("main").files[PATH].blob
+        blob.chunk_sizes[:] = [min(32_768, len(large) - start) for start in range(0, len(large), 32_768)]
+    elif obstacle == "wrong terms":
+        # Two chunks end elsewhere than the file's hash says, which only the server notices.
         blob.chunk_sizes[:2] = [blob.chunk_sizes[0] - 1, blob.chunk_sizes[1] + 1]
     elif obstacle == "no terms":
         hub.faults.status("reconstruction", 403, times=100)
@@ -428,3 +436,78 @@ def test_without_reuse_the_whole_file_is_sent(hub, repo_id, edit, stored, large,
 
     assert table_of(stored()) == table_of(large).filter(pc.field("id") != 650)
     assert hub.traffic.uploaded() > len(large) - 10_000
+
+
+def test_a_delete_in_one_of_our_large_row_groups_sends_only_nearby_pages(spark, hub, repo_id, edit, stored):
+    rows = spark.range(0, 100_000, 1, 1).select("id", F.sha2(F.col("id").cast("string"), 512).alias("text"))
+    overwrite(rows, repo_id)
+    before = stored()
+    hub.traffic.clear()
+
+    edit("DELETE FROM {} WHERE id = 50000")
+
+    assert pq.read_metadata(pa.BufferReader(before)).num_row_groups == 1
+    assert hub.traffic.uploaded() < len(before) / 4
+    assert table_of(stored()) == table_of(before).filter(pc.field("id") != 50_000)
+
+
+def test_the_metadata_that_old_writers_put_after_each_chunk_do_not_spoil_reuse(
+    hub, repo_id, edit, stored, noise, tmp_path
+):
+    old_writers = Path(sys.prefix, "old-writers")
+    if not (old_writers / "pyarrow").is_dir():
+        pytest.skip("It needs `scripts/setup 4.3 old-writers`.")
+    table = pa.table({"id": range(40_000), "data": [noise(100) for _ in range(40_000)]})
+    (tmp_path / "pyarrow.rows.arrow").write_bytes(arrow_bytes(table))
+    environment = {**os.environ, "PYTHONPATH": str(old_writers)}
+    subprocess.run([sys.executable, parquet_writers.__file__, tmp_path], env=environment, check=True)
+    hub.put_files(repo_id, {PATH: tmp_path / "pyarrow.rows.parquet"})
+
+    edit("DELETE FROM {} WHERE id = 5000")
+
+    assert hub.traffic.uploaded() < 700_000
+    assert table_of(stored()) == table.filter(pc.field("id") != 5000)
+
+
+def test_a_file_in_sparks_legacy_calendar_is_rewritten_whole_to_take_new_dates(hub, repo_id, edit, stored):
+    # The days that this calendar has for 1000-01-01.
+    table = pa.table({"id": [1, 2], "day": pa.array([-354_280] * 2, pa.date32())})
+    legacy = table.replace_schema_metadata({"org.apache.spark.version": "2.4.8"})
+    hub.put_files(repo_id, {PATH: parquet_bytes(legacy)})
+
+    edit("UPDATE {} SET day = DATE '1200-01-01' WHERE id = 2")
+
+    assert table_of(stored())["day"].to_pylist() == [datetime.date(1000, 1, 1), datetime.date(1200, 1, 1)]
+
+
+def test_compaction_copies_large_row_groups_and_merges_small_ones(spark, hub, repo_id, stored, noise):
+    def part(start, rows, width):
+        times = pa.array(range(start, start + rows), pa.timestamp("ns"))
+        return pa.table({"time": times, "data": [noise(width) for _ in range(rows)]})
+
+    parts = [part(0, 30, 5), part(30, 30, 5), part(60, 90, 100_000), part(150, 30, 5)]
+    files = [parquet_bytes(each, row_group_size=90 if len(each) == 90 else 7, write_page_index=True) for each in parts]
+    hub.put_files(repo_id, {f"data/train-{index}.parquet": content for index, content in enumerate(files)})
+
+    compact(repo_id, spark)
+
+    footer = pq.read_metadata(pa.BufferReader(stored()))
+    assert [footer.row_group(index).num_rows for index in range(footer.num_row_groups)] == [60, 90, 30]
+    assert table_of(stored()) == pa.concat_tables(parts)
+    assert hub.traffic.uploaded() < 600_000
+
+
+@pytest.mark.parametrize(("unit", "files_left"), [("us", 1), ("ns", 2)])
+def test_compaction_joins_other_schemas_unless_that_would_round_values(spark, hub, repo_id, unit, files_left):
+    def part(number, kind):
+        return parquet_bytes({"id": pa.array([number], kind), "time": pa.array([number], pa.timestamp(unit))})
+
+    kinds = [pa.int64(), pa.int64(), pa.int32(), pa.int32()]
+    hub.put_files(repo_id, {f"data/train-{index}.parquet": part(index, kind) for index, kind in enumerate(kinds)})
+
+    compact(repo_id, spark)
+
+    tables = [table_of(hub.read_file(repo_id, path)) for path in hub.list_files(repo_id) if path.endswith(".parquet")]
+    assert len(tables) == files_left
+    assert [time for table in tables for time in table["time"].cast(pa.int64()).to_pylist()] == [0, 1, 2, 3]
+    assert column(read(spark, repo_id)) == [0, 1, 2, 3]

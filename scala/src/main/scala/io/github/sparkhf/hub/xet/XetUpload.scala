@@ -76,7 +76,8 @@ private[xet] final class XetUpload(cas: CasAccess, client: HubClient, withSha256
       val (file, listings) = layout.finish(digest.map(XetHash.parse))
       try Shard.all(file, listings).foreach(writer.putShard)
       catch {
-        case refusal: HubError if reuses && !refusal.isLimit => throw new ReuseFailed(refusal.getMessage)
+        case limit: HubError if limit.isLimit => throw limit
+        case refusal: HuggingFaceException if reuses => throw new ReuseFailed(refusal.getMessage)
         case refusal: HuggingFaceException if deduplication.hasAnswers =>
           // An answer may have named a xorb that is gone. A retry of the task then has to upload everything.
           cas.session.distrustsDeduplication = true

@@ -74,6 +74,8 @@ private final class EditList(columns: StructType) extends AutoCloseable {
 
 private object EditList {
   private val MaxHeldBytes = 4L << 20
+
+  def empty: EditList = new EditList(new StructType)
 }
 
 /** Finds the new values of one column. It is quick if asked for ascending rows. */

@@ -47,7 +47,7 @@ private object FreshChunks {
       val needed = layout.fresh.filterNot(column => column.isUpdated && isAllGiven).flatMap(_.origin)
       val oldRows =
         if (needed.isEmpty) Iterator.continually(InternalRow.empty)
-        else job.reading(old.file)(job.changing.rows(old.file, input))
+        else job.reading(old.file)(job.changing.prepare(old.file, input).rows())
 
       val edited = new EditedRows(job.plan, job.changing.schema, layout.freshEncoding.schema, edits)
       val encoder = new ColumnsEncoder(layout.freshEncoding, spool.keepPage)

@@ -1,7 +1,5 @@
 package io.github.sparkhf.write.rewrite
 
-import org.apache.spark.sql.types.StructType
-
 import io.github.sparkhf.options.ParquetOptions
 import io.github.sparkhf.prefetch.PartInput
 
@@ -10,7 +8,7 @@ private final class GroupMerge(job: RewriteJob, olds: Seq[OldFile], options: Par
   import GroupMerge._
 
   private val leaves = olds.head.footer.schema.leaves.map(StoredLeaf.unchanged)
-  private val noEdits = new EditList(new StructType)
+  private val noEdits = EditList.empty
 
   def run(input: PartInput): Unit = {
     // All are planned first, so that the next files download while one is encoded.
@@ -26,7 +24,7 @@ private final class GroupMerge(job: RewriteJob, olds: Seq[OldFile], options: Par
     while (rest.hasNext) Spool.using { spool =>
       // A dictionary of numbers takes several times its size in memory, so the columns share one allowance.
       val settings =
-        options.copy(dictionaryBytes = math.min(options.dictionaryBytes, math.max(256, (32 << 20) / leaves.size)))
+        options.copy(dictionaryBytes = math.min(options.dictionaryBytes, math.max(256, SharedDictionaryBytes / leaves.size)))
       val encoders = leaves.map(_.encoder(settings, spool))
       var rows, bytes = 0L
       while (rest.hasNext && bytes < GroupBytes) {
@@ -48,4 +46,6 @@ private object GroupMerge {
 
   /** Before compression, as in a plain write. */
   private val GroupBytes = 32L << 20
+
+  private val SharedDictionaryBytes = 32 << 20
 }

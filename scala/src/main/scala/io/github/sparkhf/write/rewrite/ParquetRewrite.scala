@@ -1,6 +1,5 @@
 package io.github.sparkhf.write.rewrite
 
-import org.apache.spark.sql.types.StructType
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
@@ -18,7 +17,7 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
   import ParquetRewrite._
 
   private val whole = new WholeRewrite(job, traffic)
-  private val noEdits = new EditList(new StructType)
+  private val noEdits = EditList.empty
 
   override def edit(file: DataFile, edits: EditList): Rewritten = {
     val old = open(file)

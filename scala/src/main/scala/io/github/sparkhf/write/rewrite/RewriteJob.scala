@@ -1,12 +1,12 @@
 package io.github.sparkhf.write.rewrite
 
-import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.errors.DecodeErrors
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api.Decoder
 import io.github.sparkhf.formats.api.FilePart
+import io.github.sparkhf.formats.api.PreparedPart
 import io.github.sparkhf.formats.api.ScanRequest
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Uploader
@@ -36,10 +36,12 @@ private final case class NewColumn(name: String, origin: Option[String], keepsTy
 
 /** Decodes some of the old columns. */
 private final case class OldColumns(schema: StructType, decoder: Decoder) {
-  def rows(file: DataFile, input: PartInput): Iterator[InternalRow] = {
+
+  /** Starts the file's download, after those that the input already has. */
+  def prepare(file: DataFile, input: PartInput): PreparedPart = {
     val part = decoder.prepare(FilePart(file, "", 0, file.size), input)
     input.markPlanned()
-    part.rows()
+    part
   }
 }
 
