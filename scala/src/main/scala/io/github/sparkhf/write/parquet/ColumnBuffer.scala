@@ -16,6 +16,7 @@ import org.apache.parquet.hadoop.ParquetFileWriter
 import org.apache.parquet.internal.column.columnindex.BinaryTruncator
 import org.apache.parquet.io.api.Binary
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName
+import org.apache.parquet.schema.Types
 import org.apache.spark.unsafe.types.UTF8String
 
 import io.github.sparkhf.compat.Binaries.byteAt
@@ -90,15 +91,17 @@ private[write] final class ColumnBuffer(
   }
 
   def addFloat(value: Float, repetition: Int): Unit = {
-    values.writeFloat(value)
+    val bits = java.lang.Float.floatToRawIntBits(value)
+    values.writeInteger(bits)
     statistics.updateStats(value)
-    add(repetition, present, 4, java.lang.Float.floatToRawIntBits(value).toLong)
+    add(repetition, present, 4, bits.toLong)
   }
 
   def addDouble(value: Double, repetition: Int): Unit = {
-    values.writeDouble(value)
+    val bits = java.lang.Double.doubleToRawLongBits(value)
+    values.writeLong(bits)
     statistics.updateStats(value)
-    add(repetition, present, 8, java.lang.Double.doubleToRawLongBits(value))
+    add(repetition, present, 8, bits)
   }
 
   /** The value's memory may be reused afterwards. */
@@ -173,9 +176,17 @@ private[write] final class ColumnBuffer(
     else file.writeDataPage(count, plainSize, bytes, bounds, repeated, defined, encoding)
   }
 
-  private def newValues(): ValuesWriter =
-    if (column.getPrimitiveType.getPrimitiveTypeName != PrimitiveTypeName.BINARY) properties.newValuesWriter(column)
-    else new ByteStringWriter(options.dictionary.includes(path), dictionaryBytes)
+  private def newValues(): ValuesWriter = {
+    def storing(name: PrimitiveTypeName) =
+      properties.newValuesWriter(new ColumnDescriptor(column.getPath, Types.optional(name).named("bits"), 0, 0))
+    column.getPrimitiveType.getPrimitiveTypeName match {
+      case PrimitiveTypeName.BINARY => new ByteStringWriter(options.dictionary.includes(path), dictionaryBytes)
+      // The pages of integers look the same, and Parquet's writers of floats would make every NaN the same one.
+      case PrimitiveTypeName.FLOAT => storing(PrimitiveTypeName.INT32)
+      case PrimitiveTypeName.DOUBLE => storing(PrimitiveTypeName.INT64)
+      case _ => properties.newValuesWriter(column)
+    }
+  }
 
   private def newStatistics(): Statistics[_] = Statistics.createStats(column.getPrimitiveType)
 

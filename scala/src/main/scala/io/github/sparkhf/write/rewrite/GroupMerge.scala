@@ -24,7 +24,9 @@ private final class GroupMerge(job: RewriteJob, olds: Seq[OldFile], options: Par
     while (rest.hasNext) Spool.using { spool =>
       // A dictionary of numbers takes several times its size in memory, so the columns share one allowance.
       val settings =
-        options.copy(dictionaryBytes = math.min(options.dictionaryBytes, math.max(256, SharedDictionaryBytes / leaves.size)))
+        options.copy(dictionaryBytes =
+          math.min(options.dictionaryBytes, math.max(256, SharedDictionaryBytes / leaves.size))
+        )
       val encoders = leaves.map(_.encoder(settings, spool))
       var rows, bytes = 0L
       while (rest.hasNext && bytes < GroupBytes) {
