@@ -181,3 +181,14 @@ def test_bad_routes_upload_nothing(spark, hub, repo_id, name, options, cause):
 def test_a_table_takes_no_routing_column(spark, repo_id):
     statement = f"CREATE TABLE {table_name(spark, repo_id)} OPTIONS (split_column 'part') AS SELECT 1 id, 'a' part"
     assert "A table is one split" in failure(lambda: spark.sql(statement))
+
+
+def test_a_stage_inside_another_stays_apart(spark, hub, bucket_id):
+    path = f"buckets/{bucket_id}"
+    save(numbers(spark, 0, 2), path, data_dir="a")
+    save(numbers(spark, 2, 4), path, data_dir="a/b")
+
+    assert [column(read(spark, f"{path}/{folder}")) for folder in ("a", "a/b")] == [[0, 1], [2, 3]]
+    assert column(read(spark, path, data_dir="a")) == [0, 1]
+    message = failure(lambda: save(named(spark, 0, 1, lang=["b"]), f"{path}/a", **BY_CONFIG))
+    assert "the folder 'b'" in message

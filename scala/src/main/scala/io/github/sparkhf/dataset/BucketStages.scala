@@ -2,7 +2,9 @@ package io.github.sparkhf.dataset
 
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.store.BucketSnapshot
+import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
+import io.github.sparkhf.store.WriteTag
 
 /** In a bucket, a `data_dir` is a dataset of its own, a stage, unless it is part of the dataset at the root. */
 object BucketStages {
@@ -20,6 +22,21 @@ object BucketStages {
     }
     folder.nonEmpty && folder != FileNames.usualFolder(Card.DefaultConfig) && !isNamed
   }
+
+  /**
+   * Those of a folder's files that belong to stages further down, if the folder was itself written as a dataset. A
+   * folder that only holds stages is read as their union.
+   */
+  private[dataset] def filesOfInnerStages(root: Snapshot, folder: String, files: => Seq[DataFile]): Set[DataFile] =
+    if (!root.name.startsWith("buckets/")) Set.empty
+    else {
+      val depth = FileNames.join(root.name, folder).split('/').length - 3
+      val home = FileNames.join(folder, FileNames.usualFolder(Card.DefaultConfig))
+      val (inner, own) = files.filter(file => WriteTag.of(file.path).isDefined).partition { file =>
+        WriteTag.of(file.path).exists(_.depth > depth) && !FileNames.isInside(file.path, home)
+      }
+      if (own.isEmpty) Set.empty else inner.toSet
+    }
 
   /** The stage that a read selects, if its own card must be followed or the root's features must not. */
   def forReading(root: BucketSnapshot, selection: Selection): Option[BucketSnapshot] = selection match {

@@ -56,7 +56,11 @@ final class ResolvedConfig private[dataset] (
 
   private def baseFolder: String = Glob(s"$base/*".stripPrefix("/")).folder
 
-  private def underBase: Seq[DataFile] = snapshot.list(baseFolder)
+  private def underBase: Seq[DataFile] = snapshot.list(baseFolder).filterNot(ofInnerStages)
+
+  /** The files that no inferred split takes. */
+  private lazy val ofInnerStages: Set[DataFile] =
+    if (isInferred) BucketStages.filesOfInnerStages(snapshot, baseFolder, snapshot.list(baseFolder)) else Set.empty
 
   /** Each split's patterns from the dataset's root. Empty if the splits are inferred and there is no data. */
   lazy val patterns: Seq[(String, Seq[Glob])] = {
@@ -130,7 +134,7 @@ final class ResolvedConfig private[dataset] (
 
   /** What the patterns select and may be data: pattern by pattern, then by path, each file once. */
   private def candidates(globs: Seq[Glob]): Seq[DataFile] = {
-    val listed = list(globs.filter(_.literal.isEmpty).map(_.folder))
+    val listed = list(globs.filter(_.literal.isEmpty).map(_.folder)).filterNot(ofInnerStages)
     val literals = globs.flatMap(_.literal)
     val named = (if (literals.isEmpty) Nil else snapshot.find(literals)).map(file => file.path -> file).toMap
     val matched = globs.flatMap { glob =>

@@ -59,6 +59,12 @@ object RouteErrors {
       "second, which follows the first."
   )
 
+  def folderOfOtherDataset(folder: String, dataset: String): UsageException = new UsageException(
+    "HF_LAYOUT_CONFLICT",
+    s"Cannot write a config into the folder '$folder' of $dataset, which holds a dataset of its own. Write to " +
+      "another folder of the bucket."
+  )
+
   private def invalid(message: String) = new UsageException("HF_INVALID_OPTION", message)
 
   private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)

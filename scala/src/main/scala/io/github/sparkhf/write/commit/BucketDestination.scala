@@ -5,6 +5,7 @@ import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.errors.HubError
+import io.github.sparkhf.errors.RouteErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.Urls
@@ -69,10 +70,22 @@ private final class BucketDestination private (
   override def publish(plan: Snapshot => Option[Change]): Option[String] = {
     val committed = new BucketPublisher(bucket, uploader, () => look()).publish(latest, isAppend) { (state, id) =>
       writeId = id
-      plan(dataset(state)).map(change => change.copy(deletes = change.deletes ++ crashedRun(state).map(_.path)))
+      val own = dataset(state)
+      plan(own).map { change =>
+        if (request.options.configColumn.isDefined) checkFoldersAreOwn(change, state, own)
+        change.copy(deletes = change.deletes ++ crashedRun(state).map(_.path))
+      }
     }
     val page = s"${bucket.client.access.endpoint}/buckets/${bucket.id}"
     committed.map(_ => if (root.isEmpty) page else s"$page/tree/${Urls.path(root)}")
+  }
+
+  /** The patterns of a new config could take the files of a stage that has its name. */
+  private def checkFoldersAreOwn(change: Change, state: BucketState, own: Snapshot): Unit = {
+    def topFolder(path: String) = path.takeWhile(_ != '/')
+    val written = change.files.map { case (path, _) => topFolder(path) }.toSet
+    for (foreign <- state.files.diff(own.list("")).find(file => written(topFolder(file.path))))
+      throw RouteErrors.folderOfOtherDataset(topFolder(foreign.path), own.name)
   }
 
   private def newUploader(): XetUploader =

@@ -39,10 +39,10 @@ private[write] final class OverwriteGuard(start: DatasetState, origin: RowOrigin
 
   def publishing[A](publish: => A): A = OverwriteGuard.publishing(Seq(this))(publish)
 
-  /** Notes the write with its inputs and the session's reads, so that they do not take it for another writer's. */
-  private def announce(): Unit = {
+  /** The write's inputs and the session's reads, which must not take it for another writer's. */
+  private def concernedReads: Seq[PastRead] = {
     val sessionReads = ReadHistory.of(origin.session).filter(_.isFromStoreOf(start))
-    (inputs ++ sessionReads).filter(_.isFromBranchOf(start)).foreach(_.excuse(record))
+    (inputs ++ sessionReads).filter(_.isFromBranchOf(start))
   }
 
   private def confirm(): Unit = if (!request.options.createPullRequest) record.confirm()
@@ -73,7 +73,9 @@ private[write] object OverwriteGuard {
 
   /** Publishes one commit for the splits of all these guards. */
   def publishing[A](guards: Seq[OverwriteGuard])(publish: => A): A = {
-    guards.foreach(_.announce())
+    val records = guards.map(_.record)
+    val reads: Set[PastRead] = guards.iterator.flatMap(_.concernedReads).toSet
+    reads.foreach(_.excuse(records))
     val result = publish
     guards.foreach(_.confirm())
     result

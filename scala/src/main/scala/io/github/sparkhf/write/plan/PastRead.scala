@@ -11,11 +11,14 @@ import io.github.sparkhf.store.Snapshot
 private[write] final class PastRead(
     endpoint: String,
     snapshot: Snapshot,
+    layout: PastLayout,
     selection: Selection,
     val config: String,
     segments: Seq[Segment]
 ) {
-  @volatile private var ownWrites = Vector.empty[OwnWrite]
+
+  /** For each commit, a write for each of its splits. */
+  @volatile private var ownCommits = Vector.empty[Seq[OwnWrite]]
 
   def splits: Seq[String] = segments.map(_.slice.split).distinct
 
@@ -25,16 +28,16 @@ private[write] final class PastRead(
   /** Whether the user chose files, so that the config and the splits have only the names that those suggest. */
   def namesFiles: Boolean = selection.namesFiles
 
-  def excuse(write: OwnWrite): Unit = synchronized(ownWrites :+= write)
+  def excuse(commit: Seq[OwnWrite]): Unit = synchronized(ownCommits :+= commit)
 
   def isFromStoreOf(target: DatasetState): Boolean =
     endpoint == target.request.options.access.endpoint &&
-      KnownFile.storeOf(snapshot) == KnownFile.storeOf(target.snapshot)
+      (hasRootOf(target) || KnownFile.storeOf(snapshot) == KnownFile.storeOf(target.snapshot))
 
   /** The folders of a bucket are datasets of their own, however they are named. */
   def isFromDatasetOf(target: DatasetState): Boolean = isFromStoreOf(target) && {
-    val writtenFolder = KnownFile.addressOf(target.snapshot, target.request.options.dataDir.mkString)
-    val readFolder = KnownFile.addressOf(snapshot, selection.dataDir.mkString)
+    def writtenFolder = KnownFile.addressOf(target.snapshot, target.request.options.dataDir.mkString)
+    def readFolder = KnownFile.addressOf(snapshot, selection.dataDir.mkString)
     snapshot.commit.isDefined || readFolder.stripSuffix("/") == writtenFolder.stripSuffix("/")
   }
 
@@ -50,7 +53,7 @@ private[write] final class PastRead(
   def overlapsAtItsCommit(target: DatasetState): Boolean =
     overlaps(target) || isFromStoreOf(target) && isFromOlderCommit(target) && {
       val before = filesBefore(target)
-      segments.exists(_.files.exists(file => before(KnownFile.of(snapshot, file))))
+      before.exists(filesRead)
     }
 
   /**
@@ -63,36 +66,41 @@ private[write] final class PastRead(
     isFromBranchOf(target) && (snapshot.commit.isEmpty || isFromOlderCommit(target)) && {
       val before = filesBefore(target)
       val now = target.ownFiles.map(KnownFile.of(target.snapshot, _)).toSet
-      val landed = ownWrites.filter(_.hasLanded(now))
+      val landedCommits = ownCommits.filter(_.exists(_.hasLanded(now)))
+      val landed = landedCommits.flatten
       val gained = (now -- before).filterNot(file => landed.exists(_.hasAdded(file)))
       val lost = (before -- now).filterNot(file => landed.exists(_.hasRemoved(file)))
       (gained ++ lost).exists(file => matters(file.listed)) ||
-      landed.lastOption.exists(latest => latest.target == target.label && latest.hasLostFiles(now))
+      landedCommits.lastOption.exists(_.exists(latest => latest.target == target.label && latest.hasLostFiles(now)))
     }
+
+  private lazy val filesRead: Set[KnownFile] = segments.flatMap(_.files).map(KnownFile.of(snapshot, _)).toSet
+
+  private def hasRootOf(target: DatasetState): Boolean = snapshot.name == target.snapshot.name
 
   private def isFromOlderCommit(target: DatasetState): Boolean =
     snapshot.commit.isDefined && snapshot.commit != target.snapshot.commit
 
   /** A repo can say what the split held at any commit. Of a bucket, only what the read listed is known. */
   private def filesBefore(target: DatasetState): Set[KnownFile] =
-    if (snapshot.commit.isDefined)
-      new DatasetState(snapshot, target.request).ownFiles.map(KnownFile.of(snapshot, _)).toSet
+    if (snapshot.commit.isDefined) layout.filesOf(target)
     else if (selection.dataFiles.isEmpty) filesReadOf(target)
     else {
       val present = target.ownFiles.flatMap(file => pathIn(snapshot, KnownFile.of(target.snapshot, file)))
       filesReadOf(target) ++ snapshot.find(present).map(KnownFile.of(snapshot, _))
     }
 
-  private def filesReadOf(target: DatasetState): Set[KnownFile] = {
-    val ownPaths = target.ownFiles.map(_.path).toSet
+  private def filesReadOf(target: DatasetState): Set[KnownFile] =
     segments.flatMap { segment =>
       val hasSameName = segment.slice.split == target.request.options.split
-      def belongs(path: String) = ownPaths(path) || target.own.exists(_.takes(path)) ||
+      def belongs(path: String) = target.own.exists(_.takes(path)) ||
         hasSameName && FileNames.isInside(path, target.folder) && !target.others.exists(_.takes(path))
-      val files = segment.files.map(KnownFile.of(snapshot, _))
-      if (isNamedLike(target, segment)) files else files.filter(pathIn(target.snapshot, _).exists(belongs))
+      val files =
+        if (isNamedLike(target, segment)) segment.files
+        else if (hasRootOf(target)) segment.files.filter(file => belongs(file.path))
+        else segment.files.filter(file => pathIn(target.snapshot, KnownFile.of(snapshot, file)).exists(belongs))
+      files.map(KnownFile.of(snapshot, _))
     }.toSet
-  }
 
   private def isNamedLike(target: DatasetState, segment: Segment): Boolean =
     segment.slice.split == target.request.options.split && selection.dataFiles.isEmpty && config == target.configName &&

@@ -1,5 +1,6 @@
 package io.github.sparkhf.write.plan
 
+import java.lang.ref.WeakReference
 import java.util.WeakHashMap
 
 import scala.collection.mutable
@@ -8,6 +9,7 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.HubSource
+import io.github.sparkhf.store.Snapshot
 
 /** Remembers what DataFrames and sessions have read, for as long as they live, so that no overwrite loses an update. */
 object ReadHistory {
@@ -18,6 +20,7 @@ object ReadHistory {
 
   private val sessions = new WeakHashMap[SparkSession, Session]()
   private val frames = new WeakHashMap[LoadedDataset, Option[PastRead]]()
+  private val layouts = new WeakHashMap[Snapshot, WeakReference[PastLayout]]()
 
   /** Notes that the session has loaded the dataset. Only the first call for a load counts. */
   def note(spark: SparkSession, dataset: LoadedDataset): Unit = synchronized {
@@ -42,7 +45,23 @@ object ReadHistory {
   private def pastRead(dataset: LoadedDataset): Option[PastRead] = (dataset.snapshot.source, dataset.request) match {
     case (hub: HubSource, Some(request)) =>
       val selection = request.source.selection
-      Some(new PastRead(hub.access.endpoint, dataset.snapshot, selection, dataset.config, dataset.segments))
+      Some(
+        new PastRead(
+          hub.access.endpoint,
+          dataset.snapshot,
+          layoutOf(dataset.snapshot),
+          selection,
+          dataset.config,
+          dataset.segments
+        )
+      )
     case _ => None
   }
+
+  private def layoutOf(snapshot: Snapshot): PastLayout =
+    Option(layouts.get(snapshot)).flatMap(known => Option(known.get)).getOrElse {
+      val layout = new PastLayout(snapshot)
+      layouts.put(snapshot, new WeakReference(layout))
+      layout
+    }
 }

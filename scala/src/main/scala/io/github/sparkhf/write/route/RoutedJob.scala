@@ -6,6 +6,7 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.connector.write.Write
 
 import io.github.sparkhf.auth.Cancellable
+import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.dataset.FileNames
@@ -41,8 +42,6 @@ private[write] final class RoutedJob private (
 
   /** The splits that rows may go to and that the dataset has, with their files. */
   private val existing: Map[Route, Seq[DataFile]] = {
-    // One listing serves all configs.
-    if (hasManyRoutes) start.snapshot.list("")
     val splits = if (hasManyRoutes) start.splits else start.splits.filter(_.config.name == fixed.config)
     val possible = splits.filter(split => options.splitColumn.isDefined || split.name == fixed.split)
     possible.map(split => Route(split.config.name, split.name) -> split.files).toMap
@@ -137,8 +136,20 @@ private[write] final class RoutedJob private (
       case Some(address) =>
         val splits = s"${RoutedJob.label(published)} of ${start.snapshot.name}"
         WriteReport.published(splits, published.flatMap(written), address, destination.created)
+        if (request.mode == WriteMode.Overwrite) tellOfSplitsWithoutRows(written.keySet)
       case None => WriteReport.skipped(target)
     }
+  }
+
+  /** Someone who filters all splits and writes them back may expect one that loses every row to be emptied. */
+  private def tellOfSplitsWithoutRows(written: Set[Route]): Unit = {
+    val read = for {
+      input <- origin.rowInputs if input.snapshot.name == start.snapshot.name
+      segment <- input.segments
+    } yield Route(input.config, segment.slice.split)
+    val untouched = read.distinct.filter(route => existing.contains(route) && !written(route))
+    if (untouched.nonEmpty)
+      Notices.tell(s"No rows went to the ${RoutedJob.label(untouched)}. A split that gets no rows keeps its old ones.")
   }
 
   /** False if the save mode leaves the split as it is. */
@@ -235,6 +246,8 @@ private[write] object RoutedJob {
     val origin = RowOrigin(Some(source.getOrElse(WriteQuery.of(rows.whole)).withColumnsAt(rows.storedPositions)))
     Cancellable {
       val destination = Destination(asked, None)
+      // One listing serves all configs.
+      if (options.configColumn.isDefined) destination.before.list("")
       val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(asked))
       if (start.hasReceipt) {
         if (batch.isEmpty) WriteReport.skipped(s"splits of ${start.snapshot.name}")

@@ -44,7 +44,8 @@ private[sparkhf] final class SplitStatements(options: WriteOptions, seen: Snapsh
       guard.publishing(destination.publish { snapshot =>
         val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
         val change = plan(state)
-        change.foreach(guard.checkChange(state, _))
+        // All files leave the split, also those that stay in the dataset.
+        for (planned <- change) guard.checkChange(state, planned.copy(deletes = state.ownFiles.map(_.path)))
         change
       })
     }
