@@ -18,13 +18,16 @@ private final class RoutedRows(data: DataFrame, options: WriteOptions) {
   import RoutedRows._
 
   /** With a column for each option that names a hidden or nested one, such as `_metadata.split`. */
-  val whole: DataFrame = options.routingColumns.foldLeft(data) { case (rows, (option, name)) =>
-    if (positionIn(rows, name).isDefined) rows
-    else
-      try rows.select(col("*"), col(name).as(name))
+  val whole: DataFrame = {
+    val hidden = options.routingColumns.filter { case (_, name) => positionIn(data, name).isEmpty }
+    for ((option, name) <- hidden)
+      try data.select(col(name))
       catch {
         case _: AnalysisException => throw WriteErrors.noSuchColumn(s"Option '$option'", name, data.columns.toSeq)
       }
+    // Spark 3.3 hides `_metadata` from any step after the first that uses it.
+    val added = hidden.map { case (_, name) => name }.distinct.map(name => col(name).as(name))
+    if (added.isEmpty) data else data.select(col("*") +: added: _*)
   }
 
   private val routing: Seq[Int] = options.routingColumns.map { case (option, name) =>
