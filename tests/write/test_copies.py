@@ -127,7 +127,7 @@ def test_a_near_miss_says_why(spark, source, repo_id, caplog):
     save(whole, repo_id, "overwrite", compression="zstd")
     assert way(caplog) == ANEW + "the option compression asks for another layout"
     save(whole, repo_id, "overwrite", partition_by=["score"])
-    assert way(caplog) == ANEW + "the target is partitioned"
+    assert way(caplog) == ANEW + "the target is partitioned otherwise than the source"
 
 
 UNFIT_FILES = {

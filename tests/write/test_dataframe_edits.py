@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from support.connect import connect_session
 from support.official import load, push
 from support.reading import column, failure, read, rows
-from support.ways import ANEW, COPIED_AND_EDITED, IN_PLACE, PLAIN, contents, page_files, way
+from support.ways import ANEW, COPIED, COPIED_AND_EDITED, IN_PLACE, PLAIN, contents, page_files, way
 from support.writing import card, data_files, ids, numbers, save, table_name
 
 
@@ -148,6 +148,28 @@ def test_a_partitioned_source_loses_its_folders_as_in_a_plain_write(spark, hub, 
     save(read(spark, repo_id).filter("id != 3"), repo_id, "overwrite")
     assert ids(repo_id) == [0, 2, 4, 1, 5]
     assert not any("odd=" in path for path in data_files(hub, repo_id))
+
+
+def test_files_stay_in_their_partitions_if_the_target_has_the_same(spark, hub, repo_id, new_id, caplog):
+    def folders(repo):
+        return [path.rsplit("/", 1)[0] for path in data_files(hub, repo)]
+
+    copy, table = new_id(), table_name(spark, repo_id)
+    rows = numbers(spark, 0, 6).selectExpr("id", "if(id % 2 = 0, 'a/b', NULL) AS part")
+    save(rows, repo_id, partition_by=["part"])
+    before = folders(repo_id)
+
+    save(read(spark, repo_id), copy, partition_by=["part"])
+    assert way(caplog) == COPIED
+    save(read(spark, repo_id).withColumn("id", F.col("id") + 10), copy, "overwrite", partition_by=["part"])
+    spark.sql(f"INSERT OVERWRITE {table} SELECT * FROM {table} WHERE id != 2")
+    assert way(caplog) == IN_PLACE
+    assert folders(repo_id) == folders(copy) == before
+    assert column(read(spark, repo_id).filter("part = 'a/b'")) == [0, 4]
+    assert column(read(spark, copy).filter("part = 'a/b'")) == [10, 12, 14]
+
+    spark.sql(f"INSERT OVERWRITE {table} SELECT id, 'c' FROM {table}")
+    assert way(caplog) == ANEW + "the partition column 'part' changes"
 
 
 def test_columns_are_changed_on_the_way_to_another_dataset(spark, source, repo_id, caplog):

@@ -16,8 +16,8 @@ import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.HuggingFaceWriteBuilder
-import io.github.sparkhf.write.WriteJob
 import io.github.sparkhf.write.edit.EditJob
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest

@@ -124,7 +124,7 @@ final class WriteOptions private (options: Options, movedTo: Option[Location] = 
   val dynamicOverwrite: Option[Boolean] =
     options.oneOf("partitionOverwriteMode", Seq("static", "dynamic")).map(_ == "dynamic")
 
-  /** A passed option that says how files are to be cut or encoded. */
+  /** A passed option that says how files are to be cut or encoded within their partitions. */
   def layoutOption: Option[String] = Names.diff(WithoutLayout).find(options.isPassed)
 
   location match {
@@ -148,7 +148,7 @@ object WriteOptions {
 
   private val Reserved = Set(".", "..", ".git", ".cache")
 
-  /** The options that any files will do for. */
+  /** The options that say nothing of how files are cut or encoded. */
   private val WithoutLayout = Seq(
     "config",
     "subset",
@@ -167,6 +167,7 @@ object WriteOptions {
     "write_id",
     "features",
     "card",
+    "partition_by",
     "partitionOverwriteMode",
     "max_operations_per_commit"
   )
@@ -174,7 +175,6 @@ object WriteOptions {
   private val Names =
     ParquetOptions.Names ++ WithoutLayout ++ Seq(
       "file_format",
-      "partition_by",
       "max_bytes_per_file",
       "maxRecordsPerFile"
     )

@@ -3,6 +3,7 @@ package io.github.sparkhf.write
 import org.apache.spark.sql.DataFrame
 
 import io.github.sparkhf.write.edit.EditJob
+import io.github.sparkhf.write.job.PreparedWrite
 import io.github.sparkhf.write.task.WrittenFile
 
 private[sparkhf] object AppendedRows {

@@ -9,6 +9,7 @@ import org.apache.spark.sql.connector.metric.CustomMetric
 import org.apache.spark.sql.connector.write._
 
 import io.github.sparkhf.metrics.TrafficMetrics
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.task.HuggingFaceWriterFactory
 import io.github.sparkhf.write.task.WrittenFile
 

@@ -9,6 +9,8 @@ import org.apache.spark.sql.SaveMode
 import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.write.commit.WriteReport
+import io.github.sparkhf.write.job.PreparedWrite
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest

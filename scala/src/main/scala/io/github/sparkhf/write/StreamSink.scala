@@ -9,6 +9,7 @@ import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.errors.RouteErrors
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.options.WriteOptions
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.plan.RowOrigin
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.plan.WriteRequest

@@ -16,7 +16,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import io.github.sparkhf.exchange.Export
 import io.github.sparkhf.exchange.ExportSession
-import io.github.sparkhf.write.SinkTable
+import io.github.sparkhf.write.job.SinkTable
 
 /** Writing to this runs the [[Export]] that the option `id` names, as a query that the user can watch and cancel. */
 final class ExportSink extends TableProvider {

@@ -2,6 +2,7 @@ package io.github.sparkhf.write.shortcut
 
 import org.apache.spark.sql.types.StructType
 
+import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.rewrite.ColumnPlan
 
@@ -32,6 +33,10 @@ private final class ColumnOrigins(
 
   def changesColumns: Boolean =
     features.names != stored.names.toSeq || features.names.exists(name => !continued.get(name).contains(name))
+
+  /** Whether the column keeps its name, its values and its feature. */
+  def isUnchanged(name: String): Boolean =
+    continued.get(name).contains(name) && features.get(name) == FeatureTypes.featuresOf(stored).get(name)
 
   def kept: KeptColumns = {
     val byOldName = features.fields.flatMap { case (name, feature) => continued.get(name).map(_ -> feature) }

@@ -10,8 +10,8 @@ import io.github.sparkhf.compat.Shuffles
 import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.FileSource
-import io.github.sparkhf.write.PreparedWrite
 import io.github.sparkhf.write.edit.Replacement
+import io.github.sparkhf.write.job.PreparedWrite
 import io.github.sparkhf.write.rewrite.Rewriter
 
 /**

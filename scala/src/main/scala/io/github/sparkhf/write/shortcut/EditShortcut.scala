@@ -13,8 +13,8 @@ import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.read.scan._
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.types.FeatureTypes
-import io.github.sparkhf.write.WriteJob
 import io.github.sparkhf.write.edit.EditPlanner
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.plan.ReadHistory
 import io.github.sparkhf.write.plan.WriteMode
 import io.github.sparkhf.write.rewrite.Rewriter
@@ -38,7 +38,7 @@ private final class EditShortcut(
     val outcomes = EditRun.outcomes(spark, rewriter, files, edits, s"HuggingFaceEdit(${job.target}; $way)")
     val result: Seq[Either[KeptFile, WrittenFile]] = files.flatMap { file =>
       outcomes(file) match {
-        case replaced: FileOutcome.Replaced => replaced.files.map(Right(_))
+        case replaced: FileOutcome.Replaced => replaced.files.map(each => Right(CopyShortcut.placed(job, file, each)))
         case FileOutcome.Kept(rows, memoryBytes) => Seq(Left(KeptFile(file, rows, memoryBytes, needsCard = true)))
       }
     }
@@ -72,7 +72,7 @@ private final class EditShortcut(
     val readsPresentFiles = isOverItself && dataset.snapshot.name == state.snapshot.name && state.ownFiles == files
     def isShared(file: DataFile) = state.others.exists(_.holds(file.path))
     readsPresentFiles && job.request.options.dataDir.isEmpty && EditPlanner.obstacle(state).isEmpty &&
-    !files.exists(file => isShared(file) || Partitions.sealedFolders(file).nonEmpty)
+    !files.exists(file => isShared(file) || Partitions.columns(file) != job.partitionBy)
   }
 
   private def keepsFeatures: Boolean = job.encoding.features == FeatureTypes.featuresOf(dataset.schema)

@@ -2,9 +2,11 @@ package io.github.sparkhf.write.shortcut
 
 import org.apache.spark.sql.SparkSession
 
+import io.github.sparkhf.dataset.Partitions
+import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
-import io.github.sparkhf.write.WriteJob
 import io.github.sparkhf.write.copy.FileCopy
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.task.WrittenFile
 
 /** A way to do a write without encoding all of its rows. Making one changes nothing on the Hub. */
@@ -26,6 +28,10 @@ private final class CopyShortcut(spark: SparkSession, job: WriteJob, source: Sna
 
 private object CopyShortcut {
 
+  /** The file that continues an old one, in that one's partition if the target has partitions. */
+  def placed(job: WriteJob, old: DataFile, file: WrittenFile): WrittenFile =
+    if (job.partitionBy.isEmpty) file else file.copy(partition = Partitions.sealedFolders(old).get)
+
   /** Commits files of the source and new ones, which are given in the order of their rows. */
   def publish(
       spark: SparkSession,
@@ -38,7 +44,7 @@ private object CopyShortcut {
     FileCopy.publish(spark, source, copied, job.request.options, job.uploaderForReuse) { contents =>
       val contentOf = copied.zip(contents).toMap
       val written = files.flatMap {
-        case Left(kept) => contentOf.get(kept.file).map(kept.storedAs)
+        case Left(kept) => contentOf.get(kept.file).map(content => placed(job, kept.file, kept.storedAs(content)))
         case Right(file) => Some(file)
       }
       job.commit(written, Some(way))

@@ -3,13 +3,14 @@ package io.github.sparkhf.write.shortcut
 import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.compat.RowwiseQuery
 import io.github.sparkhf.compat.WriteQuery
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.folders.FolderColumns
 import io.github.sparkhf.read.scan.DatasetUnion
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.HubSource
 import io.github.sparkhf.types.Features
-import io.github.sparkhf.write.WriteJob
+import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan.ReadsDataset
 import io.github.sparkhf.write.plan.RowOrigin
@@ -35,6 +36,7 @@ private[write] object Shortcuts {
     _ <- obstacleInWrite(job, rows).toLeft(())
     _ <- obstacleInRead(dataset).toLeft(())
     columns = new ColumnOrigins(dataset.schema, job.request.schema, query.sources, job.encoding.features)
+    _ <- obstacleInPartitions(job, dataset, columns).toLeft(())
     shortcut <-
       if (query.filtersRows || columns.changesColumns) EditShortcut.plan(job, query, dataset, columns)
       else copy(job, query, dataset, job.encoding.features)
@@ -54,10 +56,16 @@ private[write] object Shortcuts {
   }
 
   private def obstacleInWrite(job: WriteJob, query: WriteQuery): Option[String] =
-    if (job.partitionBy.nonEmpty) Some("the target is partitioned")
-    else if (!job.encoding.isInstanceOf[ParquetEncoding]) Some("the target is not Parquet")
+    if (!job.encoding.isInstanceOf[ParquetEncoding]) Some("the target is not Parquet")
     else if (query.columnNames != job.request.schema.names.toSeq) Some("the columns are not those of the query")
     else job.request.options.layoutOption.map(name => s"the option $name asks for another layout")
+
+  /** A file can stay in its partition only if its name proves that it holds no other's rows. */
+  private def obstacleInPartitions(job: WriteJob, dataset: DatasetUnion, columns: ColumnOrigins): Option[String] =
+    if (job.partitionBy.isEmpty) None
+    else if (dataset.members.flatMap(_.segments).flatMap(_.files).exists(Partitions.columns(_) != job.partitionBy))
+      Some("the target is partitioned otherwise than the source")
+    else job.partitionBy.find(!columns.isUnchanged(_)).map(name => s"the partition column '$name' changes")
 
   private def obstacleInRead(dataset: DatasetUnion): Option[String] =
     if (dataset.members.exists(_.snapshot ne dataset.members.head.snapshot)) Some("the query reads several datasets")

@@ -1,4 +1,4 @@
-package io.github.sparkhf.write
+package io.github.sparkhf.write.job
 
 import java.util.UUID
 import java.util.concurrent.ConcurrentHashMap

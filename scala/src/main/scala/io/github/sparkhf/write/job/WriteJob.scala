@@ -1,4 +1,4 @@
-package io.github.sparkhf.write
+package io.github.sparkhf.write.job
 
 import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.common.Background
