@@ -23,7 +23,10 @@ import io.github.sparkhf.types.Features
 private[write] final class DatasetState(val snapshot: Snapshot, val request: WriteRequest) {
   private val options = request.options
 
-  /** Whether one request has listed all files. Of a larger dataset, only the folders that matter are listed. */
+  // Rows that name their configs may go to any, and one listing serves all.
+  if (options.configColumn.isDefined) snapshot.list("")
+
+  /** Whether all files are listed, as they are if that takes one request. Of a larger dataset, only the folders that matter are listed. */
   val isListedWhole: Boolean = snapshot.firstFiles("").isLast
 
   // One look-up answers all that planning and publishing ask about single files.
