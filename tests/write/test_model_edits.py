@@ -39,7 +39,6 @@ class Run:
         self.path = f"buckets/{name}" if is_bucket else name
         self.operations = Operations(spark, self.path, rng, ["lang"] if is_partitioned else [])
         self.kinds = EDITS + OTHERS + ([] if is_bucket else ["restore"])
-        self.kinds = [k for k in self.kinds if k not in ("compact", "restore")]; EDITS[:] = [k for k in EDITS if k != "compact"]  # TMP
         self.log = []
         self.data = Data(COLUMNS, {split: self.operations.new_rows(COLUMNS, 6) for split in ["train", "test"]})
         if is_partitioned:
@@ -148,6 +147,9 @@ class Run:
 @pytest.mark.parametrize("seed", range(RUNS))
 def test_edits_act_as_if_made_whole_and_in_some_order(spark, hub, repo_id, hasty, seed):
     rng = random.Random(seed)
+    if seed % 3 == 1:
+        # The dataset then counts as large, and is listed folder by folder.
+        hub.settings.tree_page_size = 8
     run = Run(spark, hub, repo_id, rng, is_bucket=seed % 2 == 1, is_partitioned=seed % 4 in (1, 2))
     # The two default runs share the operations between them.
     kinds = run.kinds if IS_THOROUGH else run.kinds[(seed + 1) % 2 :: 2]

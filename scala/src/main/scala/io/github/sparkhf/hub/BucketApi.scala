@@ -4,6 +4,7 @@ import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.http.HubClient
+import io.github.sparkhf.hub.http.Page
 import io.github.sparkhf.hub.http.Urls
 
 /** The calls that read a Storage Bucket. */
@@ -16,11 +17,15 @@ final class BucketApi(val client: HubClient, val id: String) {
   def files(folder: String): Vector[RemoteFile] = listing(folder).toVector
 
   /** The same, with pages fetched as they are reached. */
-  def listing(folder: String): Iterator[RemoteFile] = {
+  def listing(folder: String): Iterator[RemoteFile] = pages(folder).flatMap(_.items)
+
+  def pages(folder: String): Iterator[Page[RemoteFile]] = {
     val path = s"$base/tree${if (folder.isEmpty) "" else "/" + Urls.segment(folder)}?recursive=true"
-    val listed = client.pages(client.request("GET", path, s"list bucket '$id'")).flatMap(RemoteFile.fromJson)
-    // The Hub matches the prefix as a string, so `out` also finds `out2/`.
-    listed.filter(file => folder.isEmpty || file.path.startsWith(folder + "/"))
+    client.eachPage(client.request("GET", path, s"list bucket '$id'")).map { page =>
+      val listed = page.items.flatMap(RemoteFile.fromJson)
+      // The Hub matches the prefix as a string, so `out` also finds `out2/`.
+      Page(listed.filter(file => folder.isEmpty || file.path.startsWith(folder + "/")), page.isLast)
+    }
   }
 
   /** A text that should change whenever a file does, if the Hub gives one. */

@@ -22,6 +22,8 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   private val texts = TrieMap.empty[String, Array[Byte]]
   private val listedAfter = mutable.Map.empty[String, JournalRecord]
   @volatile private var hasLookedUp = false
+  // A writer need not fail on seeing two states, since it cannot commit what it has planned on an outdated one.
+  @volatile private var isForWriting = false
 
   override def name: String = BucketSnapshot.nameOf(api, root)
 
@@ -43,12 +45,28 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
    *
    * @param alsoLookUp
    *   paths about which the listing is not to be believed
+   * @param instead
+   *   is asked if the listing has more than one page. The others are not fetched if it gives a view
    */
-  def viewForWriting(alsoLookUp: BucketJournal => Seq[String]): BucketView = {
-    val listing = Background.driver.submit(api.files(root))
+  def viewForWriting(alsoLookUp: BucketJournal => Seq[String], instead: () => Option[BucketView]): BucketView = {
+    isForWriting = true
+    val pages = api.pages(root)
+    val firstPage = Background.driver.submit(pages.next())
     if (!journals.contains(root)) BucketView.atHead(api, root).foreach(journals(root) = _)
-    corrected(root, Background.await(listing), alsoLookUp)
+    val first = Background.await(firstPage)
+    val partial = if (first.isLast) None else instead()
+    partial.getOrElse(corrected(root, first.items.toVector ++ pages.flatMap(_.items), alsoLookUp))
   }
+
+  /** Only the journal's own files and these paths, for a writer who lists other folders as it needs them. */
+  def viewOfJournal(alsoLookUp: BucketJournal => Seq[String]): BucketView = {
+    isForWriting = true
+    val folder = prefix + BucketJournal.Folder
+    corrected(folder, api.files(folder), alsoLookUp)
+  }
+
+  /** The start of a folder's listing, uncorrected, and so good only for telling what kind of files it holds. */
+  def sample(folder: String): Seq[DataFile] = api.pages(prefix + folder).next().items.map(dataFile)
 
   /** Corrects a listing of the whole folder, and looks up these paths as well. All start at the bucket's root. */
   def viewOf(listed: Vector[RemoteFile], alsoLookUp: Seq[String]): BucketView = corrected(root, listed, _ => alsoLookUp)
@@ -88,9 +106,11 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     val located = (prefix + folder).stripSuffix("/")
     val view = corrected(located, api.files(located), _ => Nil)
     val files = view.files
-    checkAgainstOtherListings(folder, view.journals.get(root).map(_.last).getOrElse(JournalRecord()))
-    if (before.exists(journal => wasRewritten(folder, journal.last, journals(root).last)))
-      throw PathErrors.fileChanged(BucketSnapshot.Readme, name)
+    if (!isForWriting) {
+      checkAgainstOtherListings(folder, view.journals.get(root).map(_.last).getOrElse(JournalRecord()))
+      if (before.exists(journal => wasRewritten(folder, journal.last, journals(root).last)))
+        throw PathErrors.fileChanged(BucketSnapshot.Readme, name)
+    }
     source.expect(files.filterNot(_.path.contains(BucketJournal.Folder + "/")).map(dataFile))
   }
 

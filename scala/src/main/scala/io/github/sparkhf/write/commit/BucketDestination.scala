@@ -42,7 +42,7 @@ private final class BucketDestination private (
   private val earlyUploader = Background.driver.submit(newUploader())
   private var latest: BucketState = {
     val snapshot = new BucketSnapshot(bucket, root)
-    try read(snapshot)
+    try read(snapshot, wasLarge = false)
     catch {
       case error: HubError if bucket.isMissing(error) =>
         exists = false
@@ -92,13 +92,13 @@ private final class BucketDestination private (
     XetUploader.open(bucket.client, api.xetTokenPath, s"buckets/${bucket.id}", withSha256 = false)
 
   private def look(): BucketState = {
-    latest = read(latest.snapshot.again(latest.files.map(_.path), patient))
+    latest = read(latest.snapshot.again(latest.files.map(_.path), patient), latest.folders.isDefined)
     latest
   }
 
   /** Also finishes the last commit, whose writer may have died. That changes nothing for the connector's readers. */
-  private def read(snapshot: BucketSnapshot): BucketState = {
-    val state = BucketState.read(snapshot, EditLog.Path +: request.receipt.map(_.path).toSeq)
+  private def read(snapshot: BucketSnapshot, wasLarge: Boolean): BucketState = {
+    val state = BucketState.read(snapshot, EditLog.Path +: request.receipt.map(_.path).toSeq, wasLarge, isOfCrashedRun)
     val journal = state.journal
     val writer = new BucketWriteApi(snapshot.api)
     if (journal.isLastFinal) {
@@ -109,13 +109,20 @@ private final class BucketDestination private (
   }
 
   /** The files of a run with this `write_id` or stream batch that kept no journal and left no receipt. */
-  private def crashedRun(state: BucketState): Seq[DataFile] = asked.receipt.toSeq.flatMap { receipt =>
-    val id = receipt.identity.take(12)
-    state.files.filter(file => WriteTag.idWithoutJournal(file.path).contains(id))
+  private def crashedRun(state: BucketState): Seq[DataFile] = state.files.filter(isOfCrashedRun)
+
+  private def isOfCrashedRun(file: DataFile): Boolean =
+    WriteTag.idWithoutJournal(file.path).exists(id => asked.receipt.exists(_.identity.startsWith(id)))
+
+  private def dataset(state: BucketState): Snapshot = state.folders match {
+    case Some(folders) if rootReceipt.isEmpty => folders
+    case folders =>
+      folders.foreach(_.list(""))
+      listedDataset(state)
   }
 
   /** The files of this dataset. Unless its card says otherwise, `other/data/` and stages are datasets of their own. */
-  private def dataset(state: BucketState): Snapshot = {
+  private def listedDataset(state: BucketState): Snapshot = {
     val hasConfigs = Card.load(new InMemorySnapshot(state.snapshot, state.files)).configs.nonEmpty
     val options = request.options
     val home = options.dataDir.getOrElse(FileNames.usualFolder(options.config.getOrElse(Card.DefaultConfig)))

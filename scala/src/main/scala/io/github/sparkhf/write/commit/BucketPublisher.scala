@@ -64,7 +64,7 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
     // Mostly nothing has changed during the job, so the first attempt is prepared while that is checked.
     val checking = lookers.submit(look())
-    val guess = if (start.journal.claims.isEmpty) prepare(start) else None
+    val guess = if (start.journal.claims.isEmpty && start.folders.isEmpty) prepare(start) else None
     val now = Background.await(checking)
     var committed: Option[Attempt] = None
     try committed = commit(if (guess.isDefined && now.isSameAs(start)) guess else prepare(awaitTurn(now)))

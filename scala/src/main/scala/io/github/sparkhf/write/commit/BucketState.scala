@@ -5,23 +5,33 @@ import java.util.concurrent.TimeUnit
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.store._
 import io.github.sparkhf.write.plan.Change
+import io.github.sparkhf.write.plan.InMemorySnapshot
 
-/** A bucket's folder at one moment, as a writer sees it. Paths start at the folder. */
-private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) {
+/**
+ * A bucket's folder at one moment, as a writer sees it. Paths start at the folder.
+ *
+ * @param folders
+ *   gives the data files, if the view holds only the journal, the texts, and what unfinished writes have left
+ */
+private final class BucketState(val snapshot: BucketSnapshot, view: BucketView, val folders: Option[FoldersOnDemand] = None) {
   import BucketState._
 
   val journal: BucketJournal = view.journals.getOrElse(snapshot.root, BucketJournal(snapshot.root))
 
-  val files: Vector[DataFile] = view.files.map(snapshot.dataFile).filterNot(_.path.contains(BucketJournal.Folder + "/"))
+  private val inView = view.files.map(snapshot.dataFile).filterNot(_.path.contains(BucketJournal.Folder + "/"))
+  private val byPath = inView.map(file => file.path -> file).toMap
 
-  private val byPath = files.map(file => file.path -> file).toMap
+  /** All that are known so far. */
+  def files: Vector[DataFile] = inView ++ folders.toSeq.flatMap(_.seen.values).filterNot(file => byPath.contains(file.path))
+
+  private def fileAt(path: String): Option[DataFile] = byPath.get(path).orElse(folders.flatMap(_.seen.get(path)))
 
   /** The files that are there without a commit. */
   private val strays: Seq[String] = view.stored.collect {
     case file if journal.uncommitted.contains(file.path -> file.xetHash.mkString) => snapshot.dataFile(file).path
   }
 
-  def isSameAs(other: BucketState): Boolean = journal.found == other.journal.found && byPath == other.byPath
+  def isSameAs(other: BucketState): Boolean = folders.isEmpty && other.folders.isEmpty && journal.found == other.journal.found && byPath == other.byPath
 
   /** The texts that an abandoned write has replaced, with what they should hold. */
   def textsToRestore: Map[String, Array[Byte]] = textsAt(strays).map { case (path, text) => path -> text.bytes }
@@ -57,7 +67,7 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView) 
     val now = System.currentTimeMillis()
     val adds = change.files.map { case (path, content) => path -> content.xetHash.mkString }.toMap ++
       written.map { case (path, text) => path -> text.hash }
-    val deletes = leftovers ++ change.deletes.flatMap(byPath.get).map(file => file.path -> file.version).toMap
+    val deletes = leftovers ++ change.deletes.flatMap(fileAt).map(file => file.path -> file.version).toMap
     val changes = adds.toSeq.map { case (path, hash) => PathChange(path, Some(hash), now) } ++
       deletes.keys.map(PathChange(_, None, now))
     val isChanged = changes.map(_.path).toSet
@@ -96,16 +106,32 @@ private object BucketState {
   private val WritesMillis = TimeUnit.MINUTES.toMillis(30)
   private val UndoneMillis = TimeUnit.HOURS.toMillis(6)
 
-  /** Looks up what a listing may have wrong: the card, these texts, and what unfinished writes have left. */
-  def read(snapshot: BucketSnapshot, texts: Seq[String]): BucketState = {
-    def doubts(journal: BucketJournal): Seq[String] =
+  /**
+   * Looks up what a listing may have wrong: the card, these texts, and what unfinished writes have left. A large dataset
+   * whose card names its configs is not listed whole.
+   *
+   * @param wasLarge
+   *   whether an earlier look has found it so
+   * @param isHidden
+   *   chooses files that a plan must not see in the folders of a large dataset
+   */
+  def read(snapshot: BucketSnapshot, texts: Seq[String], wasLarge: Boolean, isHidden: DataFile => Boolean): BucketState = {
+    def doubts(isListed: Boolean)(journal: BucketJournal): Seq[String] =
       if (journal.home != snapshot.root) Nil
       else {
-        val undone = journal.last.undone.filter(System.currentTimeMillis() - _.time < RecentMillis).map(_.path)
+        val undone = journal.last.undone.filter(!isListed || System.currentTimeMillis() - _.time < RecentMillis).map(_.path)
         val claimedTexts = journal.claims.values.flatMap(_.adds.keys).filter(WriteTag.of(_).isEmpty)
         val replaced = if (journal.isUnfinished) journal.last.deletes.keys else Nil
         (Card.FileNames ++ texts ++ undone ++ claimedTexts ++ replaced).map(journal.located)
       }
-    new BucketState(snapshot, snapshot.viewForWriting(doubts))
+    lazy val ofJournal = snapshot.viewOfJournal(doubts(isListed = false))
+    lazy val hasConfigs = Card.load(new InMemorySnapshot(snapshot, ofJournal.files.map(snapshot.dataFile))).configs.nonEmpty
+    var isLarge = wasLarge && hasConfigs
+    def instead(): Option[BucketView] = {
+      isLarge = hasConfigs
+      if (isLarge) Some(ofJournal) else None
+    }
+    val view = if (isLarge) ofJournal else snapshot.viewForWriting(doubts(isListed = true), () => instead())
+    new BucketState(snapshot, view, if (isLarge) Some(new FoldersOnDemand(snapshot, isHidden)) else None)
   }
 }

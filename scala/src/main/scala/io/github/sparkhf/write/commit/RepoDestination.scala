@@ -19,6 +19,7 @@ import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.Change
 import io.github.sparkhf.write.plan.InMemorySnapshot
+import io.github.sparkhf.write.plan.SplitSizes
 import io.github.sparkhf.write.plan.StoreRules
 
 /**
@@ -98,7 +99,17 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
       val adds = change.files.map { case (path, content) => AddStored(path, content) }
       val texts = change.texts.map { case (path, text) => AddText(path, text) }
       val operations = change.deletes.toVector.map(Delete(_)) ++ adds ++ texts
-      RepoPublisher.Draft(options.commitMessage.getOrElse(change.title), options.commitDescription, operations)
+      RepoPublisher.Draft(options.commitMessage.getOrElse(change.title), options.commitDescription, operations, stopsMerges(base, change))
+    }
+
+  /**
+   * A merge cannot name its parent, so only a conflict keeps an append and a change of columns apart if one is staged.
+   * They conflict in the card's counts, but the card of a large repo may have none.
+   */
+  private def stopsMerges(base: RepoSnapshot, change: Change): Boolean =
+    (change.cards.isEmpty || change.editLog.isDefined) && {
+      val listed = base.firstFiles("")
+      !listed.isLast || listed.items.size > ManyFiles
     }
 
   private def lfs(): Uploader = {
@@ -134,6 +145,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
 
 private object RepoDestination {
   private val MaxPerFolder = 10000
+  private val ManyFiles = SplitSizes.SpareFooters
   private val LargeFile = 100L << 20
   private val NeverNew = "refs/.*|\\p{XDigit}{40}|\\p{XDigit}{64}"
   private val NotOffered = Set(400, 404, 405, 501)

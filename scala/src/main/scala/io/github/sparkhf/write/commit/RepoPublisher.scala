@@ -37,6 +37,7 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
   import RepoPublisher._
 
   private val mark = s"Spark-Write: ${UUID.randomUUID()}"
+  private val stagedNote = AddText(StagedNote, mark + "\n")
   private val size = new CommitSize(maxOperations)
   private var mayStage = canStage
   private var mayHaveLanded = false
@@ -71,7 +72,10 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
   }
 
   private def commit(base: String, draft: Draft): State =
-    try Done(Some(s"commit/${api.commit(header(draft, base), draft.operations)}"))
+    try {
+      val operations = if (draft.stopsMerges) draft.operations :+ stagedNote else draft.operations
+      Done(Some(s"commit/${api.commit(header(draft, base), operations)}"))
+    }
     catch {
       case failure: HuggingFaceException =>
         val isTooLarge = size.shrinksAfter(failure, draft.operations.size)
@@ -90,7 +94,7 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
     if (api.head() != base) overtaken(base)
     else
       try {
-        val operations = draft.operations :+ AddText(StagedNote, mark + "\n")
+        val operations = draft.operations :+ stagedNote
         Merging(base, draft, new PullRequest(api, header(draft, base), operations, size).open())
       } catch {
         case lost: OutcomeUnknown => throw CommitErrors.notStaged(lost)
@@ -170,8 +174,13 @@ private object RepoPublisher {
   // A merge has no parent to name. Two writes that both change this file conflict, even if their rows are the same.
   val StagedNote: String = s"${Receipt.Folder}/staged"
 
-  /** What a write would commit. */
-  final case class Draft(message: String, description: Option[String], operations: Seq[Operation])
+  /**
+   * What a write would commit.
+   *
+   * @param stopsMerges
+   *   whether even a single commit changes the staged note, so that no write that was staged before it can be merged
+   */
+  final case class Draft(message: String, description: Option[String], operations: Seq[Operation], stopsMerges: Boolean = false)
 
   /** `base` is the commit that the draft was planned on. */
   private sealed trait State

@@ -89,12 +89,12 @@ private[write] final class SplitSizes(
   }
 }
 
-private object SplitSizes {
+private[write] object SplitSizes {
   private val Zero = Size(0, 0, 0)
 
   /** Each takes a rationed request. */
   private val MaxFooters = 1000
 
   /** A write reads one footer for each file that it changes, and so many more, before it leaves the counts out. */
-  private val SpareFooters = 64
+  val SpareFooters: Int = 64
 }
