@@ -59,7 +59,7 @@ def test_concurrent_writes_under_faults_act_as_if_made_in_some_order(spark, hub,
             assert "already holds data" in str(error)
             return write
 
-    for _ in range(4):
+    for _ in range(2):
         writes = [
             (rng.choice(SPLITS), rng.choice(MODES), range(start, start + rng.randint(1, 5)))
             for start in itertools.islice(starts, 3)

@@ -70,10 +70,11 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
     new OpenDataset(name, Source(snapshot, selection, source.split), read, version.nonEmpty || time.nonEmpty)
   }
 
-  /** A write lists the whole dataset. Done first, that answers every other question about its files. */
+  /** A write lists a small repo whole. Done first, that answers every other question about its files. */
   def openForWriting(name: TableName): OpenDataset = {
     val dataset = open(name)
-    dataset.source.snapshot.list("")
+    val snapshot = dataset.source.snapshot
+    if (snapshot.commit.isDefined) snapshot.firstFiles("")
     dataset
   }
 

@@ -7,8 +7,9 @@ object EditErrors {
   private val ConvertFirst =
     "Load it and write it to a new dataset, which stores it as Parquet, and change that one."
 
-  def notParquet(target: String, file: String): UsageException = unsupported(
-    s"Cannot change the $target in place: only Parquet files can be edited, and its config holds '$file'. $ConvertFirst"
+  def otherFormat(target: String, file: String): UsageException = unsupported(
+    s"Cannot change the $target in place: only Parquet files or plain .jsonl files can be edited, and its config " +
+      s"holds '$file'. $ConvertFirst"
   )
 
   def onlyTheHubsCopy(target: String): UsageException = unsupported(

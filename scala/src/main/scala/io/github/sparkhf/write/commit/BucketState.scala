@@ -13,7 +13,11 @@ import io.github.sparkhf.write.plan.InMemorySnapshot
  * @param folders
  *   gives the data files, if the view holds only the journal, the texts, and what unfinished writes have left
  */
-private final class BucketState(val snapshot: BucketSnapshot, view: BucketView, val folders: Option[FoldersOnDemand] = None) {
+private final class BucketState(
+    val snapshot: BucketSnapshot,
+    view: BucketView,
+    val folders: Option[FoldersOnDemand] = None
+) {
   import BucketState._
 
   val journal: BucketJournal = view.journals.getOrElse(snapshot.root, BucketJournal(snapshot.root))
@@ -22,7 +26,8 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView, 
   private val byPath = inView.map(file => file.path -> file).toMap
 
   /** All that are known so far. */
-  def files: Vector[DataFile] = inView ++ folders.toSeq.flatMap(_.seen.values).filterNot(file => byPath.contains(file.path))
+  def files: Vector[DataFile] =
+    inView ++ folders.toSeq.flatMap(_.seen.values).filterNot(file => byPath.contains(file.path))
 
   private def fileAt(path: String): Option[DataFile] = byPath.get(path).orElse(folders.flatMap(_.seen.get(path)))
 
@@ -31,7 +36,8 @@ private final class BucketState(val snapshot: BucketSnapshot, view: BucketView, 
     case file if journal.uncommitted.contains(file.path -> file.xetHash.mkString) => snapshot.dataFile(file).path
   }
 
-  def isSameAs(other: BucketState): Boolean = folders.isEmpty && other.folders.isEmpty && journal.found == other.journal.found && byPath == other.byPath
+  def isSameAs(other: BucketState): Boolean =
+    folders.isEmpty && other.folders.isEmpty && journal.found == other.journal.found && byPath == other.byPath
 
   /** The texts that an abandoned write has replaced, with what they should hold. */
   def textsToRestore: Map[String, Array[Byte]] = textsAt(strays).map { case (path, text) => path -> text.bytes }
@@ -115,17 +121,24 @@ private object BucketState {
    * @param isHidden
    *   chooses files that a plan must not see in the folders of a large dataset
    */
-  def read(snapshot: BucketSnapshot, texts: Seq[String], wasLarge: Boolean, isHidden: DataFile => Boolean): BucketState = {
+  def read(
+      snapshot: BucketSnapshot,
+      texts: Seq[String],
+      wasLarge: Boolean,
+      isHidden: DataFile => Boolean
+  ): BucketState = {
     def doubts(isListed: Boolean)(journal: BucketJournal): Seq[String] =
       if (journal.home != snapshot.root) Nil
       else {
-        val undone = journal.last.undone.filter(!isListed || System.currentTimeMillis() - _.time < RecentMillis).map(_.path)
+        val undone =
+          journal.last.undone.filter(!isListed || System.currentTimeMillis() - _.time < RecentMillis).map(_.path)
         val claimedTexts = journal.claims.values.flatMap(_.adds.keys).filter(WriteTag.of(_).isEmpty)
         val replaced = if (journal.isUnfinished) journal.last.deletes.keys else Nil
         (Card.FileNames ++ texts ++ undone ++ claimedTexts ++ replaced).map(journal.located)
       }
     lazy val ofJournal = snapshot.viewOfJournal(doubts(isListed = false))
-    lazy val hasConfigs = Card.load(new InMemorySnapshot(snapshot, ofJournal.files.map(snapshot.dataFile))).configs.nonEmpty
+    lazy val hasConfigs =
+      Card.load(new InMemorySnapshot(snapshot, ofJournal.files.map(snapshot.dataFile))).configs.nonEmpty
     var isLarge = wasLarge && hasConfigs
     def instead(): Option[BucketView] = {
       isLarge = hasConfigs

@@ -99,7 +99,12 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
       val adds = change.files.map { case (path, content) => AddStored(path, content) }
       val texts = change.texts.map { case (path, text) => AddText(path, text) }
       val operations = change.deletes.toVector.map(Delete(_)) ++ adds ++ texts
-      RepoPublisher.Draft(options.commitMessage.getOrElse(change.title), options.commitDescription, operations, stopsMerges(base, change))
+      RepoPublisher.Draft(
+        options.commitMessage.getOrElse(change.title),
+        options.commitDescription,
+        operations,
+        stopsMerges(base, change)
+      )
     }
 
   /**

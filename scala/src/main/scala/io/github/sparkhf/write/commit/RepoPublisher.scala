@@ -75,8 +75,7 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
     try {
       val operations = if (draft.stopsMerges) draft.operations :+ stagedNote else draft.operations
       Done(Some(s"commit/${api.commit(header(draft, base), operations)}"))
-    }
-    catch {
+    } catch {
       case failure: HuggingFaceException =>
         val isTooLarge = size.shrinksAfter(failure, draft.operations.size)
         failure match {
@@ -180,7 +179,12 @@ private object RepoPublisher {
    * @param stopsMerges
    *   whether even a single commit changes the staged note, so that no write that was staged before it can be merged
    */
-  final case class Draft(message: String, description: Option[String], operations: Seq[Operation], stopsMerges: Boolean = false)
+  final case class Draft(
+      message: String,
+      description: Option[String],
+      operations: Seq[Operation],
+      stopsMerges: Boolean = false
+  )
 
   /** `base` is the commit that the draft was planned on. */
   private sealed trait State

@@ -4,6 +4,7 @@ import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.compat.WriteQuery
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.EditErrors
@@ -18,6 +19,7 @@ import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.commit.Destination
 import io.github.sparkhf.write.commit.WriteReport
+import io.github.sparkhf.write.jsonl.JsonLinesEncoding
 import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan._
 import io.github.sparkhf.write.task._
@@ -62,7 +64,11 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   def encodingFor(newFeatures: Features, schema: StructType): DatasetEncoding = {
     SchemaPlan.checkShape(schema, "The table")
     Cancellable(EditPlanner.checkSchemaIsOwn(start))
-    ParquetEncoding(schema, newFeatures, newFeatures.names.toSet, Set.empty, request.options.parquet)
+    val binding = newFeatures.names.toSet
+    start.format match {
+      case FileFormat.Parquet => ParquetEncoding(schema, newFeatures, binding, Set.empty, request.options.parquet)
+      case FileFormat.JsonLines => JsonLinesEncoding(schema, newFeatures, binding, Set.empty)
+    }
   }
 
   /** Fails if the query's values would come to mean something else here, as the numbers of other labels would. */
@@ -131,7 +137,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   /** Without features in the card, the first file gives the schema. */
   private def checkSchemaIsAsRead(now: DatasetState): Unit = {
     if (now.ownFiles.isEmpty) throw EditErrors.conflict(target, "another write has removed it")
-    if (EditPlanner.obstacle(now).isDefined) throw WriteErrors.schemaChanged(target)
+    if (now.format != start.format || EditPlanner.obstacle(now).isDefined) throw WriteErrors.schemaChanged(target)
     val isSameSource = now.config.flatMap(_.features) == declaredWhenRead &&
       (declaredWhenRead.isDefined || now.ownFiles.head == filesRead.head)
     val asRead = declaredWhenRead.getOrElse(FeatureTypes.featuresOf(read.reader.schema))
@@ -159,6 +165,7 @@ object EditJob {
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     if (read.request.isEmpty) throw EditErrors.onlyTheHubsCopy(start.label)
     EditPlanner.obstacle(start).foreach(throw _)
+    if (start.format == FileFormat.JsonLines) start.checkWritable()
     if (!readsJustSplit(read, start)) throw EditErrors.notOneWholeSplit(start.label)
     new EditJob(destination, start, read, operation)
   }

@@ -3,6 +3,7 @@ package io.github.sparkhf.write.edit
 import scala.collection.mutable
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.EditErrors
@@ -66,7 +67,7 @@ private[write] final class EditPlanner(
     val replacements = withPlaceholders(base, edit)
     val listed = mutable.Map.empty[String, Set[String]]
     def pathsIn(folder: String) = listed.getOrElseUpdate(folder, base.snapshot.list(folder).map(_.path).toSet)
-    val paths = new EditedPaths(pathsIn, tagging.tag().map(_.text), partitionAfter(edit, _))
+    val paths = new EditedPaths(pathsIn, state.format, tagging.tag().map(_.text), partitionAfter(edit, _))
     val placed = replacements.map(paths.place)
     val files = placed.flatMap(_.files).map { case (path, file) => path -> file.stored }
     val features = () => edit.features.getOrElse(state.ownFeatures)
@@ -158,8 +159,8 @@ private[write] object EditPlanner {
 
   /** Why the files of the split's config cannot be edited, if they cannot. */
   def obstacle(state: DatasetState): Option[HuggingFaceException] =
-    state.configFiles.find(!FileNames.isParquet(_)) match {
-      case Some(file) => Some(EditErrors.notParquet(state.label, file.path))
+    state.configFiles.find(!isEditable(state.format, _)) match {
+      case Some(file) => Some(EditErrors.otherFormat(state.label, file.path))
       case None =>
         val hiding = DatasetState.RowOptions.find(key => state.config.exists(_.options.contains(key)))
         hiding.map(EditErrors.hiddenByCard(state.label, _))
@@ -179,6 +180,12 @@ private[write] object EditPlanner {
 
   def partitionColumns(state: DatasetState): Seq[String] =
     Partitions.commonColumns(state.ownFiles, state.request.schema.names.toSeq)
+
+  /** JSON is written back as plain lines, so a file must be of those already. */
+  private def isEditable(format: FileFormat, file: DataFile): Boolean = format match {
+    case FileFormat.Parquet => FileNames.isParquet(file)
+    case FileFormat.JsonLines => file.name.endsWith("." + format.extension)
+  }
 
   private def isInteger(dtype: DType): Boolean = dtype.isInstanceOf[DType.Whole]
 }

@@ -1,6 +1,7 @@
 package io.github.sparkhf.write.edit
 
 import io.github.sparkhf.dataset.DatasetLayout
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureTypes
@@ -64,8 +65,12 @@ private[edit] final class EditedCard(
   private def statesCounts: Boolean = state.request.overwrites && rules.isAtomic || placed.nonEmpty &&
     (state.card.legacyInfos.nonEmpty || edited.flatMap(state.card.infos.get).exists(_.has("splits")))
 
+  /** The types of JSON are inferred from its rows, so other rows could give others. */
+  private def mustStateTypes: Boolean = state.format == FileFormat.JsonLines && placed.nonEmpty &&
+    (changesFeatures || state.config.forall(_.features.isEmpty))
+
   /** A bucket does without a card where it can. */
-  private def needsFeatures: Boolean = changesFeatures && {
+  private def needsFeatures: Boolean = mustStateTypes || changesFeatures && {
     val isSelfDescribing = StoredTypes.isSelfDescribing(features, FeatureTypes.schemaOf(features))
     rules.isAtomic || !isSelfDescribing || splits.exists(_.config.features.isDefined)
   }

@@ -4,6 +4,7 @@ import scala.collection.mutable
 
 import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.common.PathParts.folderOf
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.store.DataFile
@@ -31,11 +32,13 @@ private[edit] final case class PlacedReplacement(
  */
 private[edit] final class EditedPaths(
     pathsIn: String => Set[String],
+    format: FileFormat,
     tag: Option[String],
     partitionAfter: DataFile => Option[String]
 ) {
   import EditedPaths._
 
+  private val ending = "." + format.extension
   private val chosen = mutable.Set.empty[String]
 
   private def isTaken(path: String): Boolean = chosen(path) || pathsIn(folderOf(path)).contains(path)
@@ -92,16 +95,15 @@ private[edit] final class EditedPaths(
       partition.map(Partitions.partitionChecksum(_, file.stored.size))
     ).flatten
     // Only a name in the form of a shard can say that its file is empty.
-    val needsShardForm = isEmpty && FileNames.parse(name.start + Extension).isEmpty
+    val needsShardForm = isEmpty && FileNames.parse(name.start + ending).isEmpty
     val fileName =
-      if (needsShardForm) FileNames.shard(name.start, 0, 1, marks) else (name.start +: marks).mkString("-") + Extension
+      if (needsShardForm) FileNames.shard(name.start, 0, 1, marks, format)
+      else (name.start +: marks).mkString("-") + ending
     FileNames.join(folder, fileName)
   }
 }
 
 private object EditedPaths {
-  private val Extension = ".parquet"
-
   private val Marked = ("""(?s)(.+?)(?:-s(\d+))?(-empty)?(?:-(?:w[ao]\d{1,3}|[ado]\d{1,9}r?)_[0-9a-f]{12})?""" +
     """(?:-p\d{1,3}_[0-9a-f]{8})?\.[^.]*""").r
 
