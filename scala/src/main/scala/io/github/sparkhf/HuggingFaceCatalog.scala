@@ -16,7 +16,9 @@ import io.github.sparkhf.catalog._
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.CatalogAbsence
 import io.github.sparkhf.compat.SupportedVersions
+import io.github.sparkhf.compat.TableChanges
 import io.github.sparkhf.errors.CatalogErrors
+import io.github.sparkhf.errors.StatementErrors
 import io.github.sparkhf.maintenance.Procedures
 
 /**
@@ -105,6 +107,7 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
     stage(table, schema, by, clauses, replaces = true)
 
   override def alterTable(table: Identifier, changes: TableChange*): Table = {
+    if (TableChanges.areForEvolution) throw StatementErrors.schemaEvolution(label(table))
     ColumnEdit.run(() => forWriting(table, inserts = false), changes)
     // Spark allows this where loading the new state costs requests, and loads it itself if it needs it.
     null

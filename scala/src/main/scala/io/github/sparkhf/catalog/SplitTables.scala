@@ -20,6 +20,7 @@ import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.EditableTable
 import io.github.sparkhf.compat.OptimizerRules
 import io.github.sparkhf.compat.RowStatement
+import io.github.sparkhf.compat.TableChanges
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CatalogErrors
@@ -67,8 +68,11 @@ private[sparkhf] final class SplitTable(
 
   private def target = SplitTarget(open.name, Some(config), partitionBy, options.forWriting, Some(open.source.snapshot))
 
-  override def capabilities(): JavaSet[TableCapability] =
-    EnumSet.of(BATCH_READ, MICRO_BATCH_READ, BATCH_WRITE, TRUNCATE, OVERWRITE_DYNAMIC, OVERWRITE_BY_FILTER)
+  override def capabilities(): JavaSet[TableCapability] = {
+    val all = EnumSet.of(BATCH_READ, MICRO_BATCH_READ, BATCH_WRITE, TRUNCATE, OVERWRITE_DYNAMIC, OVERWRITE_BY_FILTER)
+    TableChanges.evolution.foreach(all.add)
+    all
+  }
 
   override def partitioning(): Array[Transform] =
     partitionBy.map(column => Expressions.identity(s"`${column.replace("`", "``")}`")).toArray

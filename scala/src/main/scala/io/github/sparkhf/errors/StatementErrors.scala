@@ -21,6 +21,10 @@ object StatementErrors {
       "widens columns."
   )
 
+  def schemaEvolution(table: String): UsageException = unsupported(
+    s"Cannot change the columns of $table WITH SCHEMA EVOLUTION. Add or widen them with ALTER TABLE first."
+  )
+
   def notNull(column: String): UsageException =
     unsupported(s"Column '$column' cannot be NOT NULL, since every column of a dataset may hold nulls. Leave that out.")
 
