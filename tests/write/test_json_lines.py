@@ -89,6 +89,23 @@ def test_json_values_are_real_json_on_one_line(spark, hub, repo_id):
     assert column(read(spark, repo_id), "meta") == ['{"a":[1,2.50],"b":"x\\ny"}', '"plain"', "7", None]
 
 
+def test_floats_beside_json_keep_their_digits_in_the_file(spark, repo_id, caplog):
+    save_lines(spark.sql("select 1D / 3 as score, '{}' as meta"), repo_id, features=features_option(meta=Json()))
+
+    assert column(read(spark, repo_id), "score") == [1 / 3]
+    assert load(repo_id)["score"][0] == round(1 / 3, 10)
+    assert "rounds floats to 10 decimal places" in caplog.text
+
+
+def test_rows_are_routed_to_splits_of_json_lines(spark, hub, repo_id):
+    frame = numbers(spark, 0, 3).selectExpr("id", "if(id = 1, 'test', 'train') as part")
+    save_lines(frame, repo_id, split_column="part")
+    save(frame, repo_id, "append", split_column="part")
+
+    assert len(written(hub, repo_id)) == 4
+    assert (ids(repo_id), ids(repo_id, split="test")) == ([0, 2, 0, 2], [1, 1])
+
+
 @pytest.mark.parametrize(
     ("value", "feature", "cause"),
     [

@@ -9,6 +9,7 @@ import io.github.sparkhf.compat.Lineage
 import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.errors.ValueErrors
+import io.github.sparkhf.types.DType
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Feature._
 import io.github.sparkhf.types.FeatureJson
@@ -54,7 +55,8 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
     // Spark's cast drops the quotes of a string, so the text "12" would be stored as the number 12.
     for (column <- lineage.toSeq.flatMap(_.variantsCastToText) if encoding.features.get(column).exists(holdsJson))
       throw ValueErrors.variantCastToText(column)
-    for (loss <- sources.losses(encoding.features) if toldLosses.add(loss)) Notices.tell(loss)
+    for (loss <- sources.losses(encoding.features) ++ roundedFloats(encoding) if toldLosses.add(loss))
+      Notices.tell(loss)
     encoding
   }
 
@@ -118,6 +120,21 @@ private[write] object SchemaPlan {
     case Features(fields) => fields.exists { case (_, field) => holdsJson(field) }
     case list: ListOf => holdsJson(list.element)
     case _ => FeatureTypes.isJson(feature)
+  }
+
+  private def roundedFloats(encoding: DatasetEncoding): Option[String] =
+    if (encoding.format == FileFormat.JsonLines && holdsJson(encoding.features) && holdsFloats(encoding.features))
+      Some(
+        "The files hold every digit of their floats, but `datasets` rounds floats to 10 decimal places when it loads " +
+          "JSON Lines that have a Json column. Write Parquet if it must keep more."
+      )
+    else None
+
+  private def holdsFloats(feature: Feature): Boolean = FeatureTypes.plain(feature) match {
+    case Features(fields) => fields.exists { case (_, field) => holdsFloats(field) }
+    case list: ListOf => holdsFloats(list.element)
+    case Value(_: DType.Floating) => true
+    case _ => false
   }
 
   /** One kind of media would become another, or a feature that the user asked for would be lost. */
