@@ -63,4 +63,4 @@ def test_a_read_of_a_bucket_does_not_see_half_of_a_write_to_two_folders(spark, h
     save(rows, path, "append", split_column="part")
     hub.faults.before("bucket_tree", lambda _: save(rows, path, "append", split_column="part"), skip=1)
 
-    assert "changed" in failure(lambda: read(spark, path, split="train+test").collect())
+    assert "HF_FILE_CHANGED" in failure(lambda: read(spark, path, split="train+test").collect())
