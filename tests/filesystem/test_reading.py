@@ -100,11 +100,15 @@ def test_a_tree_of_many_folders_is_listed_in_a_few_requests(spark, files, hub, r
     assert hub.traffic.requests("api") <= 4
 
 
+@pytest.mark.core
 def test_small_files_are_fetched_before_their_turn_and_only_once(spark, hub, repo_id, repo, noise):
     stored = {f"n={n % 2}/{n}.jpg": noise(2000 + n) for n in range(60)}
     hub.put_files(repo_id, stored)
-    # The first download ends only when later ones have begun.
-    hub.faults.before("cdn", lambda _: eventually(lambda: hub.traffic.requests("cdn") > 4), times=2)
+
+    def wait_for_other_files(_):
+        eventually(lambda: len({request.url for request in hub.traffic.select("cdn")}) > 4)
+
+    hub.faults.before("cdn", wait_for_other_files, times=None)
 
     rows = spark.read.format("binaryFile").load(repo).where("n = 1").collect()
 

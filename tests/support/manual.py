@@ -11,6 +11,7 @@ import datasets
 import PIL.Image
 
 from support.official import push
+from support.parquet import parquet_bytes
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -70,4 +71,9 @@ def publish_files_in_other_formats(hub):
     PIL.Image.new("RGB", (2, 2)).save(picture, "png")
     hub.put_files("username/pet-folders", {"cat/1.png": picture.getvalue(), "dog/1.png": picture.getvalue()})
     hub.put_files("username/questions", {"train.json": json.dumps({"data": [{"id": 1}]})})
+    hub.put_files("username/crawl", {f"segments/{name}.warc": "WARC/1.1\r\n" for name in ("1/a", "2/b")})
+    for episode, frames in enumerate((3, 2)):
+        table = parquet_bytes({"episode_index": [episode] * frames, "frame_index": list(range(frames))})
+        video = f"videos/chunk-000/observation.images.top/episode_{episode:06d}.mp4"
+        hub.put_files("username/robot", {f"data/chunk-000/episode_{episode:06d}.parquet": table, video: bytes(1000 * frames)})
     hub.put_files("username/no-header", {"train.csv": "1;one\n"})

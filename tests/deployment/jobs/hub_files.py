@@ -10,9 +10,8 @@ def on_cluster(spark, source, bucket):
     assert before.count() == rows > 1
 
     for first in (100, 0):
-        spark.range(first, first + 40, 1, 4).selectExpr("id", "id AS key").write.json(
-            out, "overwrite", partitionBy="key"
-        )
+        df = spark.range(first, first + 40, 1, 4).selectExpr("id", "id AS key")
+        df.write.partitionBy("key").json(out, "overwrite")
     assert sorted(row.id for row in spark.read.json(out).collect()) == list(range(40))
     assert spark.sparkContext.textFile(f"{out}/key=1?").count() == 10
 

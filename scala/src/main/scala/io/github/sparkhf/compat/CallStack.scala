@@ -26,7 +26,9 @@ final class CallStack {
 
   def readsListedFiles: Boolean =
     readsFooters || Seq("FileScanRDD", "HadoopRDD", "PortableDataStream", "FilePartitionReader", "SchemaMergeUtils")
-      .exists(has(_)) && !has("CheckpointFileManager")
+      .exists(has(_)) && !keepsCheckpoint
+
+  def keepsCheckpoint: Boolean = has("CheckpointFileManager")
 
   /** The command itself, and not the query whose rows it writes. */
   def preparesWrite: Boolean =

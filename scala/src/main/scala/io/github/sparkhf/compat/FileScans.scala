@@ -13,9 +13,11 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
 import org.apache.spark.sql.execution.datasources.LogicalRelation
+import org.slf4j.LoggerFactory
 
 /** What the scans of Spark's own file formats know, and do not tell a file system. */
 object FileScans {
+  private val log = LoggerFactory.getLogger(getClass)
   private val inputFile = Class.forName("org.apache.spark.rdd.InputFileBlockHolder")
 
   def activeContext: Option[SparkContext] = invokeMethod(SparkContext, "getActive").asInstanceOf[Option[SparkContext]]
@@ -45,7 +47,11 @@ object FileScans {
         invokeMethod(partition, "files").asInstanceOf[Array[AnyRef]].toVector.map(invokeMethod(_, "filePath").toString)
       }
     }
-  } catch { case NonFatal(_) | _: LinkageError => Nil }
+  } catch {
+    case failure @ (NonFatal(_) | _: LinkageError) =>
+      log.warn(s"The files of stage $stageId are not read ahead: $failure")
+      Nil
+  }
 
   private def scansUnder(rdd: RDD[_]): Seq[AnyRef] =
     if (rdd.getClass.getSimpleName == "FileScanRDD") Seq(rdd)

@@ -55,7 +55,8 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
       // The commit will need this, and fetches it again if it fails here.
       Background.driver.submit(job.stored(store.scan(output).visible))
     }
-    val found = probe(path)
+    // A stream makes a folder for each partition of its state, which is not worth two requests.
+    val found = if (role.keepsCheckpoint) FileTree.Empty else probe(path)
     refuseFileAbove(found, path)
     if (found.file(path).nonEmpty) throw new FileAlreadyExistsException(s"${address(path)} is a file")
     if (found.status(path).isEmpty) keepFolder(path)
@@ -162,6 +163,8 @@ private[filesystem] final class BucketFiles(store: BucketStore, role: Role) exte
     val remembered = Seq(areaOf(path), unpublished.shared).flatMap(_.tree.status(path)).take(1)
     // Only a login that the Hub accepts learns of the folders that others have made.
     if (isTemporary(path) || remembered.nonEmpty && (role.isCommitter || store.wasReached)) FileTree(remembered)
+    else if (role.keepsCheckpoint && CheckpointPaths.isFile(path)) store.lookUp(path)
+    else if (role.keepsCheckpoint && store.wasWrittenUnder(path)) FileTree(Seq(Entry.folder(path)))
     else listedByJob(path).getOrElse(unlessToBeCreated(FileTree.Empty)(store.probe(path))).adding(remembered)
   }
 

@@ -76,6 +76,11 @@ private[filesystem] final class BucketStore(api: BucketApi, provesMissing: HubEr
     Scan(FileTree(rootFolder ++ files.map(entry)), stored.distinct.filter(HubPath.isWithin(_, path)))
   }
 
+  /** A tree that has the path if it is a file. */
+  def lookUp(path: String): FileTree = unlessMissing(FileTree.Empty)(FileTree(api.find(Seq(path)).map(entry)))
+
+  def wasWrittenUnder(folder: String): Boolean = wasReached && RecentChanges.of(api).under(folder).exists(_.hash.nonEmpty)
+
   /** A tree that has the path if the bucket does, and any file above it. It does not list a large folder whole. */
   def probe(path: String): FileTree = unlessMissing(FileTree.Empty) {
     val folders = path :: ancestors(path)
@@ -142,7 +147,7 @@ private[filesystem] final class BucketStore(api: BucketApi, provesMissing: HubEr
 
   /** The files that a stream, restarted at once in another application, may have added to one of its logs. */
   private def nextInLog(folder: String, listed: Seq[RemoteFile]): Seq[String] =
-    if (!StreamLog.pattern.matcher(folder).matches) Nil
+    if (!CheckpointPaths.isLog(folder)) Nil
     else {
       val numbers = listed.map(file => baseName(file.path).stripSuffix(".compact")).filter(_.matches("\\d{1,18}"))
       val last = (-1L +: numbers.map(_.toLong)).max
@@ -169,7 +174,6 @@ private[filesystem] object BucketStore {
   final case class Scan(visible: FileTree, stored: Seq[String])
 
   private val Success = "_SUCCESS"
-  private val StreamLog = "(?s)(.*/)?(offsets|commits|_spark_metadata|sources/\\d+)".r
   private val MostBatchesInLag = 100
   private val PollMillis = 250L
   private val MaxLagMillis = 90000L

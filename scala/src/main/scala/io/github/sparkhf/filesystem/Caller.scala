@@ -17,6 +17,7 @@ private[sparkhf] final case class Role(
     isInTask: Boolean = false,
     readsListedFiles: Boolean = false,
     preparesWrite: Boolean = false,
+    keepsCheckpoint: Boolean = false,
     isCommitter: Boolean = false,
     mayPostpone: Boolean = false,
     job: Option[String] = None

@@ -44,6 +44,7 @@ private[sparkhf] object CallerLookup {
       isInTask = TaskContext.get() != null || stack.readsFooters || !Driver.isHere,
       readsListedFiles = stack.readsListedFiles,
       preparesWrite = stack.preparesWrite,
+      keepsCheckpoint = stack.keepsCheckpoint,
       isCommitter = stack.isCommitter,
       mayPostpone = stack.commitsJob && !SettingsAgainstCleanup.exists(conf.getBoolean(_, false)),
       job = Option(conf.get("spark.sql.sources.writeJobUUID"))
