@@ -75,5 +75,7 @@ def publish_files_in_other_formats(hub):
     for episode, frames in enumerate((3, 2)):
         table = parquet_bytes({"episode_index": [episode] * frames, "frame_index": list(range(frames))})
         video = f"videos/chunk-000/observation.images.top/episode_{episode:06d}.mp4"
-        hub.put_files("username/robot", {f"data/chunk-000/episode_{episode:06d}.parquet": table, video: bytes(1000 * frames)})
+        hub.put_files(
+            "username/robot", {f"data/chunk-000/episode_{episode:06d}.parquet": table, video: bytes(1000 * frames)}
+        )
     hub.put_files("username/no-header", {"train.csv": "1;one\n"})

@@ -79,7 +79,8 @@ private[filesystem] final class BucketStore(api: BucketApi, provesMissing: HubEr
   /** A tree that has the path if it is a file. */
   def lookUp(path: String): FileTree = unlessMissing(FileTree.Empty)(FileTree(api.find(Seq(path)).map(entry)))
 
-  def wasWrittenUnder(folder: String): Boolean = wasReached && RecentChanges.of(api).under(folder).exists(_.hash.nonEmpty)
+  def wasWrittenUnder(folder: String): Boolean =
+    wasReached && RecentChanges.of(api).under(folder).exists(_.hash.nonEmpty)
 
   /** A tree that has the path if the bucket does, and any file above it. It does not list a large folder whole. */
   def probe(path: String): FileTree = unlessMissing(FileTree.Empty) {

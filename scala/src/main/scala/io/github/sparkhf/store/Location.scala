@@ -32,6 +32,7 @@ object Location {
   final case class Folder(path: String) extends Location
 
   private val Name = """(?!.*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"""
+  private val Id = s"$Name(?:/$Name)?".r.pattern
   private val WithRevision = """(?s)([^@/]+(?:/[^@/]+)?)@(refs/pr/\d+|refs/convert/[^/]+|[^/]+)(?:/(.*))?""".r
   private val WebFile = """(?s)(?:tree|blob|resolve|raw)/(refs/pr/\d+|refs/convert/[^/]+|[^/]+)(?:/(.*))?""".r
   private val OnFileSystem = """(?s)(?:/|\.{1,2}(?:/|$)|[A-Za-z][A-Za-z0-9+.-]*:).*""".r
@@ -47,7 +48,7 @@ object Location {
       case _ => onHub(text)
     }
     def check(id: String, inner: String): Unit = {
-      if (!id.matches(s"$Name(?:/$Name)?")) bad("a name is made of letters, digits and single '_', '.' or '-'")
+      if (!Id.matcher(id).matches) bad("a name is made of letters, digits and single '_', '.' or '-'")
       if (inner.split('/').exists(Set(".", ".."))) bad("a path inside it cannot hold '.' or '..'")
     }
     location match {
