@@ -40,11 +40,16 @@ class Edit:
 
 IDS = [page_id(row) for row in range(4321, WEB.rows, WEB.rows // 10)]
 IS_LISTED = f"id IN ({', '.join(map(repr, IDS))})"
-SCORE = "language_score * length(text) AS score"
 
 
-def score(rows: pa.Table) -> pa.ChunkedArray:
-    return pc.multiply(rows["language_score"], pc.utf8_length(rows["text"]))
+def new_column(expression: str, compute: Callable[[pa.Table], pa.ChunkedArray]) -> Edit:
+    return Edit(
+        ("selectExpr", "*", f"{expression} AS score"),
+        "REPLACE TABLE {source} AS SELECT *, " + expression + " AS score FROM {source}",
+        lambda dataset: dataset.add_column("score", compute(dataset.data.table)),
+        lambda rows: rows.append_column("score", compute(rows)),
+        is_in_place=True,
+    )
 
 
 COPY = Edit(
@@ -61,13 +66,10 @@ DELETE_TEN_ROWS = Edit(
     lambda rows: rows.filter(~pc.field("id").isin(IDS)),
     is_in_place=True,
 )
-ADD_COLUMN = Edit(
-    ("selectExpr", "*", SCORE),
-    "REPLACE TABLE {source} AS SELECT *, " + SCORE + " FROM {source}",
-    lambda dataset: dataset.add_column("score", score(dataset.data.table)),
-    lambda rows: rows.append_column("score", score(rows)),
-    is_in_place=True,
+ADD_SCORE = new_column(
+    "language_score * token_count", lambda rows: pc.multiply(rows["language_score"], rows["token_count"])
 )
+ADD_LENGTH = new_column("length(text)", lambda rows: pc.utf8_length(rows["text"]))
 KEEP_A_TENTH = Edit(
     ("where", "language_score > 0.9"),
     "CREATE TABLE {destination} AS SELECT * FROM {source} WHERE language_score > 0.9",
@@ -130,6 +132,7 @@ def job(name: str, title: str, edit: Edit, times_faster: float, **limits: Any) -
 JOBS = [
     job("copy", "copy to another repo", COPY, 10, allowed_bytes=megabytes(1), limited="moved_bytes"),
     job("delete", "delete ten rows", DELETE_TEN_ROWS, 5, allowed_bytes=megabytes(25), limited="uploaded_bytes"),
-    job("add-column", "add a computed column", ADD_COLUMN, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
+    job("add-score", "add a column from two numbers", ADD_SCORE, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
+    job("add-length", "add a column from the text", ADD_LENGTH, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
     job("publish-tenth", "filter to a tenth and publish", KEEP_A_TENTH, 2),
 ]
