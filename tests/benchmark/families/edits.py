@@ -132,7 +132,11 @@ def job(name: str, title: str, edit: Edit, times_faster: float, **limits: Any) -
 JOBS = [
     job("copy", "copy to another repo", COPY, 10, allowed_bytes=megabytes(1), limited="moved_bytes"),
     job("delete", "delete ten rows", DELETE_TEN_ROWS, 5, allowed_bytes=megabytes(25), limited="uploaded_bytes"),
-    job("add-score", "add a column from two numbers", ADD_SCORE, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
-    job("add-length", "add a column from the text", ADD_LENGTH, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"),
+    job(
+        "add-score", "add a column from two numbers", ADD_SCORE, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"
+    ),
+    job(
+        "add-length", "add a column from the text", ADD_LENGTH, 3, allowed_bytes=megabytes(4), limited="uploaded_bytes"
+    ),
     job("publish-tenth", "filter to a tenth and publish", KEEP_A_TENTH, 2),
 ]
