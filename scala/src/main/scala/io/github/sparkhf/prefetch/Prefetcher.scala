@@ -17,9 +17,16 @@ import io.github.sparkhf.store.FileSource
  *   whether the task is likely to stop early, as under a limit
  * @param isMain
  *   false for one that serves a task beside its main one, and may close first
+ * @param takesShare
+ *   whether it counts like a task among those that share the budget, though it is not a main one
  */
-final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: Boolean, isMain: Boolean = true)
-    extends AutoCloseable {
+final class Prefetcher(
+    val source: FileSource,
+    val traffic: Traffic,
+    cautious: Boolean,
+    isMain: Boolean = true,
+    takesShare: Boolean = false
+) extends AutoCloseable {
   import Prefetcher._
 
   private val lanes = new JavaDeque[Lane]()
@@ -32,7 +39,8 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   // Grows with what is consumed, so a query that stops early wastes little.
   private var window = if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes
 
-  if (isMain) activeTasks.incrementAndGet()
+  private val isCounted = isMain || takesShare
+  if (isCounted) activeTasks.incrementAndGet()
 
   private[prefetch] val blockBytes: Int = if (cautious) SmallBlockBytes else BlockBytes
 
@@ -54,7 +62,7 @@ final class Prefetcher(val source: FileSource, val traffic: Traffic, cautious: B
   }
 
   override def close(): Unit = synchronized {
-    if (isMain && !closed) activeTasks.decrementAndGet()
+    if (isCounted && !closed) activeTasks.decrementAndGet()
     closed = true
     lanes.clear()
     shared.foreach(_._1.close())

@@ -74,7 +74,7 @@ private final case class RewriteJob(
 
   /** Lends an input with a queue of downloads of its own. */
   def withInput[A](traffic: Traffic)(read: PartInput => A): A = {
-    val prefetcher = new Prefetcher(source, traffic, cautious = false, isMain = false)
+    val prefetcher = new Prefetcher(source, traffic, cautious = false, isMain = false, takesShare = true)
     val input = prefetcher.nextInput()
     try read(input)
     finally {

@@ -105,11 +105,11 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
     }
     current = null
     finishing.enqueue(Finishing(ended.file, outcome))
-    while (
-      finishing.size > MaxFinishingFiles || finishing.size > 1 && finishing.map(_.file.size).sum > MaxFinishingBytes
-    )
-      awaitOldest()
+    while (isOverloaded) awaitOldest()
   }
+
+  private def isOverloaded: Boolean =
+    finishing.size > MaxFinishingFiles || finishing.size > 1 && finishing.map(_.file.size).sum > MaxFinishingBytes
 
   private def finish(ended: NotedEdit): FileOutcome = {
     val footer = job.survivorsOf.map(Footer.read(_, ended.file, TailBytes, traffic))
@@ -142,7 +142,10 @@ private object EditWriter {
 
   private val TailBytes = 64L << 10
   private val MaxFinishingFiles = 16
-  private val MaxFinishingBytes = 256L << 20
+
+  /** A file may take about its size in memory while it is rewritten, and each core runs a task. */
+  private val MaxFinishingBytes =
+    math.min(256L << 20, Runtime.getRuntime.maxMemory / (4L * Runtime.getRuntime.availableProcessors))
 
   private val finishers = new Background("edit", 64)
 
