@@ -56,10 +56,11 @@ private[xet] object Reconstruction {
     Fetch(span(xorb, chunks), Secret(url.asText), offset, length.toInt)
   }
 
-  private def span(xorb: String, range: JsonNode): Span =
-    Some(Span(xorb, range.path("start").asInt, range.path("end").asInt))
-      .filter(span => span.start >= 0 && span.start < span.end)
-      .getOrElse(throw malformed)
+  private def span(xorb: String, range: JsonNode): Span = {
+    val (start, end) = (range.path("start").asInt, range.path("end").asInt)
+    if (start < 0 || start >= end) throw malformed
+    Span(xorb, start, end)
+  }
 
   private def malformed = new IOException("the storage server's description of the file is incomplete")
 }

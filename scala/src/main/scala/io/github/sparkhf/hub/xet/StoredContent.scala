@@ -71,6 +71,7 @@ private[xet] final class StoredContent(
       if (!hasChunk) throw new EOFException("the data ends early")
       val chunk = ready.peek
       val length = math.min(left, (chunk.bytes.length - position).toLong).toInt
+      // A file's last chunk ends where the file does, which need not be a boundary in the new one.
       val isLast = hasEnded && ready.size == 1
       if (length == chunk.bytes.length && !isLast) upload.write(chunk) else upload.write(chunk.bytes, position, length)
       advance(length)
@@ -103,7 +104,9 @@ private[xet] final class StoredContent(
     if (!places.hasNext) throw otherChunks
     val (term, index) = places.next()
     cutBytes += chunk.bytes.length
-    if ((index == term.span.end - 1) != (cutBytes >= term.position + term.size)) throw otherChunks
+    val isLastOfTerm = index == term.span.end - 1
+    val reachesEndOfTerm = cutBytes >= term.position + term.size
+    if (isLastOfTerm != reachesEndOfTerm) throw otherChunks
     known.add(chunk.node, term.span.xorb, index)
     nodes += chunk.node
     ready.add(chunk)

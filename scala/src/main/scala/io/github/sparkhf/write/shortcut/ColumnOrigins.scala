@@ -25,7 +25,8 @@ private final class ColumnOrigins(
   private val continued: Map[String, String] = {
     val storedNames = stored.names.toSet
     val pairs = written.names.toSeq.zip(sources).collect { case (name, Some(old)) if storedNames(old) => name -> old }
-    pairs.groupBy(_._2).values.map(same => same.find { case (name, old) => name == old }.getOrElse(same.head)).toMap
+    val writtenAs = pairs.groupBy { case (_, old) => old }
+    writtenAs.map { case (old, copies) => if (copies.contains(old -> old)) old -> old else copies.head }
   }
 
   /** Positions among the written columns. */

@@ -93,6 +93,8 @@ object EditRun {
     PreparedWrite.run(description, write, rows)
 
     val reported = write.reported.map { case (path, outcome) => byPath(path) -> outcome }.toMap
+    // Each task would take the rows that another has read for deleted.
+    require(reported.size == write.reported.size, "The rows of one file have reached several tasks")
     val withoutSurvivors = if (survivorsOf.isEmpty) Nil else files.filterNot(reported.contains)
     reported ++ withoutSurvivors.map(_ -> FileOutcome.Replaced(Nil))
   }

@@ -42,9 +42,12 @@ private final class EditShortcut(
         case FileOutcome.Kept(rows, memoryBytes) => Seq(Left(KeptFile(file, rows, memoryBytes, needsCard = true)))
       }
     }
-    val losesFeature = result.exists(_.exists(_.encoded.misfits.nonEmpty))
+    val losesFeature = result.collect { case Right(written) => written }.exists(_.encoded.misfits.nonEmpty)
     if (mayKeepPaths && (columns.changesColumns || keepsFeatures && !losesFeature)) {
-      val reported = result.map(_.left.map(kept => kept.storedAs(StoredObject(kept.file.size, None, None))).merge)
+      val reported = result.map {
+        case Left(kept) => kept.storedAs(StoredObject(kept.file.size, None, None))
+        case Right(written) => written
+      }
       job.commitInPlace(EditRun.replacementsOf(files, outcomes), columns.changesColumns, reported, way)
     } else CopyShortcut.publish(spark, job, dataset.snapshot, result, way)
   }
@@ -106,14 +109,12 @@ private object EditShortcut {
     else {
       val kept = columns.kept
       val source = new SourceFiles(dataset, kept)
-      source.first.flatMap { footer =>
-        if (kept.shareOf(footer) < LeastKeptShare) Left("the query replaces or drops most of the bytes")
-        else
-          source.checkSome(files).flatMap { checked =>
-            if (touchesTooMuch(query, dataset, checked, footer)) Left("the filter touches most row groups")
-            else Right(new EditShortcut(job, query, dataset, columns, isOverItself))
-          }
-      }
+      for {
+        footer <- source.first
+        _ <- Either.cond(kept.shareOf(footer) >= LeastKeptShare, (), "the query replaces or drops most of the bytes")
+        checked <- source.checkSome(files)
+        _ <- Either.cond(!touchesTooMuch(query, dataset, checked, footer), (), "the filter touches most row groups")
+      } yield new EditShortcut(job, query, dataset, columns, isOverItself)
     }
   }
 

@@ -44,6 +44,12 @@ private final class KeptColumns(schema: StructType, kept: Features) {
   /** Whether only a card would tell readers of the file these features. */
   def needsCard(footer: Footer): Boolean = footer.schema.features != kept
 
+  /** Whether the write gives each kept column the feature that it was read with, and so asks nothing new of it. */
+  val keepsFeatures: Boolean = {
+    val asRead = FeatureTypes.featuresOf(schema)
+    kept.fields.forall { case (name, feature) => asRead.get(name).contains(feature) }
+  }
+
   /** The share of the file's bytes that the kept columns take. */
   def shareOf(footer: Footer): Double = {
     def bytes(leaves: Seq[SchemaNode.Leaf]): Long =

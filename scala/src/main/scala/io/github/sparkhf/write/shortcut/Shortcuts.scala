@@ -9,7 +9,6 @@ import io.github.sparkhf.formats.folders.FolderColumns
 import io.github.sparkhf.read.scan.DatasetUnion
 import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.store.HubSource
-import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.job.WriteJob
 import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan.ReadsDataset
@@ -39,15 +38,17 @@ private[write] object Shortcuts {
     _ <- obstacleInPartitions(job, dataset, columns).toLeft(())
     shortcut <-
       if (query.filtersRows || columns.changesColumns) EditShortcut.plan(job, query, dataset, columns)
-      else copy(job, query, dataset, job.encoding.features)
+      else copy(job, query, dataset)
   } yield shortcut
 
-  private def copy(job: WriteJob, query: RowwiseQuery, dataset: DatasetUnion, features: Features) = {
-    val columns = new KeptColumns(dataset.schema, features)
-    var found: Either[String, Seq[KeptFile]] = Right(Vector.empty)
-    for (member <- dataset.members; segment <- member.segments)
-      found = found.flatMap(earlier => new SourceFiles(member, columns).counted(segment).map(earlier ++ _))
-    found.map[Shortcut](new CopyShortcut(query.session, job, dataset.members.head.snapshot, _))
+  private def copy(job: WriteJob, query: RowwiseQuery, dataset: DatasetUnion): Either[String, Shortcut] = {
+    val columns = new KeptColumns(dataset.schema, job.encoding.features)
+    val splits = for (member <- dataset.members; segment <- member.segments) yield (member, segment)
+    val found = splits.foldLeft[Either[String, Seq[KeptFile]]](Right(Vector.empty)) {
+      case (Right(earlier), (member, segment)) => new SourceFiles(member, columns).counted(segment).map(earlier ++ _)
+      case (obstacle, _) => obstacle
+    }
+    found.map(new CopyShortcut(query.session, job, dataset.members.head.snapshot, _))
   }
 
   private def isOnTargetHub(dataset: LoadedDataset, job: WriteJob): Boolean = dataset.snapshot.source match {
@@ -76,7 +77,8 @@ private[write] object Shortcuts {
       val options = request.options.all
       if (dataset.isSliced) Some("the read takes a slice")
       else if (dataset.filter != Condition.Always) Some("the read has filters")
-      else if (dataset.schema.size != dataset.reader.schema.size) Some("the read leaves out columns")
+      else if (!dataset.schema.names.sameElements(dataset.reader.schema.names)) Some("the read chooses columns")
+      else if (options.text("on_bad_files").exists(!_.equalsIgnoreCase("error"))) Some("the read skips bad files")
       else if (request.userSchema.nonEmpty) Some("the read has a schema of its own")
       else if (request.options.features.nonEmpty) Some("the read has features of its own")
       else if (options.text("labels").exists(_.equalsIgnoreCase("names"))) Some("the read names its labels")

@@ -39,14 +39,19 @@ private final class SourceFiles(dataset: LoadedDataset, columns: KeptColumns) {
    * brought into line when it is rewritten.
    */
   def checkSome(files: Seq[DataFile]): Either[String, Seq[KeptFile]] =
-    inspect(if (files.size <= ManyFiles) files else sampleOf(files))
+    inspect(if (maySample(files)) sampleOf(files) else files)
 
   /** For a copy, which must count the rows. */
-  def counted(segment: Segment): Either[String, Seq[KeptFile]] =
-    (if (segment.files.size > ManyFiles) statedSize(segment) else None) match {
+  def counted(segment: Segment): Either[String, Seq[KeptFile]] = {
+    val stated = if (maySample(segment.files)) statedSize(segment) else None
+    stated match {
       case Some((rows, memoryBytes)) => checkSome(segment.files).map(_ => sharedOut(segment.files, rows, memoryBytes))
       case None => inspect(segment.files)
     }
+  }
+
+  /** A feature that the source does not have, such as the target's labels, must be shown to fit every file. */
+  private def maySample(files: Seq[DataFile]): Boolean = files.size > ManyFiles && columns.keepsFeatures
 
   private def inspect(files: Seq[DataFile]): Either[String, Seq[KeptFile]] = first.flatMap { sample =>
     val tailBytes = sample.length + sample.length / 64L + SpareTailBytes
