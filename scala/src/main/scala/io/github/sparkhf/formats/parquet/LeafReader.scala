@@ -52,6 +52,12 @@ final class LeafReader(val leaf: SchemaNode.Leaf) {
     row = 0
   }
 
+  /** The open chunk's dictionary, if it has one. Ask before any row is read. */
+  def dictionary(): Option[Values] = {
+    nextPageIfDone()
+    pages.dictionary
+  }
+
   /** Reads so many rows, from a row of the row group that has not been passed. */
   def read(from: Long, rows: Int): Unit = {
     if (row < from) skipTo(from)

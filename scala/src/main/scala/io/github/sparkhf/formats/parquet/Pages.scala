@@ -29,6 +29,9 @@ private final class Pages(
   var definitions: Array[Byte] = Array.emptyByteArray
   var values: ValueDecoder = _
 
+  /** The chunk's dictionary, once its first data page is reached. */
+  var dictionary: Option[Values] = None
+
   /** The bytes of the longest string in the chunk's dictionary. */
   var longestInDictionary: Int = 0
 
@@ -36,7 +39,6 @@ private final class Pages(
   private var stream: InputStream = _
   private var chunk: ColumnMetaData = _
   private var entriesLeft = 0L
-  private var dictionary: Option[Values] = None
   private var dictionaryBytes = Array.emptyByteArray
 
   /** @param stream its `available` must be all that it has left */

@@ -52,6 +52,12 @@ private final class ByteStringWriter(wantsDictionary: Boolean, dictionaryBytes: 
     }
   }
 
+  /** Gives these values the next places in the dictionary, which is then kept even if it saves nothing. */
+  def enlist(values: Seq[UTF8String]): Unit = if (usesDictionary && values.nonEmpty) {
+    values.foreach(dictionary.numberOf)
+    usedEntries = dictionary.size
+  }
+
   /** Ends the page, which settles its encoding. */
   override def getBytes: BytesInput =
     if (!usesDictionary) BytesInput.from(plain.array, 0, plain.size)

@@ -116,6 +116,12 @@ private[write] final class ColumnBuffer(
     add(repetition, present, 4L + value.numBytes, sample(value))
   }
 
+  /** Lists these in the chunk's dictionary, from which pandas takes the order of a column's categories. */
+  def addCategories(categories: Seq[UTF8String]): Unit = values match {
+    case strings: ByteStringWriter => strings.enlist(categories)
+    case _ =>
+  }
+
   /** Ends the page if this is the place, and gives the bytes that the row added. */
   def endRow(): Long = {
     val added = rowBytes

@@ -64,8 +64,8 @@ private object FreshChunks {
           new FreshChunk(notes, pages)
         }
       }
-      // Only here, so that a value which does not fit is reported first.
-      old.checkKeepsNanoseconds(needed)
+      // This is checked last, since a new value that does not fit its column is the more useful error.
+      new Survey(job, old, traffic).checkKeepsNanoseconds(needed)
       new FreshChunks(encoder.columns.map(tree => tree.name -> tree).toMap, groups, encoder.misfits)
     }
 }

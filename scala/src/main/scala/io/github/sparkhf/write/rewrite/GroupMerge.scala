@@ -10,29 +10,30 @@ private final class GroupMerge(job: RewriteJob, olds: Seq[OldFile], options: Par
   private val leaves = olds.head.footer.schema.leaves.map(StoredLeaf.unchanged)
   private val noEdits = EditList.empty
 
+  // A dictionary of numbers takes several times its size in memory, so the columns share one allowance.
+  private val dictionaryShare = math.max(256, SharedDictionaryBytes / leaves.size)
+  private val settings = options.copy(dictionaryBytes = math.min(options.dictionaryBytes, dictionaryShare))
+
   def run(input: PartInput): Unit = {
     // All are planned first, so that the next files download while one is encoded.
     val planned = olds.flatMap { old =>
       val groups = old.footer.rowGroups
       val stages = groups.flatMap(group => leaves.indices.map(leaf => Seq(Seq(group.range(leaf)))))
       val streams = job.reading(old.file)(input.plan(old.file, stages, old.footer.tail)).map(_.head)
-      groups.zip(streams.grouped(leaves.size).toSeq).map { case (group, chunks) => (old.file, group, chunks) }
+      groups.zip(streams.grouped(leaves.size).toSeq).map { case (group, chunks) => (old, group, chunks) }
     }
     input.markPlanned()
 
     val rest = planned.iterator
     while (rest.hasNext) Spool.using { spool =>
-      // A dictionary of numbers takes several times its size in memory, so the columns share one allowance.
-      val settings =
-        options.copy(dictionaryBytes =
-          math.min(options.dictionaryBytes, math.max(256, SharedDictionaryBytes / leaves.size))
-        )
       val encoders = leaves.map(_.encoder(settings, spool))
       var rows, bytes = 0L
       while (rest.hasNext && bytes < GroupBytes) {
-        val (file, group, chunks) = rest.next()
-        for (leaf <- leaves.indices) job.reading(file) {
-          leaves(leaf).copyRows(group, chunks(leaf), noEdits, encoders(leaf).buffer)
+        val (old, group, chunks) = rest.next()
+        for (leaf <- leaves.indices) job.reading(old.file) {
+          val chunk = new OldChunk(leaves(leaf).old, group, chunks(leaf))
+          val categories = if (old.categorical(leaf)) Some(AllCategories) else None
+          leaves(leaf).copyRows(chunk, noEdits, categories, encoders(leaf).buffer)
           chunks(leaf).close()
         }
         rows += group.rows
@@ -50,4 +51,6 @@ private object GroupMerge {
   private val GroupBytes = 32L << 20
 
   private val SharedDictionaryBytes = 32 << 20
+
+  private val AllCategories = Categories(_ => true, losesSome = false)
 }

@@ -6,8 +6,8 @@ import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.errors.ValueErrors
-import io.github.sparkhf.formats.parquet.ArrowHints
 import io.github.sparkhf.formats.parquet.FileSchema
+import io.github.sparkhf.formats.parquet.Float16Type
 import io.github.sparkhf.formats.parquet.Footer
 import io.github.sparkhf.formats.parquet.SchemaTree
 import io.github.sparkhf.formats.parquet.WriterMarks
@@ -79,31 +79,17 @@ private final class Layout(
 
   /** Whether the footer's library and the file's conventions allow the new columns beside the old ones. */
   def isPossible: Boolean = {
-    val knowsTypes =
-      stored.flatMap(_.tree.elements).forall(field => !field.isSetLogicalType || field.getLogicalType.isSet)
+    val knowsTypes = stored.flatMap(_.tree.elements).forall { field =>
+      !field.isSetLogicalType || field.getLogicalType.isSet || Float16Type.isLostIn(field)
+    }
     val mixesCalendars = marks.hasLegacyCalendar(Type.INT64) && freshDTypes.exists(isDate)
     columns.nonEmpty && knowsTypes && !mixesCalendars
   }
 
-  /**
-   * Whether each chunk of the leaf may hold values of other row groups, as a dictionary that the writer had for the
-   * whole column does. Such chunks could keep a value that the edit removes.
-   */
-  def leaksRemovedValues(leaf: StoredLeaf): Boolean =
-    (!edits.deleted.isEmpty || leaf.updates.nonEmpty) && sharedDictionaries(leaf.old.column)
+  def mayRemoveValuesOf(leaf: StoredLeaf): Boolean = !edits.deleted.isEmpty || leaf.updates.nonEmpty
 
-  private lazy val sharedDictionaries: Set[Int] = ArrowHints.dictionaries(footer.properties).getOrElse {
-    def hasOneDictionarySize(column: Int): Boolean = {
-      val chunks = footer.rowGroups.map(_.chunks(column).getMeta_data).filter(_.getDictionary_page_offset > 0)
-      chunks.size > 1 && chunks
-        .map(chunk => chunk.getData_page_offset - chunk.getDictionary_page_offset)
-        .distinct
-        .size == 1
-    }
-    // These store enums and categoricals so, and do not say which columns are.
-    if (!Seq("DuckDB", "fastparquet").exists(footer.createdBy.startsWith)) Set.empty[Int]
-    else footer.schema.leaves.indices.filter(hasOneDictionarySize).toSet
-  }
+  /** Whether the new file has every value of the old one. */
+  def keepsValues: Boolean = stored.size == root.children.size && !stored.flatMap(_.leaves).exists(mayRemoveValuesOf)
 
   private def layoutOf(column: NewColumn): Option[ColumnLayout] = {
     val isUpdated = column.isUpdated && !edits.updated.isEmpty
@@ -164,12 +150,11 @@ private final class Layout(
 
   /** With every required field optional, but for the keys of maps. */
   private def optional(tree: SchemaTree): SchemaTree = {
-    val children =
-      if (!tree.isMap || tree.children.size != 1) tree.children.map(optional)
-      else
-        tree.children.map(entry =>
-          entry.copy(children = entry.children.take(1) ++ entry.children.drop(1).map(optional))
-        )
+    val children = tree.children match {
+      case Seq(entry @ SchemaTree(_, key +: values)) if tree.isMap =>
+        Vector(entry.copy(children = key +: values.map(optional)))
+      case fields => fields.map(optional)
+    }
     if (!tree.is(FieldRepetitionType.REQUIRED)) tree.copy(children = children)
     else SchemaTree(tree.element.deepCopy().setRepetition_type(FieldRepetitionType.OPTIONAL), children)
   }

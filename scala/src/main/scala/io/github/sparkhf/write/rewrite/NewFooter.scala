@@ -1,9 +1,5 @@
 package io.github.sparkhf.write.rewrite
 
-import scala.util.Try
-
-import com.fasterxml.jackson.databind.node.ObjectNode
-import com.fasterxml.jackson.databind.node.TextNode
 import org.apache.arrow.vector.types.pojo
 import org.apache.parquet.format.ColumnOrder
 import org.apache.parquet.format.FileMetaData
@@ -11,9 +7,8 @@ import org.apache.parquet.format.KeyValue
 import org.apache.parquet.format.TypeDefinedOrder
 
 import io.github.sparkhf.common.Collections
-import io.github.sparkhf.common.Json
-import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.formats.parquet.ArrowHints
+import io.github.sparkhf.formats.parquet.Float16Type
 import io.github.sparkhf.formats.parquet.Footer
 import io.github.sparkhf.formats.parquet.SchemaTree
 import io.github.sparkhf.types.DType
@@ -24,8 +19,13 @@ import io.github.sparkhf.write.parquet.ArrowNote
 import io.github.sparkhf.write.rewrite.ColumnLayout.Fresh
 import io.github.sparkhf.write.rewrite.ColumnLayout.Stored
 
-/** Makes the footer of a spliced file from the old one, but for its row groups. */
-private final class NewFooter(old: Footer, layout: Layout) {
+/**
+ * Makes the footer of a spliced file from the old one, but for its row groups.
+ *
+ * @param keepsValues
+ *   whether the new file has just the values of the old one, apart from those of added columns
+ */
+private final class NewFooter(old: Footer, layout: Layout, keepsValues: Boolean) {
   import NewFooter._
 
   /** Nothing if the file has none, or one with types that this Spark's Arrow does not know. */
@@ -33,9 +33,14 @@ private final class NewFooter(old: Footer, layout: Layout) {
     .withSchema(old.properties)(schema => Collections.fromJava(pojo.Schema.convertSchema(schema).getFields))
     .filter(_.map(_.getName) == layout.root.children.map(_.name))
 
+  /** All but Arrow's, which is made from these. */
+  private val keptNotes = if (keepsValues) old.properties - ArrowNote.Key else FooterNotes.withoutValues(old.properties)
+
+  private val keepsNotes = layout.keepsSchema && keptNotes == old.properties - ArrowNote.Key
+
   /** Only Arrow's schema can say that a column is a duration, and it must describe all columns or none. */
   def isPossible: Boolean =
-    if (layout.keepsSchema || oldArrowFields.nonEmpty) true
+    if (keepsNotes || oldArrowFields.nonEmpty) true
     else ArrowHints.durations(old.properties).isEmpty && !layout.freshDTypes.exists(_.isInstanceOf[DType.Duration])
 
   /**
@@ -45,7 +50,8 @@ private final class NewFooter(old: Footer, layout: Layout) {
    *   of the dataset after the edit
    */
   def make(freshTrees: Map[String, SchemaTree], features: Features): FileMetaData =
-    if (layout.keepsSchema) like(old)
+    if (keepsNotes) describing(layout.root, old.properties)
+    else if (layout.keepsSchema) describing(layout.root, keptNotes ++ arrowNote(keptNotes))
     else {
       val trees = layout.columns.map {
         case stored: Stored => stored.tree
@@ -53,16 +59,30 @@ private final class NewFooter(old: Footer, layout: Layout) {
       }
       val root = SchemaTree(layout.root.element.deepCopy().setNum_children(trees.size), trees)
       val own = Features(trees.map(tree => tree.name -> features.get(tree.name).get))
-      val notes = old.properties -- OtherSchemas - PandasKey - ArrowNote.Key ++ pandasNote.map(PandasKey -> _) +
-        (FeatureJson.MetadataKey -> FeatureJson.toFileMetadata(own))
-      val entries = (notes ++ arrowNote(notes).map(ArrowNote.Key -> _)).toSeq.sorted
-      like(old, root).setKey_value_metadata(Collections.toJava(entries.map { case (key, value) =>
-        new KeyValue(key).setValue(value)
-      }))
+      val names = layout.stored.map(stored => stored.column.origin.get -> stored.column.name).toMap
+      val notes =
+        FooterNotes.withColumns(keptNotes, names) + (FeatureJson.MetadataKey -> FeatureJson.toFileMetadata(own))
+      describing(root, notes ++ arrowNote(notes))
     }
 
-  /** pyarrow takes the other notes from this one. */
-  private def arrowNote(notes: Map[String, String]): Option[String] = oldArrowFields.map { oldFields =>
+  /**
+   * The old writer stays named, since that decides whether readers believe the statistics of the chunks that it wrote.
+   * Those of new chunks are right whatever readers believe.
+   */
+  private def describing(root: SchemaTree, notes: Map[String, String]): FileMetaData = {
+    val entries = notes.toSeq.sorted.map { case (key, value) => new KeyValue(key).setValue(value) }
+    val footer = new FileMetaData()
+      .setVersion(old.metadata.getVersion)
+      .setSchema(Collections.toJava(root.elements.map(Float16Type.restoredIn)))
+      .setCreated_by(old.metadata.getCreated_by)
+    if (entries.nonEmpty) footer.setKey_value_metadata(Collections.toJava(entries))
+    if (old.hasTypeOrder)
+      footer.setColumn_orders(Collections.toJava(root.paths.map(_ => ColumnOrder.TYPE_ORDER(new TypeDefinedOrder))))
+    footer
+  }
+
+  /** It repeats the other notes, since pyarrow takes them from here. */
+  private def arrowNote(notes: Map[String, String]): Option[(String, String)] = oldArrowFields.map { oldFields =>
     val encoding = layout.freshEncoding
     val freshFields = ArrowNote.fields(ValuePlanner.columns(encoding.schema, encoding.features, encoding.declared))
     val fields = layout.columns.map {
@@ -73,54 +93,11 @@ private final class NewFooter(old: Footer, layout: Layout) {
     }
     val metadata = new java.util.TreeMap[String, String]
     for ((key, value) <- notes) metadata.put(key, value)
-    ArrowNote.encode(new pojo.Schema(Collections.toJava(fields), metadata))
-  }
-
-  /** It describes only the columns that keep their types, under their new names. pandas infers the others. */
-  private def pandasNote: Option[String] = {
-    val names = layout.stored.map(stored => stored.column.origin.get -> stored.column.name).toMap
-    val note = old.properties.get(PandasKey).flatMap(text => Try(Json.parse(text)).toOption)
-    note.collect { case described: ObjectNode =>
-      val columns = described.path("columns").items.collect { case column: ObjectNode => column }.flatMap { column =>
-        val oldName = column.text("field_name").getOrElse(column.path("name").asText)
-        names
-          .get(oldName)
-          .map(name => if (name == oldName) column else column.put("name", name).put("field_name", name))
-      }
-      val indexes = described.path("index_columns").items.flatMap { index =>
-        if (index.isTextual) names.get(index.asText).map(new TextNode(_)) else Option(index)
-      }
-      described.replace("columns", Json.array(columns))
-      described.replace("index_columns", Json.array(indexes))
-      described.toString
-    }
+    ArrowNote.Key -> ArrowNote.encode(new pojo.Schema(Collections.toJava(fields), metadata))
   }
 }
 
 private object NewFooter {
-  private val PandasKey = "pandas"
-
-  /** Copies of the schema that their readers prefer to the file's own, and can do without. */
-  private val OtherSchemas =
-    Seq("org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema", "avro.schema", "iceberg.schema")
-
-  /** A footer with the schema, notes and writer of another. */
-  def like(old: Footer): FileMetaData = like(old, SchemaTree.parse(Collections.fromJava(old.metadata.getSchema)))
-
-  /**
-   * The old writer stays named, since that decides whether readers believe the statistics of the chunks that it wrote.
-   * Those of new chunks are right whatever readers believe.
-   */
-  private def like(old: Footer, root: SchemaTree): FileMetaData = {
-    val footer = new FileMetaData()
-      .setVersion(old.metadata.getVersion)
-      .setSchema(Collections.toJava(root.elements))
-      .setKey_value_metadata(old.metadata.getKey_value_metadata)
-      .setCreated_by(old.metadata.getCreated_by)
-    if (old.hasTypeOrder)
-      footer.setColumn_orders(Collections.toJava(root.paths.map(_ => ColumnOrder.TYPE_ORDER(new TypeDefinedOrder))))
-    footer
-  }
 
   /** As the column's layout was changed: every field but the entries and keys of maps. */
   private def nullable(field: pojo.Field): pojo.Field = {

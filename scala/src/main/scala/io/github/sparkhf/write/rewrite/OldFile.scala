@@ -9,7 +9,7 @@ import scala.collection.immutable.SortedSet
 
 import org.apache.commons.io.IOUtils
 
-import io.github.sparkhf.errors.RewriteErrors
+import io.github.sparkhf.formats.parquet.ArrowHints
 import io.github.sparkhf.formats.parquet.Footer
 import io.github.sparkhf.formats.parquet.RowGroup
 import io.github.sparkhf.hub.xet.OldContent
@@ -50,7 +50,7 @@ private final class OldFile(val file: DataFile, val footer: Footer) {
   def offsetIndex(group: RowGroup, leaf: Int): Option[ByteRange] =
     index(group.chunks(leaf).getOffset_index_offset, group.chunks(leaf).getOffset_index_length)
 
-  /** It may end before the range does. */
+  /** The footer need not give its length, so this reaches to the next piece of the file. */
   def bloomFilter(group: RowGroup, leaf: Int): Option[ByteRange] = {
     val start = group.chunks(leaf).getMeta_data.getBloom_filter_offset
     if (start > 0 && start < footerStart) Some(from(start)) else None
@@ -62,14 +62,22 @@ private final class OldFile(val file: DataFile, val footer: Footer) {
     orders == null || leaf < orders.size && orders.get(leaf).isSetTYPE_ORDER
   }
 
-  /** The columns whose values Spark sees rounded. */
-  def withNanoseconds: Seq[String] = footer.schema.root.fields.collect {
-    case (name, node) if node.leaves.exists(leaf => StoredLeaf.hasNanoseconds(leaf.kind)) => name
+  /**
+   * The leaves each of whose chunks may list values of other row groups, since the writer had one dictionary for the
+   * whole column.
+   */
+  lazy val categorical: Set[Int] = ArrowHints.dictionaries(footer.properties) match {
+    case Some(known) => known
+    case None if OldFile.WritersOfCategories.exists(footer.createdBy.startsWith) =>
+      leaves.filter(hasOneDictionarySize).toSet
+    case None => Set.empty
   }
 
-  /** Refuses to let these columns pass through Spark's values if that would round them. */
-  def checkKeepsNanoseconds(columns: Seq[String]): Unit =
-    for (column <- withNanoseconds if columns.contains(column)) throw RewriteErrors.losesNanoseconds(file.path, column)
+  private def hasOneDictionarySize(leaf: Int): Boolean = {
+    val chunks = footer.rowGroups.map(_.chunks(leaf).getMeta_data).filter(_.getDictionary_page_offset > 0)
+    val sizes = chunks.map(chunk => chunk.getData_page_offset - chunk.getDictionary_page_offset)
+    sizes.size > 1 && sizes.distinct.size == 1
+  }
 
   private def index(start: Long, length: Int): Option[ByteRange] = {
     val range = ByteRange(start, start + length)
@@ -78,6 +86,9 @@ private final class OldFile(val file: DataFile, val footer: Footer) {
 }
 
 private object OldFile {
+
+  /** These store enums and categoricals with one dictionary, and need not say which columns are such. */
+  private val WritersOfCategories = Seq("DuckDB", "fastparquet", "parquet-cpp")
 
   /** These left the header of a dictionary out of a chunk's size. */
   private val MisstatesSizes = """parquet-mr( version 1\.[0-2]\..*| *\(.*|)""".r

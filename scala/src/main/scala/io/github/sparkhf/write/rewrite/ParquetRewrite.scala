@@ -3,6 +3,7 @@ package io.github.sparkhf.write.rewrite
 import org.slf4j.LoggerFactory
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.Collections
 import io.github.sparkhf.errors.RewriteErrors
 import io.github.sparkhf.formats.parquet.Footer
 import io.github.sparkhf.formats.parquet.WriterMarks
@@ -18,6 +19,7 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
 
   private val whole = new WholeRewrite(job, traffic)
   private val noEdits = EditList.empty
+  private val continued = job.continued.schema.fieldNames.toSeq
 
   override def edit(file: DataFile, edits: EditList): Rewritten = {
     val old = open(file)
@@ -26,10 +28,10 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
     if (old.rows > 0 && edits.deleted.cardinality == old.rows) Rewritten.Emptied(old.rows)
     else {
       val layout = new Layout(job, encoding, file, old.footer, edits)
-      val footer = new NewFooter(old.footer, layout)
+      val footer = new NewFooter(old.footer, layout, layout.keepsValues)
       if (old.hasMovableChunks && layout.isPossible && footer.isPossible) splice(old, layout, footer, edits)
       else {
-        old.checkKeepsNanoseconds(job.continued.schema.fieldNames.toSeq)
+        survey(old).checkKeepsNanoseconds(continued)
         whole.edit(file, edits)
       }
     }
@@ -39,10 +41,12 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
     val olds = footers.map(files)(open)
     val runs = runsOfOneSchema(olds)
     // Spark's values can join files of any schemas, unless they would round some.
-    val written =
-      if (runs.size > 1 && olds.forall(_.withNanoseconds.isEmpty)) whole.join(files).files else runs.map(joinAlike)
+    def wouldRound = footers.map(olds)(survey(_).withNanoseconds(continued)).exists(_.nonEmpty)
+    val written = if (runs.size > 1 && !wouldRound) whole.join(files).files else runs.map(joinAlike)
     Joined(written, olds.map(_.rows))
   }
+
+  private def survey(old: OldFile) = new Survey(job, old, traffic)
 
   private def open(file: DataFile): OldFile = job.reading(file) {
     val tailBytes =
@@ -54,8 +58,9 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
     spool =>
       val fresh =
         if (layout.fresh.isEmpty) FreshChunks.none(old) else FreshChunks.encode(job, old, layout, edits, spool, traffic)
+      val categories = categoriesAfter(old, layout, edits)
       uploading { (target, mayReuse) =>
-        val splice = new Splice(old, layout, fresh, edits, encoding.options, target)
+        val splice = new Splice(old, layout, fresh, edits, categories, encoding.options, target)
         job.reading(old.file)(job.withInput(traffic)(splice.run(_, mayReuse)))
         if (layout.keepsSchema && edits.deleted.isEmpty && !splice.hasChangedValues) Rewritten.Unchanged
         else {
@@ -63,6 +68,12 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
           Rewritten.Replaced(target.finish(described, fresh.misfits), old.rows)
         }
       }
+  }
+
+  private def categoriesAfter(old: OldFile, layout: Layout, edits: EditList): Map[StoredLeaf, Categories] = {
+    val leaves = layout.stored.flatMap(_.leaves).filter(layout.mayRemoveValuesOf)
+    val categorical = leaves.filter(leaf => old.categorical(leaf.old.column))
+    categorical.map(leaf => leaf -> survey(old).categories(leaf, edits)).toMap
   }
 
   /** Files with large row groups are copied, if one name of a writer can vouch for all their statistics. */
@@ -74,8 +85,9 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
         old.footer.hasTypeOrder == first.footer.hasTypeOrder
 
     val layout = layoutOf(first)
-    if (!layout.keepsSchema || !layout.isPossible || !olds.forall(_.hasMovableChunks)) {
-      olds.foreach(_.checkKeepsNanoseconds(job.continued.schema.fieldNames.toSeq))
+    val footer = new NewFooter(first.footer, layout, keepsValues = olds.size == 1)
+    if (!layout.keepsSchema || !layout.isPossible || !footer.isPossible || !olds.forall(_.hasMovableChunks)) {
+      olds.foreach(survey(_).checkKeepsNanoseconds(continued))
       whole.join(olds.map(_.file)).files.head
     } else
       uploading { (target, mayReuse) =>
@@ -83,20 +95,22 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
           if (!isCopied(run.head)) job.withInput(traffic)(new GroupMerge(job, run, encoding.options, target).run(_))
           else
             for (old <- run) {
-              val splice = new Splice(old, layoutOf(old), FreshChunks.none(old), noEdits, encoding.options, target)
+              val splice =
+                new Splice(old, layoutOf(old), FreshChunks.none(old), noEdits, Map.empty, encoding.options, target)
               job.reading(old.file)(job.withInput(traffic)(splice.run(_, mayReuse)))
             }
-        target.finish(NewFooter.like(first.footer), Set.empty)
+        target.finish(footer.make(Map.empty, encoding.features), Set.empty)
       }
   }
 
   /** Neighbours whose stored values mean the same. */
   private def runsOfOneSchema(olds: Vector[OldFile]): Vector[Vector[OldFile]] = runsOf(olds) { old =>
     val (footer, marks) = (old.footer, new WriterMarks(old.footer.properties))
-    val elements = footer.metadata.getSchema
+    // As text, since the library fails to compare annotations that it does not know.
+    val elements = Collections.fromJava(footer.metadata.getSchema).tail.map(_.toString)
     val calendars = footer.schema.leaves.map(leaf => marks.hasLegacyCalendar(leaf.kind.stored))
     val zone = if (calendars.contains(true)) footer.properties.get("org.apache.spark.timeZone") else None
-    (elements.subList(1, elements.size), footer.schema.leaves.map(_.kind.dtype), calendars, zone)
+    (elements, footer.schema.leaves.map(_.kind.dtype), calendars, zone)
   }
 
   /** @param write is told whether the upload may refer to old chunks */

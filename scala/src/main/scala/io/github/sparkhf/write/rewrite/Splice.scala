@@ -28,12 +28,16 @@ import io.github.sparkhf.write.parquet.ChunkNotes
  * Stored chunks keep their order, so that the runs between two changes are the old bytes again. Fresh chunks follow the
  * last row group. But the chunk of the first column always leads its row group: Spark's own reader gives a group to the
  * split that holds that chunk's start plus half of the group's size, and would lose it if that lay past the file's end.
+ *
+ * @param categories
+ *   of each categorical leaf from which the edits may remove a value
  */
 private final class Splice(
     old: OldFile,
     layout: Layout,
     fresh: FreshChunks,
     edits: EditList,
+    categories: Map[StoredLeaf, Categories],
     options: ParquetOptions,
     target: NewFile
 ) {
@@ -136,7 +140,7 @@ private final class Splice(
     }
 
     private def mustRewrite(leaf: StoredLeaf): Boolean =
-      now.rows < was.rows || !leaf.keepsLevels || layout.leaksRemovedValues(leaf)
+      now.rows < was.rows || !leaf.keepsLevels || categories.get(leaf).exists(_.losesSome)
 
     private def chunkStep(leaf: StoredLeaf, slot: Int): Step = {
       val pages = was.range(leaf.old.column)
@@ -171,7 +175,7 @@ private final class Splice(
       now.chunks(slot) = target.place {
         if (rewrites) Spool.using { spool =>
           val encoder = leaf.encoder(withCodec(options, metadata.getCodec), spool)
-          leaf.copyRows(was, pages, edits, encoder.buffer)
+          leaf.copyRows(new OldChunk(leaf.old, was, pages), edits, categories.get(leaf), encoder.buffer)
           leaf.flush(encoder, now.rows, target)
         }
         else {
@@ -222,7 +226,7 @@ private final class Splice(
 
 private object Splice {
 
-  /** Less costs less to send than to look up. */
+  /** Fewer bytes are sent sooner than their old chunks are looked up. */
   private val MinReusedBytes = 256L << 10
   private val MaxTrailerBytes = 64L << 10
   private val MaxBloomHeaderBytes = 256

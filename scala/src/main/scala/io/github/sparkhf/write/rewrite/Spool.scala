@@ -39,7 +39,10 @@ private final class Spool extends AutoCloseable {
     val stream = new InputStream {
       private var position = 0
 
-      override def read(): Int = { position += 1; piece()(position - 1) & 0xff }
+      override def read(): Int = {
+        position += 1
+        piece()(position - 1) & 0xff
+      }
 
       override def read(target: Array[Byte], offset: Int, length: Int): Int = {
         System.arraycopy(piece(), position, target, offset, length)

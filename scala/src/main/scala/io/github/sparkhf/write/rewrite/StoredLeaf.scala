@@ -7,9 +7,7 @@ import org.apache.parquet.schema.LogicalTypeAnnotation
 import org.apache.parquet.schema.PrimitiveType
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName
 import org.apache.parquet.schema.Types
-import org.apache.spark.unsafe.types.UTF8String
 
-import io.github.sparkhf.formats.parquet.LeafReader
 import io.github.sparkhf.formats.parquet.LeafType
 import io.github.sparkhf.formats.parquet.RowGroup
 import io.github.sparkhf.formats.parquet.SchemaNode
@@ -39,11 +37,11 @@ private final class StoredLeaf(
     definitions: Array[Int],
     val updates: Option[() => LeafUpdates]
 ) {
+  import OldChunk.bytesOf
   import StoredLeaf._
 
   private val kind = old.kind
   private val (oldPresent, present) = (old.levels.present, definitions.last)
-  private val isRepeated = old.levels.repetition > 0
 
   // Each pass goes through the file's rows once, so each keeps its own place among the updates.
   private lazy val (comparedUpdates, writtenUpdates) = (updates.map(_()), updates.map(_()))
@@ -52,37 +50,30 @@ private final class StoredLeaf(
 
   /** Whether an update changes anything in this chunk. */
   def isChangedIn(group: RowGroup, pages: InputStream, edits: EditList): Boolean = comparedUpdates.exists { updates =>
-    val reader = open(group, pages)
+    val chunk = new OldChunk(old, group, pages)
     edits.updatedIn(group).exists { row =>
-      reader.read(row - group.firstRow, 1)
+      chunk.moveTo(row)
       val entries = updates.at(row)
-      !hasLevelsOf(entries, reader, 0, reader.entries) ||
-      (0 until entries.values.size).exists(index => !isSameToSpark(reader.values, index, entries.values, index))
+      !hasLevelsOf(entries, chunk) || !(0 until entries.values.size).forall(keepsValue(entries, chunk, _))
     }
   }
 
-  /** Adds the chunk's rows to the buffer, as the edits leave them. */
-  def copyRows(group: RowGroup, pages: InputStream, edits: EditList, buffer: ColumnBuffer): Unit = {
-    val reader = open(group, pages)
-    val batchRows = batchRowsIn(group)
-    for (first <- 0L until group.rows by batchRows) {
-      val rows = math.min(batchRows, group.rows - first).toInt
-      reader.read(first, rows)
-      var row = Math.toIntExact(group.firstRow + first)
-      var entry, value = 0
-      while (entry < reader.entries) {
-        var end = entry + 1
-        while (isRepeated && end < reader.entries && reader.repetitions(end) != 0) end += 1
-        if (!edits.deleted.get(row)) {
-          if (writtenUpdates.isEmpty || !edits.updated.get(row)) addOld(reader, entry, end, value, buffer)
-          else addNew(writtenUpdates.get.at(row), reader, entry, end, value, buffer)
-          buffer.endRow()
+  /**
+   * Adds the chunk's rows to the buffer, as the edits leave them.
+   *
+   * @param categories
+   *   if the column is categorical, those that keep their order
+   */
+  def copyRows(chunk: OldChunk, edits: EditList, categories: Option[Categories], buffer: ColumnBuffer): Unit = {
+    for (known <- categories if kind.stored == Type.BYTE_ARRAY)
+      buffer.addCategories(chunk.dictionary.filter(known.stays))
+    chunk.foreachRow {
+      if (!edits.deleted.get(chunk.row)) {
+        writtenUpdates match {
+          case Some(changes) if edits.updated.get(chunk.row) => addNew(changes.at(chunk.row), chunk, buffer)
+          case _ => addOld(chunk, buffer)
         }
-        while (entry < end) {
-          if (oldDefinition(reader, entry) == oldPresent) value += 1
-          entry += 1
-        }
-        row += 1
+        buffer.endRow()
       }
     }
   }
@@ -96,28 +87,14 @@ private final class StoredLeaf(
     if (hasKnownOrder(kind)) notes else notes.withoutStatistics
   }
 
-  private def open(group: RowGroup, pages: InputStream): LeafReader =
-    LeafReader.of(old, group.chunks(old.column).getMeta_data, pages)
-
-  private def batchRowsIn(group: RowGroup): Long = {
-    val chunk = group.chunks(old.column).getMeta_data
-    val bytes = chunk.getTotal_uncompressed_size + 8.0 * chunk.getNum_values
-    math.max(1L, math.min(MaxBatchRows, (BatchBytes * group.rows / bytes).toLong))
-  }
-
-  private def oldDefinition(reader: LeafReader, entry: Int): Int =
-    if (oldPresent == 0) 0 else reader.definitions(entry).toInt
-
-  private def repetition(reader: LeafReader, entry: Int): Int = if (isRepeated) reader.repetitions(entry).toInt else 0
-
-  private def addOld(reader: LeafReader, start: Int, end: Int, firstValue: Int, buffer: ColumnBuffer): Unit = {
-    var entry = start
-    var value = firstValue
-    while (entry < end) {
-      val definition = oldDefinition(reader, entry)
-      if (definition < oldPresent) buffer.addNull(repetition(reader, entry), definitions(definition))
+  private def addOld(chunk: OldChunk, buffer: ColumnBuffer): Unit = {
+    var entry = chunk.firstEntry
+    var value = chunk.firstValue
+    while (entry < chunk.endEntry) {
+      val definition = chunk.definition(entry)
+      if (definition < oldPresent) buffer.addNull(chunk.repetition(entry), definitions(definition))
       else {
-        add(reader.values, value, repetition(reader, entry), buffer)
+        add(chunk.reader.values, value, chunk.repetition(entry), buffer)
         value += 1
       }
       entry += 1
@@ -125,22 +102,16 @@ private final class StoredLeaf(
   }
 
   /** A value that Spark gives back as it read it stays as it was stored. */
-  private def addNew(
-      entries: Entries,
-      reader: LeafReader,
-      start: Int,
-      end: Int,
-      firstValue: Int,
-      buffer: ColumnBuffer
-  ): Unit = {
-    val hasSameShape = hasLevelsOf(entries, reader, start, end)
+  private def addNew(entries: Entries, chunk: OldChunk, buffer: ColumnBuffer): Unit = {
+    val hasSameShape = hasLevelsOf(entries, chunk)
     var value = 0
     for (entry <- 0 until entries.count) {
       val level = entries.repetitions(entry)
       if (entries.definitions(entry) < present) buffer.addNull(level, entries.definitions(entry))
       else {
-        val isSame = hasSameShape && isSameToSpark(reader.values, firstValue + value, entries.values, value)
-        if (isSame) add(reader.values, firstValue + value, level, buffer) else add(entries.values, value, level, buffer)
+        if (hasSameShape && keepsValue(entries, chunk, value))
+          add(chunk.reader.values, chunk.firstValue + value, level, buffer)
+        else add(entries.values, value, level, buffer)
         value += 1
       }
     }
@@ -155,14 +126,17 @@ private final class StoredLeaf(
     case _ => buffer.addBytes(bytesOf(values, index), repetition)
   }
 
-  private def hasLevelsOf(entries: Entries, reader: LeafReader, start: Int, end: Int): Boolean =
-    entries.count == end - start && (0 until entries.count).forall { entry =>
-      entries.repetitions(entry) == repetition(reader, start + entry) &&
-      entries.definitions(entry) == definitions(oldDefinition(reader, start + entry))
+  private def hasLevelsOf(entries: Entries, chunk: OldChunk): Boolean =
+    entries.count == chunk.endEntry - chunk.firstEntry && (0 until entries.count).forall { entry =>
+      entries.repetitions(entry) == chunk.repetition(chunk.firstEntry + entry) &&
+      entries.definitions(entry) == definitions(chunk.definition(chunk.firstEntry + entry))
     }
 
+  private def keepsValue(entries: Entries, chunk: OldChunk, value: Int): Boolean =
+    isSameToSpark(chunk.reader.values, chunk.firstValue + value, entries.values, value)
+
   private def isSameToSpark(first: Values, at: Int, second: Values, other: Int): Boolean =
-    if (kind.stored == Type.INT96 || hasNanoseconds(kind)) asInSpark(first, at) == asInSpark(second, other)
+    if (kind.stored == Type.INT96 || countsNanoseconds(kind)) asInSpark(first, at) == asInSpark(second, other)
     else if (kind.isBytes) bytesOf(first, at) == bytesOf(second, other)
     else first.numbers(at) == second.numbers(other)
 
@@ -177,8 +151,6 @@ private final class StoredLeaf(
 }
 
 private object StoredLeaf {
-  private val MaxBatchRows = 4096L
-  private val BatchBytes = 4.0 * (1 << 20)
 
   /** Longer bounds would be cut, and readers expect those of a fixed width to have it. */
   private val MaxBoundBytes = 64
@@ -186,14 +158,10 @@ private object StoredLeaf {
   /** A leaf that no edit changes. */
   def unchanged(leaf: SchemaNode.Leaf): StoredLeaf = new StoredLeaf(leaf, Array.range(0, leaf.levels.present + 1), None)
 
-  /** Whether Spark sees its values rounded. */
-  def hasNanoseconds(kind: LeafType): Boolean = kind.dtype match {
+  def countsNanoseconds(kind: LeafType): Boolean = kind.dtype match {
     case DType.Timestamp(DType.Nanos, _) | DType.Duration(DType.Nanos) => true
     case _ => false
   }
-
-  private def bytesOf(values: Values, index: Int): UTF8String =
-    UTF8String.fromBytes(values.buffers(index), values.offsets(index), values.lengths(index))
 
   /** Whether the order of `primitiveType` is that of the column's own type. */
   private def hasKnownOrder(kind: LeafType): Boolean =
