@@ -85,13 +85,44 @@ def test_overwriting_all_splits_changes_the_schema(spark, hub, repo_id):
     push_two_splits(repo_id)
     rows = read(spark, repo_id, split="all").selectExpr("int(id) AS id", "_metadata.split AS part")
     hub.traffic.clear()
-    some = rows.filter("part = 'train'").withColumn("new", F.lit(1))
+    some = read(spark, repo_id).selectExpr("id", "1 AS new", "'train' AS part")
     assert "schema of the split 'test'" in failure(lambda: save(some, repo_id, "overwrite", **BY_SPLIT))
     assert uploads(hub) == 0
 
     save(rows, repo_id, "overwrite", **BY_SPLIT)
     assert splits(repo_id) == {"train": [1, 2], "test": [3]}
     assert load(repo_id, split="test").features["id"].dtype == "int32"
+
+
+def test_a_split_that_loses_all_its_rows_keeps_them_only_if_asked_to(spark, repo_id):
+    save(named(spark, 0, 2, part=["train", "test"]), repo_id, **BY_SPLIT)
+
+    def write_back(*columns, **options):
+        rows = read(spark, repo_id, split="all").filter("id != 1").selectExpr(*columns)
+        save(rows, repo_id, "overwrite", split_column="_metadata.split", **options)
+        return [tuple(row) for row in read(spark, repo_id, split="all").collect()]
+
+    assert "reads the split 'test'" in failure(lambda: write_back("id"))
+    assert write_back("id + 2 AS id", partitionOverwriteMode="dynamic") == [(2,), (1,)]
+    assert write_back("id", partitionOverwriteMode="static") == [(2,)]
+    assert write_back("id", "-id AS minus") == [(2, -2)]
+    assert splits(repo_id) == {"train": [2]}
+    assert read(spark, repo_id, split="test").columns == ["id", "minus"]
+
+
+@pytest.mark.core
+def test_a_large_config_that_several_tasks_share_keeps_its_order_in_a_bucket(spark, hub, bucket_id):
+    path = f"buckets/{bucket_id}"
+    save(numbers(spark, 0, 1), path)
+    session = spark.newSession()
+    session.conf.set("spark.sql.adaptive.enabled", True)
+    session.conf.set("spark.sql.adaptive.coalescePartitions.enabled", False)
+    session.conf.set("spark.sql.adaptive.advisoryPartitionSizeInBytes", 1)
+    save(named(session, 0, 300, 3, lang=["en", "en", "fr"]).orderBy(F.desc("id")), path, **BY_CONFIG)
+
+    english = [number for number in range(299, -1, -1) if number % 3 < 2]
+    assert (ids(path), ids(path, "en"), ids(path, "fr")) == ([0], english, list(range(299, -1, -3)))
+    assert sum(file.startswith("en/") for file in hub.list_bucket_files(bucket_id)) > 1 or spark.version < "3.4"
 
 
 def test_csv_splits_become_parquet_together(spark, hub, repo_id):

@@ -53,6 +53,12 @@ object RouteErrors {
       "column, or use partitionBy for so many values."
   )
 
+  def noRowsLeft(splits: String, dataset: String): UsageException = invalid(
+    s"This overwrite reads the $splits of $dataset and writes no rows back there, so the old rows would stay. Nothing " +
+      "was written. To remove them, set the option partitionOverwriteMode=static. To keep them, set it to dynamic, or " +
+      "load only the splits that you write."
+  )
+
   def sharedFiles(target: String, other: String): UsageException = new UsageException(
     "HF_LAYOUT_CONFLICT",
     s"Cannot write rows to both the $target and the $other, which takes its files. Filter out the rows of the " +

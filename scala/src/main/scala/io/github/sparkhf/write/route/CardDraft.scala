@@ -67,12 +67,10 @@ private final class CardDraft(snapshot: Snapshot, card: Card) {
   private def neighboursOf(route: Route): Seq[String] = {
     val own = folders.getOrElse(route.config, Nil) ++
       Seq(FileNames.usualFolder(route.config), s"${route.config}-${route.split}")
-    def meet(first: String, second: String) =
-      first == second || FileNames.isInside(first, second) || FileNames.isInside(second, first)
     val first = configs.keys.headOption
     configs.keysIterator.filter { name =>
       name == route.config || first.contains(name) || configs(name).path("default").asBoolean ||
-      folders(name).exists(folder => own.exists(meet(_, folder)))
+      folders(name).exists(folder => own.exists(FileNames.areNested(_, folder)))
     }.toVector
   }
 

@@ -1,19 +1,16 @@
 package io.github.sparkhf.write.route
 
-import scala.collection.mutable
-
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.connector.write.Write
 
 import io.github.sparkhf.auth.Cancellable
-import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CommitErrors
-import io.github.sparkhf.errors.HuggingFaceException.choices
 import io.github.sparkhf.errors.WriteErrors
+import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Snapshot
@@ -37,7 +34,6 @@ private[write] final class RoutedJob private (
 ) {
   private val request = start.request
   private val options = request.options
-  private val schemaPlan = new SchemaPlan(request, origin)
   private val fixed = Route(start.configName, options.split)
 
   /** The splits that rows may go to and that the dataset has, with their files. */
@@ -70,9 +66,13 @@ private[write] final class RoutedJob private (
         .map { case (route, files) => route -> Partitions.commonColumns(files, request.schema.names.toSeq) }
         .filter { case (_, columns) => columns.nonEmpty }
 
+  private val sources = new SourceSplits(start, origin, existing)
+
   private val layouts: RouteLayouts =
-    encodingsForAnyRoutes.getOrElse(encodingsFor(rows.routes(router))) match {
-      case (usual, byConfig) => RouteLayouts(usual, byConfig, request.partitionBy, followedPartitions)
+    new LayoutPlanner(start, origin, destination.rules, followedPartitions).plan {
+      val withRows = rows.routes(router)
+      router.checkAll(withRows)
+      Route.inOrder(withRows ++ sources.toEmpty(withRows.toSet))
     }
 
   // Fails on a column that cannot be partitioned by.
@@ -93,21 +93,32 @@ private[write] final class RoutedJob private (
 
   def write: Write = new RoutedWrite(this, taskRows.columns.toSeq.drop(request.schema.size))
 
-  private[route] def taskWriters: RoutingWriterFactory = Cancellable {
+  private lazy val uploader: Uploader = Cancellable {
     val cardKeys = Change("", Nil, Nil, start.card.textsWith(options.card), None)
     val cardCheck = Background.driver.submit(destination.checkCard(cardKeys))
     val replaced = if (request.overwrites) existing.values.flatten.toVector else Nil
-    val uploader = destination.open(start.usualPath, replaced)
+    val opened = destination.open(start.usualPath, replaced)
     destination.checkPrivate(options)
     Background.await(cardCheck)
-    new RoutingWriterFactory(router, layouts, uploader, FileLimits(options.maxBytesPerFile, options.maxRowsPerFile))
+    opened
   }
 
+  private[route] def taskWriters: RoutingWriterFactory =
+    new RoutingWriterFactory(router, layouts, uploader, FileLimits(options.maxBytesPerFile, options.maxRowsPerFile))
+
   /** Publishes each route's files, given in the order of their rows. */
-  private[route] def commit(written: Map[Route, Seq[WrittenFile]]): Unit =
-    if (written.nonEmpty) Cancellable.orElse(CommitErrors.cancelled(target))(publish(written))
+  private[route] def commit(written: Map[Route, Seq[WrittenFile]]): Unit = {
+    val files = written ++ Cancellable(placeholdersFor(sources.toEmpty(written.keySet)))
+    if (files.nonEmpty) Cancellable.orElse(CommitErrors.cancelled(target))(publish(files))
     else if (request.mode == WriteMode.Ignore) WriteReport.skipped(target)
     else if (request.batch.isEmpty) WriteReport.withoutRows(target)
+  }
+
+  private def placeholdersFor(routes: Seq[Route]): Map[Route, Seq[WrittenFile]] =
+    routes.groupBy(layouts.encodingOf).flatMap { case (encoding, alike) =>
+      val placeholder = Placeholder.upload(uploader, encoding, request.partitionBy)
+      alike.map(_ -> Seq(placeholder))
+    }
 
   private def publish(written: Map[Route, Seq[WrittenFile]]): Unit = {
     val routes = Route.inOrder(written.keys)
@@ -130,26 +141,14 @@ private[write] final class RoutedJob private (
       destination.checkPrivate(options)
       val verb = if (request.mode == WriteMode.Append) "Append" else "Write"
       val rowCount = published.flatMap(written).map(_.rows).sum
-      if (published.isEmpty) None else Some(planner.result(s"$verb $rowCount rows to ${RoutedJob.label(published)}"))
+      if (published.isEmpty) None else Some(planner.result(s"$verb $rowCount rows to ${Route.label(published)}"))
     }
     OverwriteGuard.publishing(guards.values.toSeq)(destination.publish(changeFor)) match {
       case Some(address) =>
-        val splits = s"${RoutedJob.label(published)} of ${start.snapshot.name}"
+        val splits = s"${Route.label(published)} of ${start.snapshot.name}"
         WriteReport.published(splits, published.flatMap(written), address, destination.created)
-        if (request.mode == WriteMode.Overwrite) tellOfSplitsWithoutRows(written.keySet)
       case None => WriteReport.skipped(target)
     }
-  }
-
-  /** Someone who filters all splits and writes them back may expect one that loses every row to be emptied. */
-  private def tellOfSplitsWithoutRows(written: Set[Route]): Unit = {
-    val read = for {
-      input <- origin.rowInputs if input.snapshot.name == start.snapshot.name
-      segment <- input.segments
-    } yield Route(input.config, segment.slice.split)
-    val untouched = read.distinct.filter(route => existing.contains(route) && !written(route))
-    if (untouched.nonEmpty)
-      Notices.tell(s"No rows went to the ${RoutedJob.label(untouched)}. A split that gets no rows keeps its old ones.")
   }
 
   /** False if the save mode leaves the split as it is. */
@@ -172,55 +171,6 @@ private[write] final class RoutedJob private (
       planner.add(state, change, files, features)
     }
     isWritten
-  }
-
-  /**
-   * The usual encoding and those of single configs, unless they depend on which splits get rows. They do if the rows
-   * have another schema than a config: the write then changes it, is cast to it, or is refused.
-   */
-  private def encodingsForAnyRoutes: Option[(DatasetEncoding, Map[String, DatasetEncoding])] =
-    if (!hasManyRoutes && request.keepsRows && existing.values.exists(_.nonEmpty)) {
-      start.checkWritable()
-      Some(schemaPlan.bound(start) -> Map.empty)
-    } else {
-      val rivals = if (hasManyRoutes) start.splits else start.own.toSeq ++ start.binding
-      val withFiles = rivals.filter(_.files.nonEmpty)
-      val mayBeJson = !hasManyRoutes && start.format != schemaPlan.unbound.format
-      if (mayBeJson || !withFiles.forall(hasOwnSchema)) None
-      else {
-        if (!hasManyRoutes) start.checkWritable()
-        val withoutFiles = new DatasetState(new InMemorySnapshot(start.snapshot, Nil), request)
-        val usual = schemaPlan.bound(withoutFiles)
-        // Where old files stay, a value that does not fit its feature must fail the write.
-        val configs = if (request.mode == WriteMode.Overwrite) Nil else withFiles.map(_.config.name)
-        Some(usual -> configs.map(_ -> schemaPlan.strict).toMap)
-      }
-    }
-
-  private def hasOwnSchema(split: ExistingSplit): Boolean = {
-    val own = schemaPlan.unbound
-    split.files.forall(own.format.includes) && !DatasetState.hidesRows(split.config) && {
-      // Among hundreds of configs, looking into a file of each would cost more than finding those that get rows.
-      val features = if (hasManyRoutes) split.config.features else Some(start.featuresOf(split))
-      features.exists(SchemaPlan.agree(own.features, _))
-    }
-  }
-
-  /** Plans a write of one row to each route, and so refuses what cannot succeed. */
-  private def encodingsFor(routes: Seq[Route]): (DatasetEncoding, Map[String, DatasetEncoding]) = {
-    router.checkAll(routes)
-    val planner = new RoutePlanner(start.snapshot, request, routes)
-    val encodings = mutable.Map.empty[String, DatasetEncoding]
-    for (route <- routes) {
-      val state = planner.stateOf(route)
-      state.checkWritable()
-      new OverwriteGuard(state, origin).checkStart()
-      val features = encodings.getOrElseUpdate(route.config, schemaPlan.bound(state)).features
-      val partitionBy = followedPartitions.getOrElse(route, request.partitionBy)
-      val sample = new ChangePlanner(state, destination.rules, partitionBy).sample(WrittenFile.Sample, features)
-      planner.add(state, sample, Seq(WrittenFile.Sample), features)
-    }
-    schemaPlan.unbound -> encodings.toMap
   }
 }
 
@@ -254,12 +204,5 @@ private[write] object RoutedJob {
         None
       } else Some(new RoutedJob(rows, origin, destination, start))
     }
-  }
-
-  private def label(routes: Seq[Route]): String = {
-    val configs = routes.map(_.config).distinct
-    if (configs.size > 1) s"${routes.size} splits in ${configs.size} configs"
-    else if (routes.size > 1) s"splits ${choices(routes.map(_.split))}${DatasetState.inConfig(configs.head)}"
-    else DatasetState.label(configs.head, routes.head.split)
   }
 }
