@@ -3,6 +3,7 @@ package io.github.sparkhf.write.commit
 import java.util.UUID
 
 import scala.annotation.tailrec
+import scala.util.control.NonFatal
 
 import org.slf4j.LoggerFactory
 
@@ -104,7 +105,12 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
   private def merge(base: String, draft: Draft, number: Int): State = {
     val next =
       try tryMerge(base, draft, number)
-      catch { case failure: HuggingFaceException => api.close(number); throw failure }
+      catch {
+        // Planning again may end in any exception, such as the one that restarts a MERGE.
+        case NonFatal(failure) =>
+          api.close(number)
+          throw failure
+      }
     if (!next.isInstanceOf[Recovering]) next
     else {
       api.close(number)

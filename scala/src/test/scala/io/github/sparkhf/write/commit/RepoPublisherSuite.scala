@@ -40,6 +40,16 @@ class RepoPublisherSuite extends munit.FunSuite {
     assertEquals((hub.calls.toList, hub.head()), (List("propose 5", "propose 5", "close"), "0"))
   }
 
+  test("a pull request is closed if planning again fails, whatever the exception") {
+    val hub = new FakeRepo(Iterator(Overtaken))
+    val draft = RepoPublisher.Draft("Add rows", None, changes(3))
+    val staged = new RepoPublisher(hub, 2, canStage = true)({ base =>
+      if (base == "0") Some(draft) else throw new IllegalStateException
+    })
+    intercept[IllegalStateException](staged.publish("0"))
+    assertEquals(hub.calls.toList, List("propose 2", "propose 2", "close"))
+  }
+
   test("a write whose last try has no clear answer says so") {
     val hub = new FakeRepo(Iterator.continually(Lost(502, lands = false)))
     assert(intercept[UnavailableException](publisher(hub, 1).publish("0")).getMessage.contains("HF_OUTCOME_UNKNOWN"))
