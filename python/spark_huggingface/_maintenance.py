@@ -30,7 +30,7 @@ def restore(path: str, revision: str, spark: SparkSession | None = None, **optio
 
 
 def compact(path: str, spark: SparkSession | None = None, **options: object) -> None:
-    """Joins the small Parquet files of a repo or bucket, and keeps the rows in their order.
+    """Joins the small Parquet or JSON Lines files of a repo or bucket, and keeps the rows in their order.
 
     `config` and `split` narrow it. Files of less than half of `max_bytes_per_file` are joined up to that size. The
     options of a write for the login, the commit and Parquet apply too.

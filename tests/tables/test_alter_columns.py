@@ -39,6 +39,13 @@ def test_each_change_reaches_every_split_in_one_commit(sql, hub, repo_id, table)
         assert list(altered) == [{"verdict": 1, "first": None, "id": 1, "spans": [{"start": 0.5, "c": None}]}]
 
 
+def test_a_field_moves_within_its_struct(sql, repo_id, table):
+    push(repo_id, {"s": [{"a": 1, "b": 2}]})
+    sql(f"ALTER TABLE {table} ALTER COLUMN s.b FIRST")
+    assert list(load(repo_id).features["s"]) == ["b", "a"]
+    assert load_rows(repo_id) == [{"s": {"b": 2, "a": 1}}]
+
+
 def test_what_could_lose_a_value_is_refused(sql, hub, repo_id, table):
     features = Features({"id": Value("int64"), "label": LABEL, "image": datasets.Image(), "s": {"a": Value("int32")}})
     push(repo_id, [{"id": 1, "label": 0, "image": None, "s": {"a": 1}}], features=features)

@@ -1,12 +1,14 @@
 package io.github.sparkhf.maintenance
 
+import scala.collection.mutable
+
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.common.PathParts.folderOf
-import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.options.Options
@@ -32,15 +34,16 @@ final class Compaction private (spark: SparkSession, passed: Map[String, String]
   private val runs = new SmallRuns(options.maxBytesPerFile)
   private var source = open()
   private var layout = Cancellable(source.layout)
-  private var hasCommitted, isStale = false
+  private var hasCommitted = false
+  private var isStale = false
 
   private def run(): Unit = {
     val configs = Cancellable(chosenConfigs())
-    val (editable, others) = configs.partition(config => Cancellable(foreignFile(config)).isEmpty)
+    val (editable, others) = configs.partition(config => Cancellable(isEditable(config)))
     // Planning an edit of such a config gives the reason why it cannot be edited.
     if (editable.isEmpty) for (config <- others.headOption) plan(config, splitsOf(config).head)
     for (config <- others)
-      Notices.tell(s"Left config '${config.mkString}' of '${source.snapshot.name}' alone: only Parquet is compacted.")
+      Notices.tell(s"Left config '${config.mkString}' of '${source.snapshot.name}' alone: its format cannot be edited.")
 
     for (config <- editable) while (compact(config)) ()
     if (!hasCommitted) Notices.tell(s"Compacted nothing: '${source.snapshot.name}' has no small files to join.")
@@ -80,7 +83,8 @@ final class Compaction private (spark: SparkSession, passed: Map[String, String]
   private def join(plans: Seq[SplitPlan]): Seq[Replacement] = {
     val work = plans.flatMap(plan => plan.groups.map(plan.rewriter -> _))
     // Splits may share files.
-    val distinct = work.zipWithIndex.groupBy(_._1._2).values.map(_.head).toVector.sortBy(_._2).map(_._1)
+    val seen = mutable.Set.empty[Seq[DataFile]]
+    val distinct = work.filter { case (_, group) => seen.add(group) }.toVector
     if (distinct.isEmpty) Nil
     else {
       val tasks = spark.sparkContext.parallelize(distinct, distinct.size).map(joinInTask)
@@ -106,8 +110,8 @@ final class Compaction private (spark: SparkSession, passed: Map[String, String]
 
   private def filesOf(config: Option[String], split: String): Seq[DataFile] = resolved(config).files(split)
 
-  private def foreignFile(config: Option[String]): Option[DataFile] =
-    splitsOf(config).flatMap(filesOf(config, _)).find(!FileNames.isParquet(_))
+  private def isEditable(config: Option[String]): Boolean =
+    FileFormat.canReplaceAll(splitsOf(config).flatMap(filesOf(config, _)))
 
   private def resolved(config: Option[String]) = layout.resolve(narrowed(config).selection)
 
@@ -138,7 +142,8 @@ object Compaction {
     val traffic = new Traffic
     val task = TaskContext.get()
     traffic.cancelWhen(() => task.isInterrupted())
-    try work._1.join(work._2, traffic)
+    val (rewriter, files) = work
+    try rewriter.join(files, traffic)
     finally traffic.cancel()
   }
 

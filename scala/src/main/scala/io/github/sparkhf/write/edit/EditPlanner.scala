@@ -3,7 +3,6 @@ package io.github.sparkhf.write.edit
 import scala.collection.mutable
 
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.EditErrors
@@ -12,6 +11,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.EditLog
 import io.github.sparkhf.store.EditedFiles
 import io.github.sparkhf.types.DType
+import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.plan._
@@ -94,7 +94,7 @@ private[write] final class EditPlanner(
   }
 
   private def isStored(features: Features): Boolean =
-    features.names == state.ownFeatures.names && SchemaPlan.agree(features, state.ownFeatures)
+    fieldNames(features) == fieldNames(state.ownFeatures) && SchemaPlan.agree(features, state.ownFeatures)
 
   private def changesNothing(replacement: Replacement): Boolean =
     replacement.old.size == replacement.files.size && replacement.old.zip(replacement.files).forall {
@@ -159,7 +159,7 @@ private[write] object EditPlanner {
 
   /** Why the files of the split's config cannot be edited, if they cannot. */
   def obstacle(state: DatasetState): Option[HuggingFaceException] =
-    state.configFiles.find(!isEditable(state.format, _)) match {
+    state.configFiles.find(!state.format.canReplace(_)) match {
       case Some(file) => Some(EditErrors.otherFormat(state.label, file.path))
       case None =>
         val hiding = DatasetState.RowOptions.find(key => state.config.exists(_.options.contains(key)))
@@ -181,10 +181,11 @@ private[write] object EditPlanner {
   def partitionColumns(state: DatasetState): Seq[String] =
     Partitions.commonColumns(state.ownFiles, state.request.schema.names.toSeq)
 
-  /** JSON is written back as plain lines, so a file must be of those already. */
-  private def isEditable(format: FileFormat, file: DataFile): Boolean = format match {
-    case FileFormat.Parquet => FileNames.isParquet(file)
-    case FileFormat.JsonLines => file.name.endsWith("." + format.extension)
+  /** The names of the columns and of all fields within them, in order. */
+  private def fieldNames(feature: Feature): Seq[String] = feature match {
+    case Features(fields) => fields.flatMap { case (name, field) => name +: fieldNames(field) }
+    case list: Feature.ListOf => fieldNames(list.element)
+    case _ => Nil
   }
 
   private def isInteger(dtype: DType): Boolean = dtype.isInstanceOf[DType.Whole]
