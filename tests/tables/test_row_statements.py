@@ -160,6 +160,13 @@ def test_a_concurrent_append_is_kept_and_a_merge_starts_again_only_if_it_matches
     assert ids(repo_id) == [1, 2, 3, 4, 5]
 
 
+def test_a_delete_of_all_rows_keeps_a_concurrent_append(sql, hub, repo_id, table):
+    put(hub, repo_id, texts(1), texts(2))
+    append_before_commit(hub, repo_id, texts(3))
+    sql(f"DELETE FROM {table}")
+    assert ids(repo_id) == [3]
+
+
 @pytest.mark.core
 def test_a_cached_table_shows_the_change(sql, spark, hub, repo_id, table):
     put(hub, repo_id, texts(1, 2))

@@ -21,6 +21,7 @@ import io.github.sparkhf.compat.EditableTable
 import io.github.sparkhf.compat.OptimizerRules
 import io.github.sparkhf.compat.RowStatement
 import io.github.sparkhf.compat.TableChanges
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CatalogErrors
@@ -31,7 +32,9 @@ import io.github.sparkhf.read.scan.LoadedDataset
 import io.github.sparkhf.read.scan.Provenance
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.write.edit.Edit
 import io.github.sparkhf.write.edit.EditJob
+import io.github.sparkhf.write.edit.Replacement
 import io.github.sparkhf.write.plan.WriteMode
 
 /**
@@ -106,6 +109,12 @@ private[sparkhf] final class SplitTable(
   override def rowIdColumn: String = Provenance.nameBeside(schema)
 
   override def edit(statement: RowStatement): Unit = RowEdit.run(this, statement)
+
+  override def deleteAllRows(): Unit =
+    if (FileFormat.canReplaceAll(open.config.files(open.source.split))) {
+      val job = editJob("DELETE")
+      job.commit(Edit(job.files.map(file => Replacement(Seq(file), Nil))))
+    } else truncateTable()
 
   private[catalog] def loaded: LoadedDataset = open.loaded
 

@@ -9,7 +9,6 @@ import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.connector.catalog.CatalogPlugin
 import org.apache.spark.sql.connector.catalog.Identifier
-import org.apache.spark.sql.execution.columnar.InMemoryRelation
 import org.apache.spark.sql.execution.command.LeafRunnableCommand
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
@@ -21,7 +20,7 @@ private final class EditRule extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = {
     val edit = plan match {
       case write: V2WriteCommand if editsRows(write) => rowEdit(write)
-      case delete: DeleteFromTable if delete.table.isInstanceOf[InMemoryRelation] => deleteOfAllRows()
+      case _: DeleteFromTable => deleteOfAllRows()
       case alter: AlterTableCommand => columnEdit(alter)
       case _ => None
     }
@@ -49,13 +48,13 @@ private final class EditRule extends Rule[LogicalPlan] {
       HuggingFaceEdit(statement, nameOf(relation.catalog.get, relation.identifier.get))(Seq(write.query), run)
     }
 
-  /** Spark cannot run this statement once the cache stands in the table's place. */
+  /** Spark would truncate the table, which fails beside a concurrent append, and on a cached table. */
   private def deleteOfAllRows(): Option[LogicalPlan] = Sessions.runningStatement(SparkSession.active) match {
     case Some(delete: DeleteFromTable) if delete.condition == Literal.TrueLiteral =>
       delete.table.find(!_.isInstanceOf[SubqueryAlias]).flatMap(editable).map { case (relation, table) =>
         HuggingFaceEdit("DELETE", nameOf(relation.catalog.get, relation.identifier.get))(
           Nil,
-          _ => table.truncateTable()
+          _ => table.deleteAllRows()
         )
       }
     case _ => None

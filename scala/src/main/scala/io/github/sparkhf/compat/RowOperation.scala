@@ -18,6 +18,9 @@ trait EditableTable extends SupportsRead with SupportsRowLevelOperations with Tr
 
   def edit(statement: RowStatement): Unit
 
+  /** DELETE without a condition, for which Spark makes no query. */
+  def deleteAllRows(): Unit
+
   override def newRowLevelOperationBuilder(info: RowLevelOperationInfo): RowLevelOperationBuilder =
     () => if (SPARK_VERSION.startsWith("3.3.")) new RowOperation(this, info) else DeltaOperation(this, info)
 }
