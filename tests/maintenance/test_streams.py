@@ -39,6 +39,16 @@ def test_a_stream_that_was_stopped_during_compactions_gives_just_the_new_rows(sp
     assert given(spark, path, tmp_path, **options) == [4, 6, 7, 8]
 
 
+def test_json_lines_are_compacted_and_passed_too(spark, path, tmp_path):
+    save(numbers(spark, 0, 4, tasks=2), path, file_format="jsonl")
+    assert given(spark, path, tmp_path) == [0, 1, 2, 3]
+    append(spark, path, 4, 6)
+    compact(path)
+
+    assert read(spark, path).selectExpr("_metadata.file_path").distinct().count() == 1
+    assert given(spark, path, tmp_path) == [4, 5]
+
+
 def test_files_that_wait_behind_a_rate_limit_or_are_being_read_may_be_compacted(spark, path, tmp_path):
     append(spark, path, 0, 6, files=3)
     batches = []
@@ -71,6 +81,15 @@ def test_an_edit_stops_a_stream_unless_it_skips_changes_and_then_it_gives_every_
     append(spark, path, 12, 13)
     compact(path)
     assert given(spark, path, tmp_path, **SKIP) == [12]
+
+
+def test_rows_that_were_appended_before_a_column_was_renamed_come_under_its_new_name(spark, repo_id, tmp_path):
+    append(spark, repo_id, 0, 1)
+    given(spark, repo_id, tmp_path)
+    append(spark, repo_id, 1, 3)
+    spark.sql(f"ALTER TABLE {table_name(spark, repo_id)} RENAME COLUMN id TO key")
+
+    assert drain(stream(spark, repo_id, **SKIP), tmp_path, column="key") == [[1, 2]]
 
 
 def test_the_changes_of_another_tool_are_skipped_and_its_appends_are_not(spark, hub, repo_id, path, tmp_path):

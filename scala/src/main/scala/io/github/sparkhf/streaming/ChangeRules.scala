@@ -54,6 +54,20 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
     }
   }
 
+  /**
+   * The state to read a batch from. Files from before an ALTER TABLE do not fit a stream that was started after it, so
+   * their rows are taken from the altered files, if the log accounts for all of them.
+   */
+  def stateFor(batch: Vector[Unread], commit: Option[String]): StreamState = {
+    val asListed = watch.at(commit)
+    val altered = if (options.skipChangeCommits) watch.afterChangeOfColumns(asListed) else None
+    def holdsAllRows(state: StreamState) = {
+      val trace = Trace.of(state.editLog.entries, batch, state.entries)(_ => false)
+      trace.isExact && trace.unexplained.isEmpty
+    }
+    altered.filter(holdsAllRows).getOrElse(asListed)
+  }
+
   /** As in Delta, a commit that removes a file adds no rows, and the unread files that it removes are still read. */
   private def passCommit(known: Listing, previous: Option[String], state: StreamState, isRestore: Boolean): Listing = {
     val changes = Comparison.of(known.present, state.entries)
@@ -83,12 +97,8 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
         refuseLoss(lost, state, "after it was read", wereOnlyDeleted(lost, changes, compactions, since, state))
         compactions.rows.getOrElse(_, Unread.All)
       }
-    val kept = known.present
-      .diff(changes.gone)
-      .map { entry =>
-        changes.renamed.getOrElse(entry.file, entry.file) -> entry.rows
-      }
-      .toMap
+    val staying = known.present.diff(changes.gone)
+    val kept = staying.map(entry => changes.renamed.getOrElse(entry.file, entry.file) -> entry.rows).toMap
     val present = state.entries.map(file => Unread(file, kept.getOrElse(file, rowsOf(file))))
     Listing.of(known.past ++ present).copy(time = state.listedAt)
   }
@@ -109,11 +119,11 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
     val doubtful = if (hasVanished) newNames else Vector.empty
 
     val mayHaveForgotten = log.forgottenUntil > 0 && log.forgottenUntil >= known.time - ClockSkewMillis
-    val isUnsure = !trace.isExact ||
-      mayHaveForgotten && (overwritten.nonEmpty || trace.strangers.exists(_.isAppended.contains(false))) ||
-      lost.nonEmpty && trace.strangers.exists(_.isAppended.isEmpty) ||
-      doubtful.nonEmpty && state.snapshot.commit.nonEmpty
-    if (isUnsure) throw StreamErrors.rowsUntraceable(name)
+    val hasUnloggedEdit = overwritten.nonEmpty || trace.strangers.exists(_.isAppended.contains(false))
+    val hasUnknownOrigin = lost.nonEmpty && trace.strangers.exists(_.isAppended.isEmpty)
+    val isDoubtInRepo = doubtful.nonEmpty && state.snapshot.commit.nonEmpty
+    if (!trace.isExact || (mayHaveForgotten && hasUnloggedEdit) || hasUnknownOrigin || isDoubtInRepo)
+      throw StreamErrors.rowsUntraceable(name)
     for (file <- doubtful.headOption)
       logger.warn(
         s"The stream of '$name' skips ${doubtful.size} files, such as '${file.path}', as part of an overwrite."

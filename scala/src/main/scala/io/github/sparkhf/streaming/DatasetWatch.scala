@@ -99,6 +99,14 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     case _ => if (commit.isEmpty && listedAt.isEmpty) poll() else latest
   }
 
+  /** The latest state, if the given one is older and its card has other features than the stream started with. */
+  def afterChangeOfColumns(state: StreamState): Option[StreamState] = {
+    def declared(dataset: LoadedDataset) =
+      dataset.request.flatMap(_.source.layout.config(dataset.config)).flatMap(_.features)
+    def hasOtherFeatures = state.dataset.flatMap(declared).exists(old => declared(first).exists(_ != old))
+    if ((state ne latest) && hasOtherFeatures) Some(latest) else None
+  }
+
   /** The state at a commit of the history, unless its card or its files were broken then. */
   def ifReadable(commit: String): Option[StreamState] = latest.snapshot match {
     case repo: RepoSnapshot if repo.commitId != commit =>

@@ -135,7 +135,7 @@ final class HuggingFaceStream(
 
   /** The files that hold a batch's rows. A listing that earlier batches were taken from may be out of date. */
   private def locate(batch: Vector[Unread], commit: Option[String]): (StreamState, Vector[Unread]) = {
-    val state = watch.at(commit)
+    val state = rules.stateFor(batch, commit)
     val located = rules.locate(batch, state)
     if (hasJustPolled || watch.stillHas(located.flatMap(entry => state.file(entry.file)))) (state, located)
     else {
