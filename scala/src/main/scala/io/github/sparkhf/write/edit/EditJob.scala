@@ -59,8 +59,6 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   lazy val encoding: DatasetEncoding = Cancellable(new SchemaPlan(request, origin).bound(start))
 
   /** For rows with new features. Fails if the config cannot change its features alone. */
-  def encodingFor(newFeatures: Features): DatasetEncoding = encodingFor(newFeatures, FeatureTypes.schemaOf(newFeatures))
-
   def encodingFor(newFeatures: Features, schema: StructType): DatasetEncoding = {
     SchemaPlan.checkShape(schema, "The table")
     Cancellable(EditPlanner.checkSchemaIsOwn(start))
@@ -113,7 +111,11 @@ final class EditJob private (destination: Destination, start: DatasetState, read
     val guard = new OverwriteGuard(start, origin)
     val opened = uploader
     val time = System.currentTimeMillis()
-    lazy val placeholder = Placeholder.upload(opened, edit.features.map(encodingFor(_)).getOrElse(encoding), Nil)
+    def encodingAfter = edit.features match {
+      case Some(newFeatures) => encodingFor(newFeatures, FeatureTypes.schemaOf(newFeatures))
+      case None => encoding
+    }
+    lazy val placeholder = Placeholder.upload(opened, encodingAfter, Nil)
     val seen = filesRead.map(file => file.path -> file.version).toSet
 
     def changeFor(snapshot: Snapshot): Option[Change] = {

@@ -56,14 +56,16 @@ private[edit] final class EditedCard(
       new CardUpdate(state, configs, Some(features), count, newFeatures).texts
     }
 
-  private def staysTrue: Boolean =
-    state.request.options.card.isEmpty && !statesCounts && !needsFeatures && !emptiesSplit && splits.forall(
-      keepsPatterns
-    )
+  private def staysTrue: Boolean = {
+    val needsMoreThanPatterns = state.request.options.card.nonEmpty || needsCounts || needsFeatures || emptiesSplit
+    !needsMoreThanPatterns && splits.forall(keepsPatterns)
+  }
 
-  /** An overwrite gives a repo's card its counts, whichever way it takes. */
-  private def statesCounts: Boolean = state.request.overwrites && rules.isAtomic || placed.nonEmpty &&
-    (state.card.legacyInfos.nonEmpty || edited.flatMap(state.card.infos.get).exists(_.has("splits")))
+  /** Counts that the card has must follow the edit, and every overwrite of a repo states them. */
+  private def needsCounts: Boolean = {
+    val hasCounts = state.card.legacyInfos.nonEmpty || edited.flatMap(state.card.infos.get).exists(_.has("splits"))
+    (hasCounts && placed.nonEmpty) || (state.request.overwrites && rules.isAtomic)
+  }
 
   /** The types of JSON are inferred from its rows, so other rows could give others. */
   private def mustStateTypes: Boolean = state.format == FileFormat.JsonLines && placed.nonEmpty &&

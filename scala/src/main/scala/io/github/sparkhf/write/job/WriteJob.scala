@@ -49,7 +49,7 @@ final class WriteJob private (
     }
     val cardCheck = Background.driver.submit(sample.foreach(destination.checkCard))
     val opened = destination.open(samplePath, replaced)
-    checkPrivate()
+    destination.checkPrivate(request.options)
     Background.await(cardCheck)
     opened
   }
@@ -123,10 +123,6 @@ final class WriteJob private (
   private def report(files: Seq[WrittenFile], way: Option[String], address: String): Unit =
     WriteReport.published(target + way.fold("")(how => s" ($how)"), files, address, destination.created)
 
-  /** The Hub is asked each time, since the owner may make the dataset public while the job runs. */
-  private def checkPrivate(): Unit =
-    if (request.options.mustBePrivate && !destination.isPrivate()) throw CommitErrors.notPrivate(start.snapshot.name)
-
   /** A write without rows still makes its split. A stream's batch without rows matters only if it empties one. */
   private def mattersWithoutRows: Boolean =
     if (request.batch.isDefined) !request.keepsRows && start.own.exists(_.hasRows)
@@ -160,7 +156,7 @@ final class WriteJob private (
 
   private def checked(state: DatasetState, change: Change): Change = {
     guard.checkChange(state, change)
-    checkPrivate()
+    destination.checkPrivate(request.options)
     change
   }
 }

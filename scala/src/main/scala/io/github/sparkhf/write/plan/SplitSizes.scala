@@ -68,13 +68,11 @@ private[write] final class SplitSizes(
     }
   }
 
-  private def counted(files: Seq[DataFile], mostFooters: Int): Option[Size] =
-    if (
-      files.size > math.min(mostFooters, MaxFooters) || !files
-        .forall(file => FileNames.isParquet(file) || FileNames.isPlaceholder(file))
-    )
-      None
-    else Some(Background.driver.map(files)(sizeOf).foldLeft(Zero)(_ + _))
+  private def counted(files: Seq[DataFile], mostFooters: Int): Option[Size] = {
+    val areFew = files.size <= math.min(mostFooters, MaxFooters)
+    val canTell = files.forall(file => FileNames.isParquet(file) || FileNames.isPlaceholder(file))
+    if (areFew && canTell) Some(Background.driver.map(files)(sizeOf).foldLeft(Zero)(_ + _)) else None
+  }
 
   private def sizeOf(file: DataFile): Size = {
     val unpublished = state.snapshot match {

@@ -44,9 +44,8 @@ private object SplitCard {
       sizes.map(_.collect { case (split, size) if !renamed.values.exists(_ == split) => newName(split) -> size })
     }
     val after = configs.map { config =>
-      config.copy(splits =
-        config.splits.filter(_.patterns.nonEmpty).map(split => split.copy(name = newName(split.name)))
-      )
+      val staying = config.splits.filter(_.patterns.nonEmpty)
+      config.copy(splits = staying.map(split => split.copy(name = newName(split.name))))
     }
     new CardUpdate(state, after, None, count).texts
   }
