@@ -35,9 +35,7 @@ private final class ExplainedCreation extends Rule[LogicalPlan] {
         val description =
           try describe(plan, catalog)
           catch { case refusal: HuggingFaceException => refusal.getMessage }
-        // The statement's other arguments differ between versions.
-        val arguments = plan.productIterator.map(_.asInstanceOf[AnyRef])
-        plan.makeCopy(arguments.map(each => if (each eq options) options + (Key -> description) else each).toArray)
+        Plans.withArgument(plan, options, options + (Key -> description))
       case _ => plan
     }
 

@@ -3,29 +3,12 @@ package io.github.sparkhf.compat
 import org.apache.spark.sql.catalyst.expressions.NamedExpression
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.connector.read.Scan
 import org.apache.spark.sql.execution.FileRelation
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
-
-/** One of the connector's scans, as optimizer rules see it. */
-trait ScanOfFiles extends Scan {
-
-  /** The address of each file, whatever the query's filters. */
-  def inputFiles: Seq[String]
-}
-
-private object ScanOfFiles {
-  def isIn(plan: LogicalPlan): Boolean = plan.exists(unapply(_).nonEmpty)
-
-  def unapply(plan: LogicalPlan): Option[ScanOfFiles] = plan match {
-    case relation: DataSourceV2ScanRelation => Some(relation.scan).collect { case own: ScanOfFiles => own }
-    case _ => None
-  }
-}
 
 /**
  * Makes `Dataset.inputFiles` work. It asks no connector, but it does ask any node of the optimized plan that is a
- * `FileRelation`. So each scan gets such a node above it: a projection that changes nothing, and that the planner drops.
+ * `FileRelation`. So each scan gets such a node above it: a projection that changes nothing, and that the planner
+ * drops.
  */
 private final class InputFiles extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan match {

@@ -27,40 +27,44 @@ private object KeyFilters {
       key: Expression,
       filterOf: (LogicalPlan, Expression) => Option[Expression]
   ): LogicalPlan = {
-    def into(keys: Seq[Option[Expression]]): LogicalPlan = {
+    // Takes the key as each child spells it, or nothing for a child that must keep its rows.
+    def pushToChildren(keys: Seq[Option[Expression]]): LogicalPlan = {
       val children = plan.children.zip(keys).map {
         case (child, Some(own)) if own.references.subsetOf(child.outputSet) => push(child, own, filterOf)
         case (child, _) => child
       }
       if (children.corresponds(plan.children)(_ eq _)) plan else plan.withNewChildren(children)
     }
-    def replaced(columns: Seq[(Attribute, Expression)]): Expression = {
+    def keyWith(columns: Seq[(Attribute, Expression)]): Expression = {
       val byId = columns.map { case (column, value) => column.exprId -> value }.toMap
       key.transformUp { case column: Attribute => byId.getOrElse(column.exprId, column) }
     }
-    def unaliased(outputs: Seq[NamedExpression]) =
-      replaced(outputs.collect { case alias: Alias => alias.toAttribute -> alias.child })
+    def keyBelow(outputs: Seq[NamedExpression]) =
+      keyWith(outputs.collect { case alias: Alias => alias.toAttribute -> alias.child })
 
     plan match {
       case ScanOfFiles(_) =>
-        val column = columnOf(replaced(plan.output.map(column => column -> column)))
-        column.flatMap(filterOf(plan, _)).fold(plan)(Filter(_, plan))
+        val column = columnOf(keyWith(plan.output.map(column => column -> column)))
+        column.flatMap(filterOf(plan, _)) match {
+          case Some(condition) => Filter(condition, plan)
+          case None => plan
+        }
       // Random numbers and row ids depend on the rows that came before.
       case _ if !plan.expressions.forall(_.deterministic) => plan
       case filter: Filter if filtersAlready(filter, key) => plan
-      case project: Project => into(Seq(Some(unaliased(project.projectList))))
-      case union: Union => into(union.children.map(child => Some(replaced(union.output.zip(child.output)))))
+      case project: Project => pushToChildren(Seq(Some(keyBelow(project.projectList))))
+      case union: Union => pushToChildren(union.children.map(child => Some(keyWith(union.output.zip(child.output)))))
       case aggregate: Aggregate =>
-        val own = unaliased(aggregate.aggregateExpressions)
-        into(Seq(columnOf(own).filter(column => aggregate.groupingExpressions.exists(_.semanticEquals(column)))))
+        def isGroupedBy(column: Expression) = aggregate.groupingExpressions.exists(_.semanticEquals(column))
+        pushToChildren(Seq(columnOf(keyBelow(aggregate.aggregateExpressions)).filter(isGroupedBy)))
       case join: Join =>
         join.joinType match {
-          case _: InnerLike => into(Seq(Some(key), Some(key)))
-          case LeftOuter | LeftExistence(_) => into(Seq(Some(key), None))
-          case RightOuter => into(Seq(None, Some(key)))
+          case _: InnerLike => pushToChildren(Seq(Some(key), Some(key)))
+          case LeftOuter | LeftExistence(_) => pushToChildren(Seq(Some(key), None))
+          case RightOuter => pushToChildren(Seq(None, Some(key)))
           case _ => plan
         }
-      case _ if KeyByKey(plan.nodeName) => into(Seq(Some(key)))
+      case _ if KeyByKey(plan.nodeName) => pushToChildren(Seq(Some(key)))
       case _ => plan
     }
   }
@@ -103,11 +107,12 @@ private object KeyFilters {
     def widens(from: DataType, to: DataType) = Integers.contains(from) && Integers.indexOf(from) <= Integers.indexOf(to)
     key match {
       case cast: Cast if widens(cast.child.dataType, cast.dataType) => columnOf(cast.child)
-      case _ => Some(key).filter(_ => isStored(key) && isComparedAsStored(key.dataType))
+      case _ if isStored(key) && isComparedAsStored(key.dataType) => Some(key)
+      case _ => None
     }
   }
 
-  /** Not so floats, which a join normalizes, nor text with a collation. */
+  /** False for floats, which a join normalizes, and for text with a collation. */
   private def isComparedAsStored(dataType: DataType): Boolean = dataType match {
     case StringType | BinaryType | BooleanType | DateType | TimestampType | _: DecimalType => true
     case _ => Integers.contains(dataType) || dataType == SparkTypes.timestampNtz

@@ -28,73 +28,88 @@ final class Lineage private (plan: LogicalPlan, isCastToTable: Boolean) {
    * @param notesOf
    *   the notes on a column, each with its path
    */
-  def trace[A](notesOf: StructField => Seq[(List[String], A)]): Seq[Set[Mark[A]]] = {
-    type Marks = Set[Mark[A]]
-    val definitions = mutable.Map.empty[Long, Seq[Marks]]
+  def trace[A](notesOf: StructField => Seq[(List[String], A)]): Seq[Set[Mark[A]]] = new Trace(notesOf).ofNode(plan)
 
-    def own(column: NamedExpression): Marks =
-      notesOf(StructField(column.name, column.dataType, metadata = column.metadata)).map { case (path, note) =>
-        Mark(path, note, column.name, isCopy = true)
-      }.toSet
+  /** The columns in which Spark has cast a variant to a string, to fit them to a table. */
+  def variantsCastToText: Seq[String] = plan match {
+    case project: Project if isCastToTable => project.projectList.filter(_.find(castsVariant).nonEmpty).map(_.name)
+    case _ => Nil
+  }
 
-    def ofAlias(alias: Alias, inputs: Map[ExprId, Marks], trustsMetadata: Boolean): Marks = {
-      val inherited = ofExpression(alias.child, inputs)
-      val stated = if (trustsMetadata && alias.explicitMetadata.nonEmpty) own(alias) else Set.empty[Mark[A]]
-      // New metadata renames what one source gave, but cannot tell apart values that are already mixed.
-      val isMixed = inherited.filter(_.isCopy).groupBy(_.path).values.exists(_.map(_.note).size > 1)
-      if (stated.isEmpty || isMixed) inherited else stated
-    }
+  /** One walk through the plan, from its sources up. */
+  private final class Trace[A](notesOf: StructField => Seq[(List[String], A)]) {
+    private type Marks = Set[Mark[A]]
 
+    /** The marks of each common table expression that the walk has passed, by its id. */
+    private val definitions = mutable.Map.empty[Long, Seq[Marks]]
+
+    /** The marks on each column that the node gives. */
     def ofNode(node: LogicalPlan): Seq[Marks] = {
       val children = node.children.map(ofNode)
       lazy val columns = node.children.flatMap(_.output).zip(children.flatten)
       lazy val inputs = columns.map { case (column, marks) => column.exprId -> marks }.toMap
       lazy val byName = columns.map { case (column, marks) => column.name -> marks }.toMap
       node match {
-        case _: Union =>
-          val branches = node.children.zip(children).map { case (branch, marks) => branch.output.zip(marks) }
-          branches.transpose.map { merged =>
-            val resultType = merged.head._1.dataType
-            merged.flatMap { case (column, marks) => renamed(marks, column.dataType, resultType) }.toSet
-          }
+        case union: Union => ofUnion(union, children)
         case expand: Expand => expand.projections.transpose.map(_.flatMap(ofExpression(_, inputs)).toSet)
         case definition: CTERelationDef =>
           definitions(definition.id) = children.head
           children.head
         case reference: CTERelationRef if definitions.contains(reference.cteId) => definitions(reference.cteId)
         case _ =>
-          val made: Map[ExprId, Marks] = node match {
-            case generate: Generate if generate.generator.isInstanceOf[ExplodeBase] =>
-              Map(generate.generatorOutput.last.exprId -> ofExpression(generate.generator.children.head, inputs))
-            case generate: Generate if generate.generator.isInstanceOf[Inline] =>
-              val structs = ofExpression(generate.generator.children.head, inputs)
-              val fields = generate.generatorOutput.zip(generate.generator.elementSchema.names)
-              fields.map { case (column, name) => column.exprId -> ofField(structs, name) }.toMap
-            case generate: Generate =>
-              val arguments = ofExpression(generate.generator, inputs)
-              generate.generatorOutput.map(column => column.exprId -> (own(column) ++ arguments)).toMap
-            case _ =>
-              val trustsMetadata = !isCastToTable || (node ne plan)
-              node.expressions.collect { case alias: Alias =>
-                alias.exprId -> ofAlias(alias, inputs, trustsMetadata)
-              }.toMap
+          val made = node match {
+            case generate: Generate => ofGenerated(generate, inputs)
+            case _ => ofAliases(node, inputs)
           }
           node.output.map { column =>
             made.get(column.exprId).orElse(inputs.get(column.exprId)).getOrElse {
               // From a source, or from a function of whole rows such as mapInPandas.
-              own(column) ++ computed(byName.getOrElse(column.name, Set.empty[Mark[A]]))
+              inMetadata(column) ++ computed(byName.getOrElse(column.name, Set.empty[Mark[A]]))
             }
           }
       }
     }
 
-    ofNode(plan)
-  }
+    private def ofUnion(union: Union, children: Seq[Seq[Marks]]): Seq[Marks] = {
+      val branches = union.children.zip(children).map { case (branch, marks) => branch.output.zip(marks) }
+      branches.transpose.map { merged =>
+        val (first, _) = merged.head
+        merged.flatMap { case (column, marks) => renamed(marks, column.dataType, first.dataType) }.toSet
+      }
+    }
 
-  /** The columns in which Spark has cast a variant to a string, to fit them to a table. */
-  def variantsCastToText: Seq[String] = plan match {
-    case project: Project if isCastToTable => project.projectList.filter(_.find(castsVariant).nonEmpty).map(_.name)
-    case _ => Nil
+    private def ofGenerated(generate: Generate, inputs: Map[ExprId, Marks]): Map[ExprId, Marks] = {
+      val generator = generate.generator
+      generator match {
+        case _: ExplodeBase =>
+          Map(generate.generatorOutput.last.exprId -> ofExpression(generator.children.head, inputs))
+        case _: Inline =>
+          val structs = ofExpression(generator.children.head, inputs)
+          val fields = generate.generatorOutput.zip(generator.elementSchema.names)
+          fields.map { case (column, name) => column.exprId -> ofField(structs, name) }.toMap
+        case _ =>
+          val arguments = ofExpression(generator, inputs)
+          generate.generatorOutput.map(column => column.exprId -> (inMetadata(column) ++ arguments)).toMap
+      }
+    }
+
+    private def ofAliases(node: LogicalPlan, inputs: Map[ExprId, Marks]): Map[ExprId, Marks] = {
+      val trustsMetadata = !isCastToTable || (node ne plan)
+      node.expressions.collect { case alias: Alias => alias.exprId -> ofAlias(alias, inputs, trustsMetadata) }.toMap
+    }
+
+    private def ofAlias(alias: Alias, inputs: Map[ExprId, Marks], trustsMetadata: Boolean): Marks = {
+      val inherited = ofExpression(alias.child, inputs)
+      val stated = if (trustsMetadata && alias.explicitMetadata.nonEmpty) inMetadata(alias) else Set.empty[Mark[A]]
+      // New metadata renames what one source gave, but cannot tell apart values that are already mixed.
+      val isMixed = inherited.filter(_.isCopy).groupBy(_.path).values.exists(_.map(_.note).size > 1)
+      if (stated.isEmpty || isMixed) inherited else stated
+    }
+
+    private def inMetadata(column: NamedExpression): Marks = {
+      val notes = notesOf(StructField(column.name, column.dataType, metadata = column.metadata))
+      notes.map { case (path, note) => Mark(path, note, column.name, isCopy = true) }.toSet
+    }
   }
 }
 
@@ -152,12 +167,8 @@ object Lineage {
       case get: GetStructField => ofField(of(get.child), get.childSchema(get.ordinal).name)
       case get: GetArrayStructFields => ofField(of(get.child), get.field.name)
       case struct: CreateNamedStruct =>
-        struct.dataType.names.toSeq
-          .zip(struct.valExprs)
-          .flatMap { case (name, value) =>
-            of(value).map(mark => mark.copy(path = name :: mark.path))
-          }
-          .toSet
+        val fields = struct.dataType.names.toSeq.zip(struct.valExprs)
+        fields.flatMap { case (name, value) => of(value).map(mark => mark.copy(path = name :: mark.path)) }.toSet
       // A note on the struct as a whole, such as that it is an image, outlives a change to one field.
       case update: UpdateFields => of(update.evalExpr) ++ of(update.structExpr).filter(_.path.isEmpty)
       case choice: CaseWhen => of(choice.branches.map(_._2) ++ choice.elseValue: _*)

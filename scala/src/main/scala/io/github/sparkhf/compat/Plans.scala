@@ -5,8 +5,14 @@ import scala.util.Try
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 
-/** Looks into Spark's query plans. */
+/** Works on Spark's query plans by reflection, where their classes differ between versions. */
 object Plans {
+
+  /** A copy of the node with one of its constructor's arguments replaced. */
+  private[compat] def withArgument(node: LogicalPlan, old: AnyRef, replacement: AnyRef): LogicalPlan = {
+    val arguments = node.productIterator.map(_.asInstanceOf[AnyRef])
+    node.makeCopy(arguments.map(argument => if (argument eq old) replacement else argument).toArray)
+  }
 
   /**
    * Whether the streaming query of this thread takes the column from a source. Yes, if no session is found to run it.

@@ -58,13 +58,9 @@ private final class ScanRule extends Rule[LogicalPlan] {
   private def withChild(plan: LogicalPlan)(change: LogicalPlan => Option[LogicalPlan]): Option[LogicalPlan] =
     change(plan.children.head).map(child => plan.withNewChildren(Seq(child)))
 
-  /** The relation's other arguments differ between versions. */
   private def withScan(plan: LogicalPlan)(change: NarrowableScan => Option[Scan]): Option[LogicalPlan] = plan match {
     case relation: DataSourceV2ScanRelation if relation.scan.isInstanceOf[NarrowableScan] =>
-      change(relation.scan.asInstanceOf[NarrowableScan]).map { changed =>
-        val arguments = relation.productIterator.map(_.asInstanceOf[AnyRef])
-        relation.makeCopy(arguments.map(argument => if (argument eq relation.scan) changed else argument).toArray)
-      }
+      change(relation.scan.asInstanceOf[NarrowableScan]).map(Plans.withArgument(relation, relation.scan, _))
     case _ => None
   }
 }

@@ -48,15 +48,15 @@ object SparkPredicate {
   private val OnlyShape = "\u0000shape"
 
   // By name, since not every Spark has each class.
-  private val Foreign = ".*(UDF|Reflect|Apply.*Function).*".r.pattern
+  private val UsersCode = ".*(UDF|Reflect|Apply.*Function).*".r.pattern
   private val NeverFailing =
     ("AttributeReference Literal And Or Not IsNull IsNotNull EqualTo EqualNullSafe LessThan LessThanOrEqual " +
       "GreaterThan GreaterThanOrEqual In InSet Contains StartsWith EndsWith GetStructField GetArrayStructFields " +
       "Length Lower Upper Size ArrayContains ScalarSubquery DynamicPruningSubquery").split(' ').toSet
 
   /**
-   * The terms of successive filters that a scan may evaluate, in the order in which Spark does. They stop before one that we
-   * cannot evaluate and that may fail, since a row dropped by a later term would hide that failure.
+   * The terms of successive filters that a scan may evaluate, in the order in which Spark does. They stop before one
+   * that we cannot evaluate and that may fail, since a row dropped by a later term would hide that failure.
    */
   private[compat] def termsOf(
       conditions: Seq[Expression],
@@ -66,10 +66,8 @@ object SparkPredicate {
     def conjuncts(expression: Expression): Seq[Expression] =
       if (expression.isInstanceOf[And]) expression.children.flatMap(conjuncts) else Seq(expression)
     val positions = output.map(_.exprId).zipWithIndex.toMap
-    def isUsable(term: Expression) =
-      term.deterministic && holdsThroughout(term)(isBuiltIn) && term.references.forall(c =>
-        positions.contains(c.exprId)
-      )
+    def readsOnlyOutput(term: Expression) = term.references.forall(column => positions.contains(column.exprId))
+    def isUsable(term: Expression) = term.deterministic && holdsThroughout(term)(isBuiltIn) && readsOnlyOutput(term)
 
     // Spark's generated code puts off each test for null until it needs the column.
     val ordered = conditions.flatMap(conjuncts(_).sortBy(_.isInstanceOf[IsNotNull]))
@@ -92,11 +90,15 @@ object SparkPredicate {
       predicate.initialize(0)
       predicate
     }
-    // Spark decides whether a failure counts. Exceptions are slow, so after the first it is given every row.
+    // A row that fails is passed on, for Spark to report. Exceptions are slow, so all later rows are passed on too.
     var passesAll = terms.isEmpty
     row =>
       try passesAll || compiled.eval(row)
-      catch { case NonFatal(_) | _: StackOverflowError => passesAll = true; true }
+      catch {
+        case NonFatal(_) | _: StackOverflowError =>
+          passesAll = true
+          true
+      }
   }
 
   private def holdsThroughout(expression: Expression)(test: Expression => Boolean): Boolean =
@@ -116,7 +118,7 @@ object SparkPredicate {
         }
     }
     val name = expression.getClass.getName
-    callsOnlySpark && name.startsWith("org.apache.spark.sql.catalyst.") && !Foreign.matcher(name).matches
+    callsOnlySpark && name.startsWith("org.apache.spark.sql.catalyst.") && !UsersCode.matcher(name).matches
   }
 
   private def neverFails(term: Expression): Boolean = holdsThroughout(term) {
