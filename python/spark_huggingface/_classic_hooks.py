@@ -64,7 +64,9 @@ def _add_or_warn(context: Any) -> None:
 
 def _cancel(kind: str, original: Original, context: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Spark ends only jobs. The driver's own waits for the Hub ask this process whether they should end too."""
-    _classic.note_cancel(kind, str(next(iter([*args, *kwargs.values()]), "")))
+    arguments = [*args, *kwargs.values()]
+    group_or_tag = str(arguments[0]) if arguments else ""
+    _classic.note_cancel(kind, group_or_tag)
     return original(context, *args, **kwargs)
 
 

@@ -41,8 +41,10 @@ def hide_tokens(statement: str, stand_ins: StandIns, *, is_recorded: bool) -> st
     if pieces and (setting := _SET.fullmatch(statement, pieces[0].start())):
         return _hide_in_setting(statement, setting, stand_ins)
 
+    # From the end, so that a replacement does not move the places that are still to come.
     for at, table_at in reversed(list(_token_values(words))):
-        literal = _TOKEN_LITERAL.fullmatch(pieces[at][0]) if words[at + 1 : at + 2] in ([], [","], [")"]) else None
+        is_whole_value = at + 1 == len(words) or words[at + 1] in (",", ")")
+        literal = _TOKEN_LITERAL.fullmatch(pieces[at][0]) if is_whole_value else None
         table = None if table_at is None else pieces[table_at][0]
         if not stand_ins.is_ours(literal[1] if literal else "", _source(words), table):
             continue

@@ -184,8 +184,3 @@ final class HuggingFaceCatalog extends StagingTableCatalog with SupportsNamespac
   private def refuse(verb: String, subject: String, wayOut: String): Nothing =
     throw CatalogErrors.statement(verb, subject, wayOut)
 }
-
-object HuggingFaceCatalog {
-  private[sparkhf] val Advice =
-    s"For tables, set spark.sql.catalog.hf=${classOf[HuggingFaceCatalog].getName} and use the name hf.owner.name."
-}

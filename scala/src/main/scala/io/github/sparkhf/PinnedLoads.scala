@@ -22,7 +22,8 @@ import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.RepoSnapshot
 
 /**
- * Keeps a DataFrame at the state in which it was loaded. Spark Connect runs the `load` again for each query, and classic Spark 4 for `writeTo`. So Python gives each `load` an id, and the session remembers what that id found.
+ * Keeps a DataFrame at the state in which it was loaded. Spark Connect runs the `load` again for each query, and
+ * classic Spark 4 for `writeTo`. So Python gives each `load` an id, and the session remembers what that id found.
  */
 private object PinnedLoads {
 
@@ -52,7 +53,8 @@ private object PinnedLoads {
   }
 
   /**
-   * A classic DataFrame holds its dataset itself. On Spark Connect nothing else does: a repo can be opened again at its commit, but the listing of a bucket or folder must stay until the session ends.
+   * A classic DataFrame holds its dataset itself. On Spark Connect nothing else does: a repo can be opened again at its
+   * commit, but the listing of a bucket or folder must stay until the session ends.
    */
   private def holderOf(dataset: DatasetUnion): AnyRef =
     if (!Callers.isSparkConnect) new WeakReference(dataset)
@@ -84,11 +86,15 @@ private object PinnedLoads {
     if (versionOf(dataset) == version) dataset else throw OptionErrors.loadForgotten(sources.head.snapshot.name)
   }
 
-  /** A line for each path. */
+  /** A line for each path: its commit, or else a digest of the files that are read. */
   private def versionOf(dataset: DatasetUnion): String = {
     lazy val files = dataset.members.flatMap(member => member.snapshot.commit ++ member.segments.flatMap(_.files))
     lazy val digest = DigestUtils.sha256Hex(files.mkString("\n"))
     val readsOwnFiles = dataset.members.forall(_.request.nonEmpty)
-    dataset.snapshots.map(_.commit.filter(_ => readsOwnFiles).fold(digest)(CommitPrefix + _)).mkString("\n")
+    val lines = dataset.snapshots.map(_.commit).map {
+      case Some(commit) if readsOwnFiles => CommitPrefix + commit
+      case _ => digest
+    }
+    lines.mkString("\n")
   }
 }

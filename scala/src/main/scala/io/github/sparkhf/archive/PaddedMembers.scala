@@ -5,8 +5,8 @@ import java.io.FilterInputStream
 import java.io.InputStream
 
 /**
- * Unpacks the members of a gzip or bzip2 file. Zeros may follow each, as tapes and block devices leave them. The library
- * would refuse those, and the JDK's gzip reader would pass over a member that is cut within its header.
+ * Unpacks the members of a gzip or bzip2 file. Zeros may follow each, as tapes and block devices leave them. The
+ * library would refuse those, and the JDK's gzip reader would pass over a member that is cut within its header.
  *
  * @param unpack
  *   reads one member, and no byte beyond it

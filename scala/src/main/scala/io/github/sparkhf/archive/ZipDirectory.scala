@@ -43,7 +43,7 @@ private object ZipDirectory {
       // Members that share their bytes are how a small archive unpacks to terabytes.
       if (start < 0 || entry.getCompressedSize >= end - start) throw damaged
       val path = nameOf(entry, charset).replace('\\', '/').stripPrefix("./")
-      val method = if (entry.getGeneralPurposeBit.usesEncryption) Zip.Encrypted else entry.getMethod
+      val method = if (entry.getGeneralPurposeBit.usesEncryption) ZipMember.Encrypted else entry.getMethod
       ZipMember(path, entry.getSize, ByteRange(start, end), entry.getCompressedSize, method, entry.getCrc.toInt)
     }
   }

@@ -9,7 +9,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor
 import java.util.concurrent.ThreadFactory
 import java.util.concurrent.ThreadPoolExecutor
 import java.util.concurrent.TimeUnit
-import java.util.concurrent.TimeoutException
 import java.util.concurrent.atomic.AtomicInteger
 
 /** A bounded pool of daemon threads that end when idle. Work in a pool must not wait for other work in that pool. */
@@ -63,11 +62,6 @@ object Background {
       thread
     }
   }
-
-  /** Waits at most so long for the work to end, well or badly. */
-  def endsWithin(future: Future[_], millis: Long): Boolean =
-    try { future.get(millis, TimeUnit.MILLISECONDS); true }
-    catch { case _: ExecutionException | _: TimeoutException => future.isDone }
 
   /** The result, or the work's own exception. */
   def await[A](future: Future[A]): A =

@@ -5,7 +5,8 @@ import java.util.concurrent.CompletableFuture
 import java.util.{LinkedHashMap => JavaLinkedHashMap}
 
 /**
- * Remembers the most recently used values, up to a total weight, and the newest one whatever it weighs. Threads that want the same key share one load.
+ * Remembers the most recently used values, up to a total weight, and the newest one whatever it weighs. Threads that
+ * want the same key share one load.
  */
 final class Cache[K, V](maxWeight: Long, weight: V => Long = (_: V) => 1L) {
   private final class Entry {

@@ -30,6 +30,7 @@ object BucketStages {
   private[dataset] def filesOfInnerStages(root: Snapshot, folder: String, files: => Seq[DataFile]): Set[DataFile] =
     if (!root.name.startsWith("buckets/")) Set.empty
     else {
+      // Below the three parts of `buckets/owner/name`.
       val depth = FileNames.join(root.name, folder).split('/').length - 3
       val home = FileNames.join(folder, FileNames.usualFolder(Card.DefaultConfig))
       val (inner, own) = files.filter(file => WriteTag.of(file.path).isDefined).partition { file =>

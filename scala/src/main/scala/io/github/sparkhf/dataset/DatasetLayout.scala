@@ -44,7 +44,8 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
       case (name, entry) if name == Card.DefaultConfig || entry.path("default").asBoolean => name
     }
     if (configNames.size == 1) configNames.headOption
-    else if (marked.nonEmpty) marked.headOption.filter(_ => marked.size == 1)
+    else if (marked.size == 1) marked.headOption
+    else if (marked.nonEmpty) None
     else card.describedConfigs.headOption.filter(name => card.describedConfigs.size == 1 && declared.contains(name))
   }
 
@@ -69,12 +70,12 @@ final class DatasetLayout(snapshot: Snapshot, val card: Card, zipMembers: DataFi
       else
         FileChoice(entry.text("data_dir"), entry.field("data_files"), isFromOption = false, selection.revision)
           .copy(emptySplits = entry.field(DatasetLayout.EmptySplitsKey))
-    def features = entry.field("features").map(FeatureYaml.read).orElse {
-      name.filterNot(_ => selection.namesFiles).flatMap(card.describedFeatures)
-    }
+    // What the card says of a config's rows does not hold for files that the user chose.
+    val described = if (selection.namesFiles) None else name
+    def features = entry.field("features").map(FeatureYaml.read).orElse(described.flatMap(card.describedFeatures))
     val options = entry.entries.toMap -- DatasetLayout.LayoutKeys
     val declaredFeatures = () => features.filter(_.fields.nonEmpty)
-    val statedRows = name.filterNot(_ => selection.namesFiles).fold(Map.empty[String, Long])(card.describedRows)
+    val statedRows = described.map(card.describedRows).getOrElse(Map.empty[String, Long])
     new ResolvedConfig(
       name.getOrElse(Card.DefaultConfig),
       options,

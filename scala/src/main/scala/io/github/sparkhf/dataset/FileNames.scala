@@ -23,8 +23,9 @@ object FileNames {
   }
 
   /** The split and index in a name of this form. */
-  def parse(name: String): Option[(String, Int)] = Some(name).collect { case Shard(split, index, _) =>
-    split -> index.toInt
+  def parse(name: String): Option[(String, Int)] = name match {
+    case Shard(split, index, _) => Some(split -> index.toInt)
+    case _ => None
   }
 
   def marks(name: String): Seq[String] = name match {

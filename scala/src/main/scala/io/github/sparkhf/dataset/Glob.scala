@@ -103,8 +103,10 @@ object Glob {
     case Star => None
   }
 
-  private def literalText(segment: Array[Token]): Option[String] =
-    Some(literalChars(segment)).filter(_.forall(_.isDefined)).map(_.flatten.mkString)
+  private def literalText(segment: Array[Token]): Option[String] = {
+    val chars = literalChars(segment)
+    if (chars.forall(_.isDefined)) Some(chars.flatten.mkString) else None
+  }
 
   private def literalRuns(segment: Array[Token]): Array[String] =
     literalChars(segment).map(_.getOrElse("/")).mkString.split("/")

@@ -14,6 +14,13 @@ sealed trait Condition extends Serializable {
     case leaf: Test => test(leaf)
   }
 
+  /** The same condition with each test replaced. `Always` in a test's place lets more rows pass, never fewer. */
+  def mapTests(replace: Test => Condition): Condition = fold[Condition](Always, replace)(_.and(_), _.or(_))
+
+  /** Without the tests on these top-level columns. */
+  def ignoring(isIgnored: String => Boolean): Condition =
+    mapTests(test => if (isIgnored(test.column.head)) Always else test)
+
   /** False only if no row within the bounds passes. */
   def mayMatch(bounds: ColumnPath => Bounds): Boolean = this match {
     case Always => true
@@ -56,11 +63,10 @@ object Condition {
   /** Passes the values in a set, and nulls and NaN if it says so: Spark and pyarrow differ on those. */
   final case class Test(column: ColumnPath, values: ValueSet, passesNull: Boolean, passesNaN: Boolean)
       extends Condition {
-    def admits(bounds: Bounds): Boolean =
-      passesNull && bounds.hasNull || passesNaN && bounds.hasNaN || bounds.hasValue && values.overlaps(
-        bounds.min,
-        bounds.max
-      )
+    def admits(bounds: Bounds): Boolean = {
+      def admitsAValue = bounds.hasValue && values.overlaps(bounds.min, bounds.max)
+      passesNull && bounds.hasNull || passesNaN && bounds.hasNaN || admitsAValue
+    }
   }
 
   /** Joins in a balanced tree, so that thousands of terms do not exhaust the stack. */

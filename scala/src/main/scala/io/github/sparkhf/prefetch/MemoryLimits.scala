@@ -10,7 +10,8 @@ import io.github.sparkhf.errors.PastLimit
 
 /**
  * Keeps a small file from filling the heap. What is unpacked from it may take a share of the heap, and beyond that only
- * a few times its stored size. The shares leave room for the copies that Spark makes of a row, but not for those of several tasks, so tasks that need much of a share take turns.
+ * a few times its stored size. The shares leave room for the copies that Spark makes of a row, but not for those of
+ * several tasks, so tasks that need much of a share take turns.
  */
 object MemoryLimits {
   private val Heap = Runtime.getRuntime.maxMemory

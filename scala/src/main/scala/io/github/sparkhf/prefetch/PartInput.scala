@@ -92,7 +92,9 @@ final class PartInput private[prefetch] (prefetcher: Prefetcher, lane: Prefetche
   def beside(other: FileSource): PartInput =
     closeWithPart(closeWithPart(new Prefetcher(other, traffic, cautious = true, isMain = false)).nextInput())
 
-  /** The one value that all parts of the task share. The first to ask makes it, given an input with a queue of its own. */
+  /**
+   * The one value that all parts of the task share. The first to ask makes it, given an input with a queue of its own.
+   */
   def sharedByTask[A](create: PartInput => A): A = prefetcher.sharedValue(create)
 
   /** Closes the resource when the part ends, however it ends. */

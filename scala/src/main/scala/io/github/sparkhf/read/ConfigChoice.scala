@@ -49,6 +49,7 @@ private object ConfigChoice {
 
     val configs = names.map(name => layout.resolve(source.selection.copy(config = Some(name))))
     val folders = configs.flatMap(_.folders).distinct
+    // The snapshot remembers this one listing, and answers those of the configs from it.
     if (folders.size > 1 && (existing.size <= ManyConfigs || folders.size > FewFolders))
       source.snapshot.list(commonFolder(folders))
     configs.map(config => config -> terms.contains(config.name))
@@ -65,7 +66,9 @@ private object ConfigChoice {
     }
 
   private def commonFolder(folders: Seq[String]): String = {
-    val shared = folders.map(_.split('/').toSeq).reduce((a, b) => a.zip(b).takeWhile(p => p._1 == p._2).map(_._1))
-    shared.mkString("/")
+    val paths = folders.map(_.split('/').toSeq)
+    val sharedDepth =
+      paths.head.indices.segmentLength(depth => paths.forall(_.lift(depth) == paths.head.lift(depth)), 0)
+    paths.head.take(sharedDepth).mkString("/")
   }
 }

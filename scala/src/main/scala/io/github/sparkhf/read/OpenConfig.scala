@@ -72,7 +72,7 @@ private final class OpenConfig(
       schema,
       filter.getOrElse(Condition.Always),
       slices.map(slice => Segment(slice, files(slice.split))),
-      Some(request).filter(_ => snapshot eq source.snapshot),
+      if (snapshot eq source.snapshot) Some(request) else None,
       () => Some(fingerprint),
       config.statedRows
     )
@@ -82,7 +82,10 @@ private final class OpenConfig(
 
   /** In the schema's order, as `datasets` gives them. */
   private def chosenColumns(schema: StructType): StructType =
-    chosenNames(schema).fold(schema)(names => StructType(schema.filter(field => names.contains(field.name))))
+    chosenNames(schema) match {
+      case Some(names) => StructType(schema.filter(field => names.contains(field.name)))
+      case None => schema
+    }
 
   private def checkChosenColumns(schema: StructType): Unit =
     for (names <- chosenNames(schema); unknown <- names.find(!schema.fieldNames.contains(_)))

@@ -72,7 +72,9 @@ private final class ParquetCopy(source: Source, config: ResolvedConfig, splits: 
    * The public Hub's viewer knows which commit it converted. It does not get the token, so it answers for open repos.
    */
   private def viewerConfirms(original: RepoSnapshot): Option[Boolean] =
-    Some(original.api.client).filter(_.access.endpoint == HubAccess.PublicHub).flatMap { client =>
+    if (original.api.client.access.endpoint != HubAccess.PublicHub) None
+    else {
+      val client = original.api.client
       val query = Seq("dataset" -> original.name, "config" -> config.name).map { case (name, value) =>
         s"$name=${URLEncoder.encode(value, "UTF-8")}"
       }

@@ -1,5 +1,7 @@
 package io.github.sparkhf.read
 
+import java.util.Locale
+
 import org.apache.spark.sql.types._
 
 import io.github.sparkhf.errors.DatasetErrors
@@ -16,61 +18,68 @@ import io.github.sparkhf.types.FeatureTypes
  *   whether the user asked for the numbers of labels, even if they stand for different names
  */
 private final class UnionSchema(members: Seq[(String, StructType)], mixesLabels: Boolean) {
+  import UnionSchema.Owned
 
-  def schema: StructType = mergeFields(members, Nil)
+  def schema: StructType = mergeFields(members.map { case (member, struct) => Owned(member, struct) }, Nil)
 
-  /** Each value comes with the name of its member. */
-  private def mergeFields(structs: Seq[(String, StructType)], above: List[String]): StructType = {
-    val fields = structs.flatMap { case (member, struct) => struct.map(member -> _) }
-    val byName = fields.groupBy(_._2.name)
-    val names = fields.map(_._2.name).distinct
-    // Spark could tell neither from the other.
-    for (alike <- names.groupBy(_.toLowerCase(java.util.Locale.ROOT)).values if alike.size > 1) {
+  private def mergeFields(structs: Seq[Owned[StructType]], above: List[String]): StructType = {
+    val fields = structs.flatMap(struct => struct.value.map(Owned(struct.member, _)))
+    val byName = fields.groupBy(_.value.name)
+    val names = fields.map(_.value.name).distinct
+    // Spark could not tell apart two columns whose names differ only in case.
+    for (alike <- names.groupBy(_.toLowerCase(Locale.ROOT)).values if alike.size > 1) {
       val (first, second) = (byName(alike(0)), byName(alike(1)))
-      if (first.map(_._1) != second.map(_._1))
-        throw DatasetErrors.columnsDifferInCase(alike(0), first.head._1, alike(1), second.head._1)
+      if (first.map(_.member) != second.map(_.member))
+        throw DatasetErrors.columnsDifferInCase(alike(0), first.head.member, alike(1), second.head.member)
     }
     StructType(names.map(name => mergeField(byName(name), above :+ name)))
   }
 
-  private def mergeField(all: Seq[(String, StructField)], path: List[String]): StructField = {
-    val typed = all.filter(_._2.dataType != NullType)
+  private def mergeField(all: Seq[Owned[StructField]], path: List[String]): StructField = {
+    val typed = all.filter(_.value.dataType != NullType)
     val fields = if (typed.isEmpty) all else typed
-    val dataType = mergeTypes(fields.map { case (member, field) => member -> field.dataType }, path)
-    val (firstMember, first) = fields.head
-    for ((member, field) <- fields if !mixesLabels && labelsOf(field) != labelsOf(first))
-      throw DatasetErrors.labelsDiffer(path.mkString("."), firstMember, member)
-    val agree = fields.forall { case (_, field) => field.metadata == first.metadata }
+    val dataType = mergeTypes(fields.map(field => Owned(field.member, field.value.dataType)), path)
+    val first = fields.head.value
+    for (other <- fields if !mixesLabels && labelsOf(other.value) != labelsOf(first))
+      throw DatasetErrors.labelsDiffer(path.mkString("."), fields.head.member, other.member)
+    val agree = fields.forall(_.value.metadata == first.metadata)
     StructField(first.name, dataType, nullable = true, if (agree) first.metadata else Metadata.empty)
   }
 
-  private def mergeTypes(all: Seq[(String, DataType)], path: List[String]): DataType = {
-    val types = all.filter(_._2 != NullType)
-    val structs = types.collect { case (member, struct: StructType) => member -> struct }
-    val lists = types.collect { case (member, list: ArrayType) => member -> list.elementType }
-    val maps = types.collect { case (member, map: MapType) => (member -> map.keyType, member -> map.valueType) }
+  private def mergeTypes(all: Seq[Owned[DataType]], path: List[String]): DataType = {
+    val types = all.filter(_.value != NullType)
+    val structs = types.collect { case Owned(member, struct: StructType) => Owned(member, struct) }
+    val elements = types.collect { case Owned(member, list: ArrayType) => Owned(member, list.elementType) }
+    val keys = types.collect { case Owned(member, map: MapType) => Owned(member, map.keyType) }
+    val values = types.collect { case Owned(member, map: MapType) => Owned(member, map.valueType) }
     if (types.isEmpty) NullType
     else if (structs.size == types.size) mergeFields(structs, path)
-    else if (lists.size == types.size) ArrayType(mergeTypes(lists, path))
-    else if (maps.size == types.size) MapType(mergeTypes(maps.map(_._1), path), mergeTypes(maps.map(_._2), path))
-    else
-      types.tail.foldLeft(types.head._2) { case (known, (member, next)) =>
-        widened(known, next).getOrElse {
-          val (firstMember, first) = types.head
-          throw DatasetErrors.typesDiffer(
-            path.mkString("."),
-            firstMember,
-            first.simpleString,
-            member,
-            next.simpleString
-          )
-        }
+    else if (elements.size == types.size) ArrayType(mergeTypes(elements, path))
+    else if (keys.size == types.size) MapType(mergeTypes(keys, path), mergeTypes(values, path))
+    else mergeScalars(types, path)
+  }
+
+  private def mergeScalars(types: Seq[Owned[DataType]], path: List[String]): DataType = {
+    val first = types.head
+    types.tail.foldLeft(first.value) { (known, next) =>
+      widened(known, next.value).getOrElse {
+        val column = path.mkString(".")
+        throw DatasetErrors.typesDiffer(
+          column,
+          first.member,
+          first.value.simpleString,
+          next.member,
+          next.value.simpleString
+        )
       }
+    }
   }
 
   private def widened(a: DataType, b: DataType): Option[DataType] = (a, b) match {
     case _ if a == b => Some(a)
-    case (_: NumericType, _: NumericType) => Some(Schemas.wider(a, b)).filter(_.isInstanceOf[NumericType])
+    case (_: NumericType, _: NumericType) =>
+      val wider = Schemas.wider(a, b)
+      if (wider.isInstanceOf[NumericType]) Some(wider) else None
     case _ => None
   }
 
@@ -83,4 +92,10 @@ private final class UnionSchema(members: Seq[(String, StructType)], mixesLabels:
     }
     FeatureTypes.featureOf(field).flatMap(within(_, field.dataType))
   }
+}
+
+private object UnionSchema {
+
+  /** A part of a schema, with the name of the member that has it, for messages. */
+  private final case class Owned[A](member: String, value: A)
 }

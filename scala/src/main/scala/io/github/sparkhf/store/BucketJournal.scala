@@ -84,9 +84,10 @@ final case class BucketJournal(
   }
 
   /** Whether the file has been replaced by a commit, and only waits to be deleted. */
-  def isReplaced(file: RemoteFile): Boolean =
-    waitsToDelete && file.path
-      .startsWith(prefix) && last.deletes.get(file.path.drop(prefix.length)).exists(file.xetHash.contains)
+  def isReplaced(file: RemoteFile): Boolean = {
+    def replacedHash = last.deletes.get(file.path.drop(prefix.length))
+    waitsToDelete && file.path.startsWith(prefix) && replacedHash.exists(file.xetHash.contains)
+  }
 
   private lazy val waitsToDelete = isUnfinished
 

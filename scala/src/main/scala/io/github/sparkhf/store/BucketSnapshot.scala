@@ -123,7 +123,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   override protected def fetchContent(file: DataFile): Array[Byte] =
     texts.getOrElse(file.version, super.fetchContent(file))
 
-  /** Fails if a write that changed this folder and another landed between their listings, which would show half of it. */
+  /**
+   * Fails if a write that changed this folder and another landed between their listings, which would show half of it.
+   */
   private def checkAgainstOtherListings(folder: String, last: JournalRecord): Unit = listedAfter.synchronized {
     def isIn(some: String)(change: PathChange) = some.isEmpty || change.path.startsWith(some + "/")
     for ((other, seen) <- listedAfter if seen.slot != last.slot) {
@@ -137,7 +139,9 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     listedAfter(folder) = last
   }
 
-  /** Whether the folder's files were replaced along with the card, which may have been read and would misdescribe them. */
+  /**
+   * Whether the folder's files were replaced along with the card, which may have been read and would misdescribe them.
+   */
   private def wasRewritten(folder: String, before: JournalRecord, now: JournalRecord): Boolean =
     before.texts.get(BucketSnapshot.Readme).map(_.hash) != now.texts.get(BucketSnapshot.Readme).map(_.hash) &&
       now.recent.diff(before.recent).exists(change => change.hash.isEmpty && change.path.startsWith(folder))
@@ -172,9 +176,8 @@ object BucketSnapshot {
   )
 
   /** The home of the journal that the file is part of, or was written under. */
-  private def homeOf(path: String): Option[String] =
-    BucketJournal
-      .slotOf(path)
-      .map(_._1)
-      .orElse(WriteTag.of(path).map(tag => path.split('/').init.take(tag.depth).mkString("/")))
+  private def homeOf(path: String): Option[String] = BucketJournal.slotOf(path) match {
+    case Some((home, _)) => Some(home)
+    case None => WriteTag.of(path).map(tag => path.split('/').init.take(tag.depth).mkString("/"))
+  }
 }

@@ -62,10 +62,7 @@ object BucketView {
     @tailrec def lookUp(known: Seq[BucketJournal], triesLeft: Int): BucketView = {
       if (triesLeft == 0) throw BucketErrors.tooBusy(s"bucket '${api.id}'")
       val asked = known.flatMap(doubts).distinct
-      val names = known.map { journal =>
-        val ofLast = journal.allClaims(journal.last.slot) :+ journal.done(journal.last.slot)
-        (if (journal.last.slot > 0) ofLast else Nil) ++ journal.namesUpTo(journal.openSlot) :+ journal.head
-      }
+      val names = known.map(filesToLookUp)
       // The journals come last, in case that this takes several requests.
       val answer = api.find((asked ++ names.flatten).distinct).map(file => file.path -> file).toMap
       val now = pool.map(known.zip(names)) { case (journal, own) => updated(api, journal, own.flatMap(answer.get)) }
@@ -83,6 +80,13 @@ object BucketView {
       }
     }
     lookUp(journals, MaxLookUps)
+  }
+
+  /** Those that show whether the journal's last commit still stands, and what has happened since. */
+  private def filesToLookUp(journal: BucketJournal): Seq[String] = {
+    val slot = journal.last.slot
+    val ofLastCommit = if (slot > 0) journal.allClaims(slot) :+ journal.done(slot) else Nil
+    ofLastCommit ++ journal.namesUpTo(journal.openSlot) :+ journal.head
   }
 
   /** The journal as its `head` names it, if it has one. Later commits may follow. */
@@ -114,23 +118,25 @@ object BucketView {
     }
   }
 
-  private def fetch(api: BucketApi, journal: BucketJournal, file: RemoteFile): JournalRecord =
-    records
-      .get(file.xetHash.mkString) {
-        def damaged = BucketErrors.damagedJournal(file.path, api.id, journal.located(BucketJournal.Folder))
-        if (file.size > MaxRecordBytes) throw damaged
-        val stored = DataFile(file.path, file.size, file.xetHash.mkString, file.xetHash)
-        val bytes = BucketSnapshot.sourceOf(api, "").read(stored, 0, file.size.toInt, api.client.traffic)
-        try {
-          val json = Json.mapper.readTree(bytes)
-          val version = json.path("version").asInt
-          if (version == 0) throw damaged
-          if (version != JournalRecord.Version)
-            throw BucketErrors.laterJournal(file.path, api.id, version, JournalRecord.Version)
-          JournalRecord.fromJson(json) -> file.size
-        } catch { case _: IOException => throw damaged }
-      }
-      ._1
+  private def fetch(api: BucketApi, journal: BucketJournal, file: RemoteFile): JournalRecord = {
+    val (record, _) = records.get(file.xetHash.mkString)(download(api, journal, file) -> file.size)
+    record
+  }
+
+  private def download(api: BucketApi, journal: BucketJournal, file: RemoteFile): JournalRecord = {
+    def damaged = BucketErrors.damagedJournal(file.path, api.id, journal.located(BucketJournal.Folder))
+    if (file.size > MaxRecordBytes) throw damaged
+    val stored = DataFile(file.path, file.size, file.xetHash.mkString, file.xetHash)
+    val bytes = BucketSnapshot.sourceOf(api, "").read(stored, 0, file.size.toInt, api.client.traffic)
+    try {
+      val json = Json.mapper.readTree(bytes)
+      val version = json.path("version").asInt
+      if (version == 0) throw damaged
+      if (version != JournalRecord.Version)
+        throw BucketErrors.laterJournal(file.path, api.id, version, JournalRecord.Version)
+      JournalRecord.fromJson(json)
+    } catch { case _: IOException => throw damaged }
+  }
 
   /** Spares this JVM the download of a record that it has uploaded. */
   def remember(hash: String, record: JournalRecord, size: Long): Unit = records.get(hash)(record -> size)

@@ -79,13 +79,14 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
    * its small files prove nothing, since everyone may read its card.
    */
   private def isAllowed(file: DataFile, traffic: Traffic): Boolean =
-    if (System.currentTimeMillis() - lastAllowed.get < AllowedMillis) true
+    if (isRecent(lastAllowed.get)) true
     else if (file.inGit) false
     else
       try {
         // An old link proves nothing, and some never expire.
-        val isRecent = (link: Link) => !link.isExpired && System.currentTimeMillis() - link.made < AllowedMillis
-        links.get((id, file), isRecent)(resolve(new HubClient(access, traffic), file))
+        links.get((id, file), link => !link.isExpired && isRecent(link.made))(
+          resolve(new HubClient(access, traffic), file)
+        )
         noteAllowed()
         true
       } catch { case ResolvesAreLow => false }
@@ -166,8 +167,7 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
       budget.note(response)
       if (response.status == 429) throw ResolvesAreLow
       checkUnchanged(file, response)
-      val location = response.header("Location").filter(_ => response.isRedirect)
-      new Link(Secret(location.fold(onHub.url)(Urls.resolve(response.url, _))))
+      new Link(Secret(response.redirectTarget.getOrElse(onHub.url)))
     }
   }
 
@@ -192,6 +192,10 @@ private object HubSource {
   private val guessers = new Background("ahead", 8)
   private val budgets = new Cache[String, ResolveBudget](maxWeight = 1000)
   private val links = new Cache[(String, DataFile), Link](maxWeight = 20000)
+
+  /** Whether access that the Hub granted at this time still counts, or must be asked for again. */
+  private def isRecent(grantedMillis: Long): Boolean =
+    System.currentTimeMillis() - grantedMillis < TimeScale.pause(AllowedMillis)
 
   private def sha256(text: String): String = DigestUtils.sha256Hex(text)
 

@@ -70,13 +70,9 @@ object JournalRecord {
 
   def fromJson(json: JsonNode): JournalRecord = {
     def hashes(key: String) = json.path(key).entries.map { case (path, hash) => path -> hash.asText }.toMap
-    def contents(key: String) = json
-      .path(key)
-      .entries
-      .map { case (path, text) =>
-        path -> StoredText(text.path("hash").asText, text.path("bytes").binaryValue)
-      }
-      .toMap
+    def stored(text: JsonNode) = StoredText(text.path("hash").asText, text.path("bytes").binaryValue)
+    def contents(key: String) = json.path(key).entries.map { case (path, text) => path -> stored(text) }.toMap
+    def write(one: JsonNode) = RecentWrite(one.path("slot").asLong, one.path("id").asText, one.path("time").asLong)
     def changes(key: String) =
       json.path(key).items.map(one => PathChange(one.path("path").asText, one.text("hash"), one.path("time").asLong))
     JournalRecord(
@@ -85,10 +81,7 @@ object JournalRecord {
       hashes("deletes"),
       contents("textsBefore"),
       contents("texts"),
-      json
-        .path("recentWrites")
-        .items
-        .map(one => RecentWrite(one.path("slot").asLong, one.path("id").asText, one.path("time").asLong)),
+      json.path("recentWrites").items.map(write),
       changes("recent"),
       changes("undone")
     )

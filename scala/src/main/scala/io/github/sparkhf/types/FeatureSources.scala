@@ -31,6 +31,7 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
    *   the features of the dataset, if it is rewritten from its own rows
    */
   def features(replaced: Features = Features(Nil)): Features = {
+    // Called for its check alone.
     for (path <- marks.keys) longest(path, labelsByNumber(copies(path)))
     Features(schema.map { field =>
       val carried = FeatureTypes.featureOf(field)
@@ -89,9 +90,8 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
               name -> settle(field, struct(name).dataType, path :+ name, old.flatMap(_.get(name)))
             })
           case (list: ListOf, ArrayType(element, _)) =>
-            list.copy(element =
-              settle(list.element, element, path, replaced.collect { case old: ListOf => old.element })
-            )
+            val oldElement = replaced.collect { case old: ListOf => old.element }
+            list.copy(element = settle(list.element, element, path, oldElement))
           // Names are matched as names, so the labels of all sources can stand together.
           case (ClassLabel(names), _: StringType) =>
             val others = labelsOf(copies(path)).sortBy(_.mkString("\n")).flatten
@@ -123,7 +123,7 @@ final class FeatureSources(schema: StructType, lineage: Option[Lineage], declare
     case _ => if (Casts.Integers.contains(dataType)) LongType else dataType
   }
 
-  /** The labels that all the others are the start of, so that each number keeps its name. */
+  /** The longest list of names. Fails unless it starts with each of the others, so that every number keeps its name. */
   private def longest(path: Path, labels: Seq[Seq[String]]): Seq[String] =
     if (labels.isEmpty) Nil
     else {

@@ -60,7 +60,7 @@ object FeatureYaml {
     case fields: Features => Json.obj("struct" -> write(fields))
     case ListOf(element, length, large) =>
       // Before `datasets` 4, only a `sequence` has a length, but it turns a struct inside out.
-      val fixed = length.filterNot(_ => large)
+      val fixed = if (large) None else length
       val key = if (large) "large_list" else if (fixed.isEmpty || element.isInstanceOf[Features]) "list" else "sequence"
       val inner = typeOf(element)
       Json.obj(key -> inner.field("dtype").orElse(inner.field("struct")).getOrElse(inner), "length" -> fixed)

@@ -25,7 +25,9 @@ private object MediaFiles {
   /** The JDK holds a rate as a float. */
   private val MaxSamplingRate = 1 << 24
 
-  /** What makes a file's bytes of the column's values, if they are the pixels of an `Image` or the samples of `Audio`. */
+  /**
+   * What makes a file's bytes of the column's values, if they are the pixels of an `Image` or the samples of `Audio`.
+   */
   def encoder(kind: String, source: DataType): Option[Reader[Array[Byte]]] = (kind, source) match {
     case ("Image", ArrayType(ArrayType(ArrayType(level, _), _), _)) => levels(level).map(png(_, hasChannels = true))
     case ("Image", ArrayType(ArrayType(level, _), _)) => levels(level).map(png(_, hasChannels = false))

@@ -7,7 +7,9 @@ import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.filter.Condition.ColumnPath
 import io.github.sparkhf.filter.RowFilter
 
-/** What a query asks of its rows beyond a [[Condition]]. Rows that fail may be left out, or not. Travels to executors. */
+/**
+ * What a query asks of its rows beyond a [[Condition]]. Rows that fail may be left out, or not. Travels to executors.
+ */
 trait RowTest extends Serializable {
 
   /** As much of the test as rows of these columns can answer from paths that the decoder can afford to read first. */
@@ -18,8 +20,8 @@ trait RowTest extends Serializable {
  * Judges rows before most of their bytes are fetched.
  *
  * @param paths
- *   all that it reads of a row, apart from its index. They pass over lists, and one that leads to no field asks only for
- *   the nulls and lengths along its way
+ *   all that it reads of a row, apart from its index. They pass over lists, and one that leads to no field asks only
+ *   for the nulls and lengths along its way
  * @param in
  *   the test of a part's rows, for the task's thread alone
  */

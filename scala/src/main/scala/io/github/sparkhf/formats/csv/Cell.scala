@@ -67,7 +67,7 @@ private final class Cell(table: CsvTable, name: String, position: Int, mark: Dec
 
   private def kindByOwnSpelling: Int = {
     val spelling = spellings.of(bytes, start, end)
-    if ((spelling & Spellings.Open) != 0) throw TextErrors.ambiguousNumber(table.place, name, text)
+    if ((spelling & Spellings.Ambiguous) != 0) throw TextErrors.ambiguousNumber(table.place, name, text)
     number = if ((spelling & Spellings.DecimalComma) != 0) withComma else usual
     val found = number.scan(bytes, start, end)
     if (found == Text) kindOfWord else found

@@ -63,23 +63,14 @@ private object CsvLayout {
 
     val rowNames = countRowNames(names, rows, options)
     val all = Vector.tabulate(rowNames)(indexName) ++ names
-    val used: Vector[(String, Int)] = options.usedColumns match {
-      // As in pandas, the option `names` may name just the columns that are used.
-      case Some(chosen) if options.names.exists(_.size == chosen.size) && chosen.forall(_.isLeft) =>
-        all.zip(chosen.collect { case Left(at) => at }.distinct.sorted)
-      case Some(chosen) if names.nonEmpty =>
-        chosen.map(position(_, "usecols")).toVector.distinct.sorted.map(index => all(index) -> index)
-      case _ => all.zipWithIndex
-    }
+    val used = usedColumns(all, options, hasNames = names.nonEmpty)(position(_, "usecols"))
     val indexed: Seq[Int] = options.indexColumns match {
       case Some(chosen) if names.nonEmpty => chosen.map(position(_, "index_col"))
       case _ => 0 until rowNames
     }
+    val index = indexColumns(used, indexed)
     // An index goes last, as pandas stores it in Arrow.
-    val index = indexed.flatMap(at => used.find(_._2 == at)).zipWithIndex.map { case ((name, at), level) =>
-      (if (name == unnamed(at)) indexName(level) else name) -> at
-    }
-    val columns = used.filterNot(column => indexed.contains(column._2)) ++ index
+    val columns = used.filterNot { case (_, at) => indexed.contains(at) } ++ index
     val ignoresExtraFields = options.usedColumns.nonEmpty || options.indexColumns.contains(Nil)
     val mayHaveDecimalCommas = options.detectsSeparator && head.syntax.separator == ";" &&
       options.cells.decimal.isEmpty && options.cells.thousands.isEmpty
@@ -94,6 +85,23 @@ private object CsvLayout {
       guess = if (hasHeader) head.guess else None
     )
     (layout, tokenizer)
+  }
+
+  /** The columns that the option `usecols` leaves, each with its position in a record. */
+  private def usedColumns(all: Vector[String], options: CsvOptions, hasNames: Boolean)(
+      position: CsvOptions.Column => Int
+  ): Vector[(String, Int)] = options.usedColumns match {
+    // As in pandas, the option `names` may name just the columns that are used.
+    case Some(chosen) if options.names.exists(_.size == chosen.size) && chosen.forall(_.isLeft) =>
+      all.zip(chosen.collect { case Left(at) => at }.distinct.sorted)
+    case Some(chosen) if hasNames => chosen.map(position).toVector.distinct.sorted.map(at => all(at) -> at)
+    case _ => all.zipWithIndex
+  }
+
+  /** The used columns at these positions. One without a name gets that of its level, as in pandas. */
+  private def indexColumns(used: Vector[(String, Int)], positions: Seq[Int]): Seq[(String, Int)] = {
+    val found = positions.flatMap(position => used.find { case (_, at) => at == position })
+    found.zipWithIndex.map { case ((name, at), level) => (if (name == unnamed(at)) indexName(level) else name) -> at }
   }
 
   /** R starts each row with its name, and leaves that column out of the header. Gives the number of such columns. */

@@ -138,7 +138,10 @@ private final class CsvRows(
       case _ if Variants.isVariant(field.dataType) => () => orMisfit(cast(document))
       case _: StringType => () => UTF8String.fromBytes(cell.bytes, cell.start, cell.end - cell.start)
       case LongType if labels.isEmpty =>
-        () => { val kind = cell.kind; if (kind == Whole) cell.number.long else converted(kind) }
+        () => {
+          val kind = cell.kind
+          if (kind == Whole) cell.number.long else converted(kind)
+        }
       case IntegerType =>
         () => {
           val kind = cell.kind
@@ -146,7 +149,11 @@ private final class CsvRows(
         }
       case DoubleType => floating(number => number)
       case FloatType => floating(number => if (Floats.isInFloatRange(number)) number.toFloat else misfit())
-      case BooleanType => () => { val kind = cell.kind; if (kind == Bool) cell.boolean else converted(kind) }
+      case BooleanType =>
+        () => {
+          val kind = cell.kind
+          if (kind == Bool) cell.boolean else converted(kind)
+        }
       case _ => () => converted(cell.kind)
     }
   }

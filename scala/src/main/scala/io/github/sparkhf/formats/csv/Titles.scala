@@ -62,7 +62,9 @@ private final class Titles(
       cells.nonEmpty && cells.forall(isValue)
     }
 
-    /** One column of lists such as `red;green;blue` has the same shape, but neither a dated name nor a unique first row. */
+    /**
+     * One column of lists such as `red;green;blue` has the same shape, but neither a dated name nor a unique first row.
+     */
     private def isSpreadsheet: Boolean =
       separator != "|" && (title.exists(_.isDigit) || isLong) && !rows.exists(_.exists(names.toSet))
 

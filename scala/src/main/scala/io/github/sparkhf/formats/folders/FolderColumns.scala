@@ -6,7 +6,6 @@ import org.apache.spark.sql.types.StructType
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.DatasetErrors
 import io.github.sparkhf.filter.Bounds
-import io.github.sparkhf.filter.Condition
 import io.github.sparkhf.formats.api._
 import io.github.sparkhf.formats.columns.Schemas
 import io.github.sparkhf.store.DataFile
@@ -71,10 +70,7 @@ private final class FolderColumnsReader(inner: FormatReader, override val schema
     if (aggregates.flatMap(_.input).exists(column => isKey(column.name))) None else inner.summarized(aggregates)
 
   override def decoder(request: ScanRequest): Decoder = {
-    val condition = request.condition.fold[Condition](
-      Condition.Always,
-      test => if (isKey(test.column.head)) Condition.Always else test
-    )(_.and(_), _.or(_))
+    val condition = request.condition.ignoring(isKey)
     val decoder = inner.decoder(request.copy(columns = stored(request.columns), condition = condition))
     if (request.columns.exists(column => isKey(column.name))) new FolderColumnsDecoder(decoder, request, values)
     else decoder

@@ -71,7 +71,8 @@ private object FolderValues {
     val folders = file.path.split('/').toSeq.init.dropRight(Partitions.columns(file).size)
     val foreign = folders.filter(_.indexOf('=') > 0).map { folder =>
       val (key, rest) = folder.span(_ != '=')
-      Urls.decode(key) -> Some(rest.drop(1)).filter(_ != Partitions.Null).map(Urls.decode)
+      val value = rest.drop(1)
+      Urls.decode(key) -> (if (value == Partitions.Null) None else Some(Urls.decode(value)))
     }
     foreign ++ Partitions.values(file)
   }

@@ -93,7 +93,7 @@ private final class JsonRecords(content: Content, field: Option[String]) {
     catch {
       case _: JsonEOFException => throw TextErrors.unclosedJson(content.at(rowLine))
       case _: CharConversionException => throw TextErrors.wrongEncoding(place, "Unicode")
-      case failure: PastLimit => throw TextErrors.jsonPastLimit(content.at(rowLine), failure.getOriginalMessage)
+      case failure: PastJsonLimit => throw TextErrors.jsonPastLimit(content.at(rowLine), failure.getOriginalMessage)
       case failure: JsonProcessingException =>
         val at = file.currentLocation
         val reason = failure.getOriginalMessage.replaceAll("(?s)\\s*\\((for|start marker) .*", "").take(200)

@@ -44,12 +44,7 @@ private final class JsonShape(depth: Int) extends Serializable {
     case VALUE_TRUE | VALUE_FALSE => kinds |= Bool
     case VALUE_NUMBER_INT => kinds |= kindOfInteger(parser)
     case VALUE_NUMBER_FLOAT =>
-      if ((kinds & Fraction) == 0) {
-        val number = parser.getDoubleValue
-        kinds |= (if (number.isNaN) NaN
-                  else if (number == number.toLong && number.abs < 1e18) WholeFraction
-                  else Fraction)
-      }
+      if ((kinds & Fraction) == 0) kinds |= kindOfFloat(parser.getDoubleValue)
     case _ if depth > MaxDepth || isShapeless =>
       kinds |= Shapeless
       Tokens.skip(parser)
@@ -76,7 +71,7 @@ private final class JsonShape(depth: Int) extends Serializable {
     var shape = fields.get(name)
     if (shape == null) {
       if (name.length > Content.MaxNameLength)
-        throw new PastLimit(s"a key is longer than the limit of ${Content.MaxNameLength} characters")
+        throw new PastJsonLimit(s"a key is longer than the limit of ${Content.MaxNameLength} characters")
       shape = new JsonShape(depth + 1)
       fields.put(name, shape)
       size += 1
@@ -147,10 +142,8 @@ private final class JsonShape(depth: Int) extends Serializable {
     val kept = declared.map { case (name, own) =>
       name -> (if (fields.containsKey(name)) fields.get(name).complete(own, rules(name)) else own)
     }
-    kept ++ Collections
-      .fromJava(fields.keySet)
-      .filterNot(names)
-      .map(name => name -> fields.get(name).feature(rules(name)))
+    val undeclared = Collections.fromJava(fields.keySet).filterNot(names)
+    kept ++ undeclared.map(name => name -> fields.get(name).feature(rules(name)))
   }
 
   private def complete(declared: Feature, rules: Rules): Feature = declared match {
@@ -234,6 +227,11 @@ private object JsonShape {
     if (!TimePattern.matcher(text).matches || Try(Times.parseMicros(text)).isFailure) Text
     else if (text.contains(".")) FineTime
     else Time
+
+  private def kindOfFloat(number: Double): Int =
+    if (number.isNaN) NaN
+    else if (number == number.toLong && number.abs < 1e18) WholeFraction
+    else Fraction
 
   def kindOfInteger(parser: JsonParser): Int =
     if (Tokens.isLong(parser)) { if (fitsDouble(parser.getLongValue)) Whole else Whole | BeyondDouble }

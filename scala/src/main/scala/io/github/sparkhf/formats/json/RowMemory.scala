@@ -3,7 +3,7 @@ package io.github.sparkhf.formats.json
 import com.fasterxml.jackson.core.JsonProcessingException
 
 /** JSON that is valid, but past one of our limits. */
-private final class PastLimit(problem: String) extends JsonProcessingException(problem)
+private final class PastJsonLimit(problem: String) extends JsonProcessingException(problem)
 
 /**
  * Estimates what one row takes in memory while it is built. Two bytes of JSON can become fifty, so a limit on the text
@@ -35,5 +35,5 @@ private object RowMemory {
 
   def check(bytes: Long): Unit =
     if (bytes > MaxBytes)
-      throw new PastLimit(s"a row needs more than the limit of a third of the JVM's memory (${MaxBytes >> 20} MiB)")
+      throw new PastJsonLimit(s"a row needs more than the limit of a third of the JVM's memory (${MaxBytes >> 20} MiB)")
 }

@@ -61,7 +61,7 @@ private object Tokens {
   private def descend(parser: JsonParser, depth: Int): Int = {
     val token = parser.currentToken
     if (depth == MaxNesting && token.isStructStart)
-      throw new PastLimit(s"the JSON is nested deeper than the limit of $MaxNesting levels")
+      throw new PastJsonLimit(s"the JSON is nested deeper than the limit of $MaxNesting levels")
     if (token.isStructStart) depth + 1 else if (token.isStructEnd) depth - 1 else depth
   }
 }

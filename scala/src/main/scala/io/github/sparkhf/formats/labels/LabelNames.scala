@@ -2,6 +2,7 @@ package io.github.sparkhf.formats.labels
 
 import org.apache.spark.sql.types.LongType
 import org.apache.spark.sql.types.StringType
+import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.unsafe.types.UTF8String
 
@@ -29,12 +30,10 @@ object LabelNames {
           case None if filesHoldFeatures && !context.isInherited => openFiles(context.copy(userSchema = None)).schema
           case None => asked
         }
+        def isAskedAs(name: String)(field: StructField) =
+          field.name == name || field.name.equalsIgnoreCase(name) && !described.names.contains(field.name)
         val known = InStruct(LabelPlaces.of(described).fields.flatMap { case (name, places) =>
-          asked
-            .find(field =>
-              field.name == name || field.name.equalsIgnoreCase(name) && !described.names.contains(field.name)
-            )
-            .map(_.name -> places)
+          asked.find(isAskedAs(name)).map(_.name -> places)
         })
         known.within(asked, StringType) match {
           case Some(places: InStruct) =>
@@ -68,7 +67,7 @@ private final class LabelNamesReader(numbered: FormatReader, places: InStruct) e
     else numbered.summarized(aggregates)
 
   override def decoder(request: ScanRequest): Decoder = {
-    val condition = request.condition.fold[Condition](Condition.Always, onNumbers)(_.and(_), _.or(_))
+    val condition = request.condition.mapTests(onNumbers)
     val inner = request.copy(columns = asNumbers(request.columns), condition = condition)
     if (inner.columns == request.columns) numbered.decoder(inner)
     else {

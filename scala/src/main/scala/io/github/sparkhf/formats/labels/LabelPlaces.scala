@@ -51,15 +51,10 @@ private object LabelPlaces {
   }
 
   /** From the features in the schema's metadata. */
-  def of(schema: StructType): InStruct = InStruct(
-    FeatureTypes
-      .featuresOf(schema)
-      .fields
-      .flatMap { case (name, feature) =>
-        of(feature, name).map(name -> _)
-      }
-      .toMap
-  )
+  def of(schema: StructType): InStruct = {
+    val columns = FeatureTypes.featuresOf(schema).fields
+    InStruct(columns.flatMap { case (name, feature) => of(feature, name).map(name -> _) }.toMap)
+  }
 
   private def of(feature: Feature, column: String): Option[LabelPlaces] = feature match {
     case Feature.ClassLabel(names) => Some(Here(column, names.toVector))

@@ -72,7 +72,7 @@ private final class MediaFolderReader(
   }
 
   // As in `datasets`, the folders outrank `dataset_info`, which may be stale.
-  private val chosenFeatures = context.features.filter(_ => TextSchema.choosesFeatures(context))
+  private val chosenFeatures = if (TextSchema.choosesFeatures(context)) context.features else None
   private val declared = context.userSchema.map(Schemas.nullable).orElse(chosenFeatures.map(FeatureTypes.schemaOf))
   private val columns = MetadataColumns(column)
 
@@ -173,17 +173,14 @@ private final class MediaFolderReader(
         media
       )
     }
-    val labels =
-      schema.find(_.name == LabelColumn).filter(_ => metadata.isEmpty && !dropLabels.contains(true)).map { field =>
-        val names = FeatureTypes.featureOf(field).collect { case Feature.ClassLabel(found) => found }
-
-        Labels(
-          field.dataType,
-          names.getOrElse(folderNames),
-          if (declared.isEmpty) labelledSplits else namedSplits(names)
-        )
-      }
+    val labels = if (metadata.isEmpty && !dropLabels.contains(true)) folderLabels else None
     new MediaFolderDecoder(request, formatName, column, labels, described)
+  }
+
+  private def folderLabels: Option[Labels] = schema.find(_.name == LabelColumn).map { field =>
+    val names = FeatureTypes.featureOf(field).collect { case Feature.ClassLabel(found) => found }
+    val splits = if (declared.isEmpty) labelledSplits else namedSplits(names)
+    Labels(field.dataType, names.getOrElse(folderNames), splits)
   }
 
   /** Declared classes also label a split that is read alone, if its folders bear their names. */
@@ -211,18 +208,23 @@ private final class MediaFolderReader(
 
   private def usesMetadata(inventory: Inventory): Boolean = metadata.nonEmpty && metadataOf(inventory).nonEmpty
 
-  private def hasLabels(splits: Seq[Inventory]): Boolean = splits.forall(metadataOf(_).isEmpty) && dropLabels.fold {
-    val media = splits.flatMap(_.media)
-    media.flatMap(_.label).distinct.size > 1 && media.map(_.path.count(_ == '/')).distinct.size == 1
-  }(!_)
+  private def hasLabels(splits: Seq[Inventory]): Boolean =
+    if (splits.exists(metadataOf(_).nonEmpty)) false
+    else if (dropLabels.nonEmpty) dropLabels.contains(false)
+    else {
+      val media = splits.flatMap(_.media)
+      val depths = media.map(_.path.count(_ == '/')).distinct
+      media.flatMap(_.label).distinct.size > 1 && depths.size == 1
+    }
 
   private def openMetadata(files: MetadataFiles): FormatReader = {
     val inferred = files.open(None, None)
     if (columns.present(inferred.schema, feature) == inferred.schema)
       throw MediaErrors.noFileNameColumn(snapshot.name, files.files.head.path, inferred.schema.fieldNames.toSeq)
-    declared.map(columns.required(_, inferred.schema)).fold(inferred) { required =>
-      val features = Some(required).filter(_ => context.userSchema.isEmpty).map(FeatureTypes.featuresOf)
-      files.open(context.userSchema.map(_ => required), features)
+    declared.map(columns.required(_, inferred.schema)) match {
+      case None => inferred
+      case Some(required) if context.userSchema.nonEmpty => files.open(Some(required), None)
+      case Some(required) => files.open(None, Some(FeatureTypes.featuresOf(required)))
     }
   }
 }

@@ -101,9 +101,13 @@ private final case class MetadataColumns(mediaColumn: String) {
 
   private def isMedia(name: String, stored: StructField): Boolean = stored.name != name
 
-  private def mediaName(field: StructField): Option[String] = Some((field.name, field.dataType)).collect {
-    case (One(prefix), StringType) => Option(prefix).filter(_.nonEmpty).getOrElse(mediaColumn)
-    case (Many(prefix), ArrayType(StringType, _)) => Option(prefix).filter(_.nonEmpty).getOrElse(mediaColumn + "s")
+  private def mediaName(field: StructField): Option[String] = {
+    def named(prefix: String, otherwise: String) = if (prefix == null || prefix.isEmpty) otherwise else prefix
+    (field.name, field.dataType) match {
+      case (One(prefix), StringType) => Some(named(prefix, mediaColumn))
+      case (Many(prefix), ArrayType(StringType, _)) => Some(named(prefix, mediaColumn + "s"))
+      case _ => None
+    }
   }
 }
 

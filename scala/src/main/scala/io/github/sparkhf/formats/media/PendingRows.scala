@@ -108,7 +108,10 @@ final class FinishedRows(
     passes(draft.row)
   }
   // Under a filter, Spark may yet drop some of these rows.
-  private var allowed = request.limit.filter(_ => request.keepsAll).fold(Long.MaxValue)(_.toLong)
+  private var allowed = request.limit match {
+    case Some(limit) if request.keepsAll => limit.toLong
+    case _ => Long.MaxValue
+  }
   private val planned = mutable.Queue.empty[PendingRow]
 
   planMore()

@@ -42,10 +42,10 @@ object SampleChooser {
   private val AssumedRatio = 4
   private val MergedPartBytes = 32L << 20
 
-  private val pool = new Background("sample", 32)
+  private[parsing] val pool = new Background("sample", 32)
 
-  def survey[S: ClassTag](context: FormatContext, texts: TextFiles, survey: TypeSampler[S]): Option[Sample[S]] = {
-    val reader = new SampleChooser(context.snapshot.source, texts, survey)
+  def survey[S: ClassTag](context: FormatContext, texts: TextFiles, sampler: TypeSampler[S]): Option[Sample[S]] = {
+    val reader = new PartSampler(context.snapshot.source, texts, sampler)
     val files = withContent(context.splits.flatMap(_.files))
     val total = files.map(unpackedSize).sum
     val isSmall = total <= SmallDatasetBytes && files.size <= SmallDatasetFiles
@@ -68,7 +68,7 @@ object SampleChooser {
     val tailed = Seq(files.head, files.last).distinct.filter { file =>
       !merges && !isSmall && file.size > 2 * HeadBytes && texts.isSplittable(file) && !Zip.isZip(file.name)
     }
-    // The scan reports a bad row there, and knows its line better.
+    // A bad row in a tail is left for the scan to report, which knows its line.
     val tails = tailed.map { file =>
       val tail = FilePart(file, "", file.size - HeadBytes, file.size)
       pool.submit(BadData.orNone(reader.sample(tail, new Quota(HeadBytes))).flatten)
@@ -78,13 +78,13 @@ object SampleChooser {
       finally (heads ++ tails).foreach(_.cancel(false))
     val isPartial = !merges && (chosen.size < files.size || quotas.exists(_.leftRows))
     val all = if (merges) sampled ++ everything(reader, texts, files) else sampled
-    all.reduceOption(survey.merge).map(Sample(_, isPartial))
+    all.reduceOption(sampler.merge).map(Sample(_, isPartial))
   }
 
   private def withContent(files: Seq[DataFile]): Vector[DataFile] =
     if (files.exists(_.size > 0)) files.filter(_.size > 0).toVector else files.toVector
 
-  private def everything[S: ClassTag](reader: SampleChooser[S], texts: TextFiles, files: Vector[DataFile]): Seq[S] = {
+  private def everything[S: ClassTag](reader: PartSampler[S], texts: TextFiles, files: Vector[DataFile]): Seq[S] = {
     val parts = files.flatMap { file =>
       val step = if (texts.isSplittable(file)) MergedPartBytes else math.max(1L, file.size)
       (0L until file.size by step).map(start => FilePart(file, "", start, math.min(start + step, file.size)))
@@ -104,17 +104,16 @@ object SampleChooser {
     Vector.tabulate(SampledFiles)(index => (index * (files.size - 1L) / (SampledFiles - 1)).toInt).distinct.map(files)
 }
 
-/** Travels to executors. */
-private final class SampleChooser[S](source: FileSource, texts: TextFiles, survey: TypeSampler[S])
-    extends Serializable {
+/** Runs a sampler over parts of files. Travels to executors. */
+private final class PartSampler[S](source: FileSource, texts: TextFiles, sampler: TypeSampler[S]) extends Serializable {
   def sample(part: FilePart, quota: Quota): Option[S] =
     DecodeErrors.reported(part.file.path, texts.dataset, texts.format) {
       PartInput.using(source, cautious = Zip.isZip(part.file.name) && quota.isLimited) { input =>
-        texts.prepare(part, input, survey, input.closeWithPart(quota))().reduceOption(survey.merge)
+        texts.prepare(part, input, sampler, input.closeWithPart(quota))().reduceOption(sampler.merge)
       }
     }
 
   /** A few parts at a time, which hides the wait for small files. */
   def summarize(parts: Iterator[FilePart]): Option[S] =
-    parts.grouped(4).flatMap(SampleChooser.pool.map(_)(sample(_, Quota.unlimited)).flatten).reduceOption(survey.merge)
+    parts.grouped(4).flatMap(SampleChooser.pool.map(_)(sample(_, Quota.unlimited)).flatten).reduceOption(sampler.merge)
 }

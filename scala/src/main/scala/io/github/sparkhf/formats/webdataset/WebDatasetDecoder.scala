@@ -125,6 +125,6 @@ private object WebDatasetDecoder {
   /** A member, as the value of one column in the sample with this key. */
   private final case class Field(member: TarMember, key: String, column: String)
 
-  /** By how many the rows that pass must outnumber the others of late. */
+  /** The stream reads ahead once so many more of the recent rows have passed than have failed. */
   private val TellingLead = 3
 }

@@ -41,7 +41,7 @@ private final class WebDatasetReader(context: FormatContext) extends FormatReade
     else files.iterator.take(FilesAtOnce).map(survey(_, SampledBytes)).find(_.samples > 0).toVector
   }
 
-  private val target = TextSchema(context)(context.features.filterNot(_ => merges).getOrElse(inferred))
+  private val target = TextSchema(context)(if (merges) inferred else context.features.getOrElse(inferred))
 
   override val schema: StructType = target.fields
 

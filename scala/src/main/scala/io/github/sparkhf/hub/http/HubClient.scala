@@ -122,10 +122,12 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
   }
 
   @tailrec private def follow[A](request: Request, patience: () => Long, hopsLeft: Int)(handle: Response => A): A = {
-    val outcome = RoundTrip.run(withCommonHeaders(request), patience, traffic) { response =>
+    val outcome: Either[String, A] = RoundTrip.run(withCommonHeaders(request), patience, traffic) { response =>
       note(response)
-      val location = response.header("Location").filter(_ => response.isRedirect).map(Urls.resolve(response.url, _))
-      location.filter(request.follows).toLeft(handle(response))
+      response.redirectTarget match {
+        case Some(url) if request.follows(url) => Left(url)
+        case _ => Right(handle(response))
+      }
     }
     outcome match {
       case Right(result) => result
@@ -138,7 +140,7 @@ final class HubClient(val access: HubAccess, val traffic: Traffic = new Traffic)
   }
 
   private def withCommonHeaders(request: Request): Request = {
-    val token = access.token.filter(_ => request.sendToken && access.isHub(request.url))
+    val token = if (request.sendToken && access.isHub(request.url)) access.token else None
     val common = Map("User-Agent" -> UserAgent, "Accept-Encoding" -> "identity")
     request.copy(headers =
       common ++ token.map(secret => "Authorization" -> s"Bearer ${secret.value}") ++ request.headers

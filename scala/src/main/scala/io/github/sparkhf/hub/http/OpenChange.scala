@@ -27,11 +27,15 @@ private[hub] final class OpenChange[A](client: HubClient, tries: Tries, request:
 ) {
   import OpenChange._
 
-  /** @param isGuarded whether a second copy does no harm, as with a commit, which is refused unless its parent is the head */
+  /**
+   * @param isGuarded
+   *   whether a second copy does no harm, as with a commit, which is refused unless its parent is the head
+   */
   def send(isGuarded: Boolean)(read: Response => A): A =
     try sendWhileLooking(read)
     catch {
-      // A gateway's error or a broken connection says nothing of the work behind it. These are the Hub's last word.
+      // After a gateway's error or a broken connection, the Hub may still be at work. A 500 or 503 is its own answer,
+      // so a guarded change need not be waited for.
       case lost: OutcomeUnknown if !(isGuarded && lost.status.exists(Set(500, 503))) => awaitLanding(lost)
     }
 
@@ -89,8 +93,10 @@ private[hub] final class OpenChange[A](client: HubClient, tries: Tries, request:
     try look(client)
     catch {
       case cannotLand: ConflictException => throw cannotLand
-      // The look has had all the patience there is, and nothing may be sent again blindly.
-      case _: HuggingFaceException => tries.spend(tries.millisLeft); throw lost
+      // The look has used up its own retries. With no time left, the change is not sent again blindly.
+      case _: HuggingFaceException =>
+        tries.spend(tries.millisLeft)
+        throw lost
     }
 }
 

@@ -29,9 +29,6 @@ final case class Patience(
 
 object Patience {
 
-  /** The variables that [[from]] reads. */
-  val Variables: Seq[String] = Seq("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT")
-
   /** @param maxWait the option `max_wait` */
   def from(variable: String => Option[String], maxWait: Option[String]): Patience = {
     def timeout(name: String): Int = variable(name).map(seconds(name, _)).getOrElse(0)

@@ -30,4 +30,7 @@ final class Response private[http] (val url: String, head: HttpResponse, val bod
     }
 
   def isRedirect: Boolean = Set(301, 302, 303, 307, 308)(status) && header("Location").nonEmpty
+
+  /** The full address that a redirect leads to. */
+  def redirectTarget: Option[String] = if (isRedirect) header("Location").map(Urls.resolve(url, _)) else None
 }

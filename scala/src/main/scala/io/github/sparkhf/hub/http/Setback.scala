@@ -9,6 +9,7 @@ import javax.net.ssl.SSLPeerUnverifiedException
 
 import org.apache.http.conn.ConnectTimeoutException
 
+import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HubErrors
 import io.github.sparkhf.errors.HuggingFaceException
 
@@ -31,10 +32,7 @@ private[http] object Setback {
   def of(request: Request, response: Response, access: HubAccess): Setback = {
     val error = Refusals.error(request, response, access)
     if (!PassingStatuses(response.status) || error.isLimit) throw error
-    if (response.status == 429) RateLimits.requestedWait(response, error.reason) match {
-      case Some(asked) => RateLimited(error, asked)
-      case None => Failed(error, Tries.Unlimited)
-    }
+    if (response.status == 429) rateLimited(response, error)
     else if (request.idempotent) Failed(error, usualTries(access), RateLimits.retryAfter(response).getOrElse(0L))
     else throw HubErrors.outcomeUnknown(error)
   }
@@ -58,6 +56,12 @@ private[http] object Setback {
   }
 
   def usualTries(access: HubAccess): Int = if (access.patience.isPersistent) Tries.Unlimited else Tries.Most
+
+  private def rateLimited(response: Response, error: HubError): Setback =
+    RateLimits.requestedWait(response, error.reason) match {
+      case Some(asked) => RateLimited(error, asked)
+      case None => Failed(error, Tries.Unlimited)
+    }
 
   private def isUntrusted(failure: Throwable): Boolean = failure match {
     case null => false

@@ -1,7 +1,7 @@
 package io.github.sparkhf.hub.http
 
-/** Turns the times that this package counts in into real ones. They differ only in tests, which cannot wait minutes. */
-private[http] object TimeScale {
+/** Turns the times that the connector counts in into real ones. They differ only in tests, which cannot wait. */
+object TimeScale {
   def pause(millis: Long): Long = scaled(millis, "sparkhf.pauseScale")
 
   def timeout(millis: Long): Long = scaled(millis, "sparkhf.timeoutScale")

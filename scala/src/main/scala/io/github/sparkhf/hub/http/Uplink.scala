@@ -6,8 +6,8 @@ import java.util.ArrayDeque
  * Lets as many uploads run at once as the link can finish well within the five minutes that `hf_xet` gives each.
  *
  * It keeps a window of bytes that may be on their way. An upload that took half the target time widens the window by
- * its size, and one that took twice as long narrows it by half its size. The first upload on a fast link therefore opens
- * it fully, and a link that limits each connection gets more connections.
+ * its size, and one that took twice as long narrows it by half its size. The first upload on a fast link therefore
+ * opens it fully, and a link that limits each connection gets more connections.
  */
 private[http] final class Uplink(nowMillis: () => Long) {
   import Uplink._
@@ -33,17 +33,20 @@ private[http] final class Uplink(nowMillis: () => Long) {
       if (bytes >= TimedBytes && isStored(result)) measured(bytes, math.max(nowMillis() - start, 1L))
       result
     } catch {
-      case stall: Stalled => slowDown(); throw stall
+      case stall: Stalled =>
+        slowDown()
+        throw stall
     } finally leave(bytes)
   }
 
   private def enter(bytes: Long, traffic: Traffic): Unit = synchronized {
     val turn = new Object
     queue.add(turn)
+    def hasRoom = running < FewestUploads || runningBytes + bytes <= windowBytes
     try
-      while ((queue.peek() ne turn) || running >= FewestUploads && runningBytes + bytes > windowBytes) {
+      while ((queue.peek() ne turn) || !hasRoom) {
         wait(CancelCheckMillis)
-        traffic.pause(0)
+        traffic.pause(0) // Throws if the task was cancelled.
       }
     finally {
       queue.remove(turn)

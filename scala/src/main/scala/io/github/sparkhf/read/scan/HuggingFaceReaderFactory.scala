@@ -16,8 +16,8 @@ import io.github.sparkhf.store.FileSource
 private final case class Origin(name: String, commit: Option[String], config: String, format: String)
 
 /**
- * Reads partitions. Batches pass straight from the decoder to Spark, unless the option `filters`, a slice, a sample or `_metadata`
- * has to be applied to each row. Travels to executors.
+ * Reads partitions. Batches pass straight from the decoder to Spark, unless the option `filters`, a slice, a sample or
+ * `_metadata` has to be applied to each row. Travels to executors.
  *
  * @param limit
  *   the query's, which may not reach the decoder
@@ -68,25 +68,34 @@ private final class HuggingFaceReaderFactory(
     )
 
   private def rows(piece: PartRows, prepared: PreparedPart): Iterator[InternalRow] = {
-    var index, passed = -1L
-    val passes = new RowFilter(filter, request.columns)
     val isPlain = filter == Condition.Always && piece == PartRows(piece.part) && !picking.picksRows && metadata.isEmpty
-    val all = prepared.rows()
-    lazy val chosen = all.filter { row =>
+    if (isPlain) prepared.rows() else chosenRows(piece, prepared.rows())
+  }
+
+  /** Applies the option `filters`, then the slice, then the sample, and adds `_metadata`. */
+  private def chosenRows(piece: PartRows, all: Iterator[InternalRow]): Iterator[InternalRow] = {
+    val passes = new RowFilter(filter, request.columns)
+    // The latest row's index in its file, and how many rows have passed the filter.
+    var index = -1L
+    var passed = 0L
+    val afterSkipped = all.filter { row =>
       index = if (request.rowIndex) row.getLong(request.columns.size) else index + 1
-      passes(row) && { passed += 1; passed >= piece.skip }
+      val isPassing = passes(row)
+      if (isPassing) passed += 1
+      isPassing && passed > piece.skip
     }
-    lazy val taken =
-      Iterator.continually(chosen).takeWhile(rows => passed + 1 - piece.skip < piece.take && rows.hasNext).map(_.next())
-
-    lazy val picked = picking.picksIn(piece.part.file.path) match {
-      case Some(picks) => taken.filter(_ => picks(index))
-      case None => taken
+    // The count is tested first, so that nothing is decoded beyond the slice's last row.
+    val sliced = Iterator
+      .continually(afterSkipped)
+      .takeWhile(rows => passed - piece.skip < piece.take && rows.hasNext)
+      .map(_.next())
+    val picked = picking.picksIn(piece.part.file.path) match {
+      case Some(picks) => sliced.filter(_ => picks(index))
+      case None => sliced
     }
-
     metadata.map(_.joinedIn(piece.part)) match {
       case Some(join) => picked.map(join(_, index))
-      case None => if (isPlain) all else picked
+      case None => picked
     }
   }
 }
@@ -111,15 +120,12 @@ private object HuggingFaceReaderFactory {
 
     // Rows may be dropped early only where nothing counts them later.
     val countsRows = wantsRowIndex && !reader.indexesRows
-    val onData = pushed.fold[Condition](
-      Condition.Always,
-      test => if (hidden.exists(_.name == test.column.head)) Condition.Always else test
-    )(_.and(_), _.or(_))
+    val onData = pushed.ignoring(column => hidden.exists(_.name == column))
     val condition = if (countsRows) Condition.Always else if (dataset.isSliced) filter else filter.and(onData)
     val keepsAll = filter == Condition.Always && !dataset.isSliced && !late.picksRows
     val test = if (countsRows || dataset.isSliced || late == LateFilter()) None else Some(new LateTest(late, metadata))
-    val request =
-      ScanRequest(columns, condition, limit.filter(_ => keepsAll), wantsRowIndex && reader.indexesRows, test)
+    val decoderLimit = if (keepsAll) limit else None
+    val request = ScanRequest(columns, condition, decoderLimit, wantsRowIndex && reader.indexesRows, test)
 
     val isColumnar = reader.isColumnar && keepsAll && metadata.isEmpty
     new HuggingFaceReaderFactory(

@@ -67,12 +67,16 @@ private final class MemberScan(
     val known = rowsIn(segment)
     val count = known.getOrElse(stored / GuessedRowBytes + segment.files.size)
     val whole = stored * needed.reader.expansion(readers.request.columns) + count * extraRowBytes(segment).toDouble
-    known.filter(_ > 0).fold(whole)(all => whole * segment.slice.estimatedRows(all) / all)
+    known match {
+      case Some(all) if all > 0 => whole * segment.slice.estimatedRows(all) / all
+      case _ => whole
+    }
   }.sum
 
   /** A card's count is exact unless it is stale, so it is taken only where the files make it plausible. */
   private def rowsIn(segment: Segment): Option[Long] = {
-    val stated = dataset.statedRows.get(segment.slice.split).filter(_ => dataset.segments.contains(segment))
+    val hasAllFiles = dataset.segments.contains(segment)
+    val stated = if (hasAllFiles) dataset.statedRows.get(segment.slice.split) else None
     needed.reader.rowCount(segment.files) match {
       case Some(count) if count.isExact => Some(count.rows)
       case Some(count) =>
@@ -87,7 +91,11 @@ private final class MemberScan(
       _.dataType.asInstanceOf[StructType].fieldNames
     }
     val texts = segment.files.headOption.map(constantsOf(segment.slice.split, _)).getOrElse(Map.empty)
-    SlotBytes + fields.map(field => SlotBytes + texts.get(field).filter(_ != null).fold(0)(_.numBytes)).sum
+    def textBytes(field: String) = texts.get(field) match {
+      case Some(text) if text != null => text.numBytes
+      case _ => 0
+    }
+    SlotBytes + fields.map(SlotBytes + textBytes(_)).sum
   }
 
   private def constantsOf(split: String, file: DataFile) =

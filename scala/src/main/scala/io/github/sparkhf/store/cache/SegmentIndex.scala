@@ -23,7 +23,8 @@ private final class SegmentIndex(maxSegments: Int) {
   def overlapping(key: String, span: Span): Vector[Segment] = synchronized {
     val found = Vector.newBuilder[Segment]
     for (segments <- byKey.get(key)) {
-      Option(segments.lowerEntry(span.start)).map(_.getValue).filter(_.span.end > span.start).foreach(found += _)
+      val earlier = segments.lowerEntry(span.start)
+      if (earlier != null && earlier.getValue.span.end > span.start) found += earlier.getValue
       segments.subMap(span.start, span.end).values.forEach(segment => found += segment)
     }
     found.result()
