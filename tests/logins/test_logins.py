@@ -10,6 +10,7 @@ import huggingface_hub
 import pytest
 
 import spark_huggingface
+from localhub import LocalHub
 from spark_huggingface._connect import state_of
 from spark_huggingface._stand_ins import StandIns
 from support.connect import connect_session
@@ -43,11 +44,18 @@ def tokens_used(hub, action):
     return {request.token for request in hub.traffic.select("api")}
 
 
+@pytest.fixture
+def mirror():
+    with LocalHub() as second:
+        yield second
+
+
 @pytest.mark.parametrize("has_package", [True, False])
-def test_processes_that_share_a_session_each_keep_their_login(spark, hub, repo_id, has_package, monkeypatch):
+def test_processes_that_share_a_session_each_keep_their_login(spark, hub, mirror, repo_id, has_package, monkeypatch):
     """Without the package, a process has the login that the JVM was started with."""
-    hub.create_repo(repo_id)
-    hub.put_files(repo_id, {"train.parquet": parquet_bytes({"id": [1]})})
+    for each in (hub, mirror):
+        each.put_files(repo_id, {"train.parquet": parquet_bytes({"id": [1]})})
+    others_hub, others_token = (mirror, hub.other_user_token) if has_package else (hub, hub.token)
     monkeypatch.setenv("HF_TOKEN", hub.read_token)
     gateway = spark.sparkContext._gateway.gateway_parameters
     variables = {
@@ -56,6 +64,7 @@ def test_processes_that_share_a_session_each_keep_their_login(spark, hub, repo_i
         "PYTHONPATH": str(Path(spark_huggingface.__file__).parents[1]),
         "SPARK_HF_AUTOLOAD": "0",
         "HF_TOKEN": hub.other_user_token,
+        "HF_ENDPOINT": mirror.endpoint,
     }
     command = [sys.executable, "-c", OTHER_PROCESS, str(has_package)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -67,7 +76,7 @@ def test_processes_that_share_a_session_each_keep_their_login(spark, hub, repo_i
 
         for _ in range(2):
             assert tokens_used(hub, lambda: read(spark, repo_id)) == {hub.read_token}
-            assert tokens_used(hub, load_there) == {hub.other_user_token if has_package else hub.token}
+            assert tokens_used(others_hub, load_there) == {others_token}
         other.stdin.close()
 
 

@@ -117,6 +117,23 @@ def test_a_gated_repo_is_served_only_while_the_hub_would_serve_it(spark, hub, re
         assert "gated" in failure(lambda token=token: rows(read(spark, repo_id, token=token))).lower()
 
 
+def test_a_loaded_gated_repo_is_asked_again_after_a_while(spark, hub, repo_id, scale_time):
+    hub.create_repo(repo_id, gated=True)
+    hub.put_files(repo_id, {FILE: table()})
+    df = read(spark, repo_id)
+    expected = digest(df)
+    hub.traffic.clear()
+    assert (digest(df), data_traffic(hub)) == (expected, (0, 0))
+
+    scale_time(pauses=1e-9)  # Every earlier answer of the Hub is then too old.
+    assert digest(df) == expected
+    downloaded, resolves = data_traffic(hub)
+    assert downloaded == 0 and resolves > 0
+
+    hub.faults.status("resolve", 403, "Access was withdrawn", code="GatedRepo", times=None)
+    assert "[HF_GATED]" in failure(lambda: digest(df))
+
+
 def test_a_server_that_claims_the_hash_of_a_cached_file_neither_gets_nor_replaces_it(spark, hub, repo_id):
     hub.put_files(repo_id, {FILE: table(0)})
     genuine = digest(read(spark, repo_id))

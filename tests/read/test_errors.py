@@ -23,6 +23,7 @@ def test_mistakes_in_a_load_a_listing_a_view_and_a_save_are_one_line_with_a_code
     writer = spark.range(1).write.format("huggingface").option("compression", "zip")
 
     assert "[HF_DATASET_NOT_FOUND]" in short_error(lambda: read(spark, new_id()))
+    assert "[HF_SPLIT_NOT_FOUND]" in short_error(lambda: read(spark, dataset, split="trian"))
     assert "[HF_DATASET_NOT_FOUND]" in short_error(lambda: spark_huggingface.list_splits(new_id(), spark))
     assert "[HF_UNKNOWN_OPTION] Unknown option 'splt'" in short_error(lambda: spark.sql(view))
     assert "[HF_INVALID_OPTION] Option 'compression'" in short_error(lambda: writer.save(new_id()))

@@ -40,6 +40,13 @@ def test_on_bad_files_skips_no_file_that_is_out_of_reach(spark, hub, repo_id):
     assert "402" in failure(read(spark, repo_id, on_bad_files="skip").collect)
 
 
+def test_on_bad_files_hides_no_other_split_that_is_out_of_reach(spark, hub, repo_id):
+    hub.put_files(repo_id, DATASETS["parquet"])
+    refuse(hub, "train.parquet")
+
+    assert "402" in failure(lambda: read(spark, repo_id, split="test", on_bad_files="skip"))
+
+
 def test_many_loads_of_a_later_split_do_not_wait_for_one_another(spark, hub, repo_id):
     card = "---\nconfigs:\n- config_name: default\n  data_files: {train: [a/*, b/*], test: c/*}\n---\n"
     files = {f"{folder}/0.parquet": parquet_bytes({folder: [1]}) for folder in "abc"}

@@ -105,6 +105,15 @@ def test_a_feature_that_datasets_lacks_leaves_the_stored_type(spark, hub, repo_i
     assert "'Imgae' is unknown" in failure(lambda: read(spark, repo_id, features='{"id": "Imgae"}'))
 
 
+def test_integers_count_the_units_that_the_card_names(spark, hub, repo_id):
+    readme = features_card("{name: wait, dtype: 'duration[s]'}", "{name: at, dtype: 'timestamp[s]'}")
+    hub.put_files(repo_id, {"train.parquet": parquet_bytes({"wait": [90], "at": [90]}), "README.md": readme})
+
+    found = read(spark, repo_id).selectExpr("wait", "string(at)").first()
+
+    assert tuple(found) == (SPAN, "1970-01-01 00:01:30")
+
+
 def test_text_beside_timestamps_is_text(spark, tmp_path):
     text, times = parquet_bytes({"t": ["soon"]}), parquet_bytes({"t": pa.array([MOMENT], pa.timestamp("ms"))})
     first = write_folder(tmp_path / "a", {"train-0.parquet": text, "train-1.parquet": times})
