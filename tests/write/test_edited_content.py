@@ -40,6 +40,16 @@ def test_categories_keep_their_order_and_lose_those_that_no_row_has(spark, hub, 
     assert list(load(repo_id)["size"]) == (["small", "large", "medium"] + ["large"] * 4) * 2
 
 
+def test_a_copy_of_a_categorical_has_the_feature_that_datasets_gives_the_source(spark, hub, repo_id, new_id):
+    kinds = pa.array(["a", "b"], pa.large_string()).dictionary_encode()
+    hub.put_files(repo_id, {"train.parquet": parquet_bytes({"kind": kinds})})
+    copy = new_id()
+
+    save(read(spark, repo_id), copy)
+
+    assert load(copy).features == load(repo_id).features
+
+
 def test_footer_notes_that_may_hold_a_removed_value_go_with_it(spark, hub, repo_id):
     geo = {"primary_column": "place", "columns": {"place": {"encoding": "WKB", "bbox": [0, 0, 77.125, 1]}}}
     frame = pd.DataFrame({"id": [1, 2], "place": [b"a", b"b"]})

@@ -56,6 +56,8 @@ object SchemaNode {
 final class FileSchema private (val root: SchemaNode.Struct, properties: Map[String, String]) {
   val leaves: Vector[SchemaNode.Leaf] = root.leaves
 
+  private lazy val dictionaries = ArrowHints.dictionaries(properties).getOrElse(Set.empty[Int])
+
   def sparkType: StructType = root.sparkType.asInstanceOf[StructType]
 
   /** As `datasets` finds them without a card: those that it noted in the file where they fit, and else the types. */
@@ -76,6 +78,8 @@ final class FileSchema private (val root: SchemaNode.Struct, properties: Map[Str
     case (SchemaNode.Repeated(element, _, _), Some(list: Feature.ListOf)) =>
       list.copy(element = featureOf(element, Some(list.element)))
     case (SchemaNode.Repeated(element, _, _), _) => Feature.ListOf(featureOf(element, None))
+    // pyarrow reads a dictionary of large strings back as one of ordinary strings.
+    case (leaf: SchemaNode.Leaf, _) if leaf.kind.isBytes && dictionaries(leaf.column) => leaf.kind.feature
     case (leaf: SchemaNode.Leaf, _) =>
       (leaf.kind.feature, hint) match {
         case (Feature.Value(DType.Timestamp(unit, Some(_))), Some(Feature.Value(DType.Timestamp(_, Some(zone))))) =>
