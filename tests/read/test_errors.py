@@ -35,7 +35,7 @@ def test_a_job_whose_task_fails_is_one_line_with_the_code_of_the_tasks_error(spa
     hub.put_files(dataset, {"train-2.parquet": content[:4] + bytes(40) + content[44:]})
     with connect_session(spark) if is_connect else contextlib.nullcontext(spark) as session:
         session.conf.set("spark.sql.catalog.hf", "io.github.sparkhf.HuggingFaceCatalog")
-        df = read(session, dataset)
+        df = read(session, dataset).coalesce(1)  # A copy by hash would decode nothing.
         jobs = [lambda: df.write.format("huggingface").save(new_id())]
         if not spark.version.startswith("3."):  # Spark 3 wraps the failure of any job that it starts itself.
             jobs += [df.collect, df.writeTo(f"hf.`{new_id()}`").create]
