@@ -164,3 +164,20 @@ def test_a_file_in_a_bucket_is_spliced(spark, hub, bucket_id, noise):
     assert hub.traffic.uploaded() < 700_000
     expected = table.append_column("size", pa.array([5000] * 400, pa.int32())).to_pylist()
     assert pq.read_table(pa.BufferReader(*contents(hub, path))).to_pylist() == expected[:200] + expected[201:]
+
+
+def test_int96_stays_an_instant_when_a_card_gains_its_feature(spark, hub, repo_id):
+    columns = {"id": [1], "time": pa.array([10**18], pa.timestamp("ns"))}
+    hub.put_files(repo_id, {"train-0.parquet": parquet_bytes(columns, use_deprecated_int96_timestamps=True)})
+    table = table_name(spark, repo_id)
+
+    spark.sql(f"ALTER TABLE {table} ADD COLUMN score DOUBLE")
+    spark.sql(f"INSERT INTO {table} VALUES (2, timestamp_seconds(7), 0.5)")
+    spark.sql(f"UPDATE {table} SET id = 3 WHERE id = 1")
+
+    assert dict(spark.table(table).dtypes)["time"] == "timestamp"
+    assert [tuple(row) for row in spark.table(table).selectExpr("id", "unix_seconds(time)").collect()] == [
+        (3, 10**9),
+        (2, 7),
+    ]
+    assert load(repo_id).features["time"].dtype == "timestamp[ns]"

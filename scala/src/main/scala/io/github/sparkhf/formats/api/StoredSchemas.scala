@@ -31,9 +31,18 @@ final class StoredSchemas(context: FormatContext, schemaOf: DataFile => Option[S
 
   /** @param embedded the features that the first file holds, beside its schema `own` */
   def target(own: StructType, embedded: Option[Features]): TargetSchema = {
-    val base = context.userSchema.map(Schemas.nullable).getOrElse(fromFiles(own))
+    val base = context.userSchema.map(Schemas.nullable).getOrElse(keepInstants(fromFiles(own), own, embedded))
     val schema = (embedded ++ context.features).foldLeft(base)(FeatureTypes.annotate)
     TargetSchema(schema, context.features.nonEmpty || context.chosenSchema.nonEmpty, context.chosenSchema.nonEmpty)
+  }
+
+  /**
+   * Spark's older timestamps (INT96) are instants, though their feature names no zone. A card that only repeats that
+   * feature, as it does after an append or ALTER TABLE, must not turn them into local times.
+   */
+  private def keepInstants(schema: StructType, own: StructType, embedded: Option[Features]): StructType = {
+    val repeated = embedded.toSeq.flatMap(_.fields).intersect(context.features.toSeq.flatMap(_.fields)).toMap
+    Schemas.withInstantsOf(schema, StructType(own.filter(field => repeated.contains(field.name))))
   }
 
   private def fromFiles(own: StructType): StructType = {

@@ -14,6 +14,10 @@ object Schemas {
   /** As `complete`, but where the types differ the wider wins. */
   def widen(schema: StructType, other: StructType): StructType = combine(schema, other, wider)
 
+  /** The schema with instants in place of its times, wherever `other` has instants. */
+  def withInstantsOf(schema: StructType, other: StructType): StructType =
+    combine(schema, other, (own, theirs) => if (Casts.isTimestamp(own) && theirs == TimestampType) theirs else own)
+
   def hasNullType(dataType: DataType): Boolean = dataType match {
     case struct: StructType => struct.exists(field => hasNullType(field.dataType))
     case ArrayType(element, _) => hasNullType(element)
