@@ -186,6 +186,7 @@ private[sparkhf] final class HubInputStream(
     if (ahead.exists(download => endOfSplit.contains(download.end))) {
       jumps = true
       run = 0
+      stretch = 0
     }
     stopReadingAhead()
     // If reading ahead has failed, this read may still succeed, and otherwise tells why.
