@@ -102,6 +102,13 @@ object BucketJournal {
   private val ClaimRows = 5
   private val ClaimColumns = 10
   private val SlotFile = s"""(?s)(?:(.*)/)?\\Q$Folder\\E/(\\d{1,18})\\.[\\w-]+""".r
+  private val AnyFile = s"""(?s)(?:(.*)/)?\\Q$Folder\\E/[^/]+""".r
+
+  /** The home of the journal that the file is part of. */
+  def homeOf(path: String): Option[String] = path match {
+    case AnyFile(home) => Some(Option(home).getOrElse(""))
+    case _ => None
+  }
 
   /** The home and the slot that a journal's file belongs to. */
   def slotOf(path: String): Option[(String, Long)] = path match {

@@ -82,7 +82,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     val missing = expected.map(prefix + _).filter(path => isInside(path) && !hashes.contains(path)) ++
       RecentChanges.of(api).notShownBy(hashes, folder)
     val paths = listed.map(_.path)
-    val known = journalsFor(folder, paths)
+    val known = journalsFor(folder, paths ++ missing)
     val confirmed = if (paths.size <= BucketSnapshot.MaxConfirmed) paths else Nil
     val hasNoJournal = known.forall(journal => journals.get(journal.home).exists(!_.exists)) &&
       listed.forall(file => BucketSnapshot.homeOf(file.path).isEmpty)
@@ -176,8 +176,6 @@ object BucketSnapshot {
   )
 
   /** The home of the journal that the file is part of, or was written under. */
-  private def homeOf(path: String): Option[String] = BucketJournal.slotOf(path) match {
-    case Some((home, _)) => Some(home)
-    case None => WriteTag.of(path).map(tag => path.split('/').init.take(tag.depth).mkString("/"))
-  }
+  private def homeOf(path: String): Option[String] =
+    BucketJournal.homeOf(path).orElse(WriteTag.of(path).map(tag => path.split('/').init.take(tag.depth).mkString("/")))
 }

@@ -9,8 +9,8 @@ import io.github.sparkhf.common.Cache
 import io.github.sparkhf.hub.BucketApi
 
 /**
- * What this JVM has lately done to a bucket outside any journal, and a listing may not show yet. It only says which
- * paths to look up, since another program may have changed them again.
+ * What this JVM has lately done to a bucket, and a listing may not show yet. It only says which paths to look up, since
+ * another program may have changed them again. Of a write that a journal records, it holds just the journal's head.
  */
 final class RecentChanges private {
   import RecentChanges._

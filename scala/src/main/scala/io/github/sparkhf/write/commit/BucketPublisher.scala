@@ -19,6 +19,7 @@ import io.github.sparkhf.hub.http.WaitLog
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.BucketView
+import io.github.sparkhf.store.RecentChanges
 import io.github.sparkhf.store.StoredText
 import io.github.sparkhf.write.plan.Change
 
@@ -110,6 +111,8 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
         addFiles()
         val isCommitted = (isWithinLease || holdsSlot(lookUpSlot())) && {
           try {
+            // A lagging listing of a folder above would not lead to this journal.
+            RecentChanges.of(bucket).note(Seq(journal.head -> uploadedRecord.xetHash))
             putRecord(Seq(journal.done(slot), journal.head))
             (isWithinLease && !lookUpsLag) || {
               awaitLookUp(api.bucket.find(Seq(journal.done(slot))))(_.nonEmpty)
