@@ -142,8 +142,12 @@ final class HuggingFaceFileSystem extends FileSystem {
 
   override def rename(from: Path, to: Path): Boolean = callerFor(from).rename(locate(from), locate(to))
 
-  private def callerFor(path: Path): Caller =
-    ownCaller.getOrElse(asHadoop(CallerLookup(makeQualified(path).toUri, new Configuration(false))))
+  private def callerFor(path: Path): Caller = ownCaller.getOrElse {
+    val unknown = new Configuration(false)
+    // The cache outlives a SparkContext, so the running one may not avoid it yet.
+    Registration.avoidCache(unknown)
+    asHadoop(CallerLookup(makeQualified(path).toUri, unknown))
+  }
 
   private def locate(path: Path): HubPath = asHadoop(HubPath(path.makeQualified(root, workingDirectory).toUri))
 

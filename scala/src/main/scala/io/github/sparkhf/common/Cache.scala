@@ -31,6 +31,11 @@ final class Cache[K, V](maxWeight: Long, weight: V => Long = (_: V) => 1L) {
     }
   }
 
+  /** The value, if its load has ended. */
+  def loaded(key: K): Option[V] = synchronized(Option(entries.get(key))).map(_.value).collect {
+    case value if value.isDone && !value.isCompletedExceptionally => value.get
+  }
+
   private def fill(key: K, entry: Entry, load: => V): V =
     try {
       val value = load

@@ -31,6 +31,12 @@ object FileSystemErrors {
       s"Cannot append to '$path', since a bucket's files are fixed. Write a new file."
     )
 
+  def twoVersions(path: String): ConflictException = new ConflictException(
+    "HF_FILE_CHANGED",
+    s"'$path' was replaced between two loads that are read together, and their tasks cannot be told apart. Load " +
+      "both again, or name each one's commit: 'hf://datasets/user/name@commit/path'."
+  )
+
   def listingLags(folder: String): UnavailableException = new UnavailableException(
     "HF_HUB_UNAVAILABLE",
     s"The Hub's listing of '$folder' still lacks the files of the last job that wrote there. Try again later."

@@ -1,5 +1,6 @@
 package io.github.sparkhf.filesystem
 
+import io.github.sparkhf.compat.RunningStage
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 
@@ -30,8 +31,15 @@ private[sparkhf] final case class Role(
  *   the id of an [[Account]]
  * @param view
  *   the id of a [[View]]
+ * @param stage
+ *   that of a task which reads listed files
  */
-private[sparkhf] final case class Caller(login: Option[String], view: Option[String], role: Role) {
+private[sparkhf] final case class Caller(
+    login: Option[String],
+    view: Option[String],
+    role: Role,
+    stage: Option[RunningStage] = None
+) {
   def status(path: HubPath): Option[Entry] = Driver.ask(_.files(this, path).status(path.inner))
 
   /** The file at the path, or the folder's children. */

@@ -15,6 +15,8 @@ import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.CallStack
 import io.github.sparkhf.compat.FileScans
+import io.github.sparkhf.compat.ListingSettings
+import io.github.sparkhf.compat.RunningStage
 
 /**
  * Finds the [[Caller]] when Hadoop makes a file system. On the driver it also writes the ids of the login and of the
@@ -24,7 +26,7 @@ private[sparkhf] object CallerLookup {
 
   // Spark hides settings with such names in its UI and its event log.
   private val LoginSetting = "fs.hf.secret.login"
-  private val ViewSetting = "fs.hf.secret.view"
+  private[filesystem] val ViewSetting = "fs.hf.secret.view"
 
   private val Options = Set("token", "endpoint", "max_wait", "load_id", "modifiedafter", "modifiedbefore")
   private val SettingsAgainstCleanup =
@@ -49,14 +51,15 @@ private[sparkhf] object CallerLookup {
       mayPostpone = stack.commitsJob && !SettingsAgainstCleanup.exists(conf.getBoolean(_, false)),
       job = Option(conf.get("spark.sql.sources.writeJobUUID"))
     )
-    val carried = Caller(Option(conf.getRaw(LoginSetting)), Option(conf.getRaw(ViewSetting)), role)
+    val stage = if (role.readsListedFiles) Option(TaskContext.get()).map(RunningStage.of) else None
+    val carried = Caller(Option(conf.getRaw(LoginSetting)), Option(conf.getRaw(ViewSetting)), role, stage)
     if (role.isInTask) carried else onDriver(uri, conf, stack, carried)
   }
 
   private def onDriver(uri: URI, conf: Configuration, stack: CallStack, carried: Caller): Caller = {
     val driver = Driver.here
     val continued = carried.view.orElse(viewOfLoad(stack)).filter { id =>
-      driver.view(id).exists(view => !stack.refreshesListing || view.isInSameRefresh(uri.toString))
+      driver.view(id).exists(view => !stack.refreshesListing || view.continueRefresh(uri.toString))
     }
     val caller = continued match {
       case Some(id) => Caller(driver.view(id).map(_.account.id), Some(id), carried.role)
@@ -90,13 +93,12 @@ private[sparkhf] object CallerLookup {
     val account = driver.account(access)
     for (session <- SparkSession.getActiveSession.orElse(SparkSession.getDefaultSession)) {
       session.conf.set(LoginSetting, account.id)
-      FileScans.carryToTasks(session, ViewSetting)
+      ListingSettings.carryToTasks(session, ViewSetting)
     }
     def newView() = {
       val hasExactTimes = stack.listsForStream || options.keys.exists(_.startsWith("modified"))
-      val view = new View(account, hasExactTimes, stack.refreshesListing)
-      view.isInSameRefresh(uri.toString)
-      driver.add(view)
+      val refreshStart = if (stack.refreshesListing) Some(uri.toString) else None
+      driver.add(new View(account, hasExactTimes, refreshStart))
     }
     val isLoad = stack.looksForSinkLog || stack.checksPathsOfLoad || stack.continuesLoad || stack.listsForScan
     val view = options.get("load_id") match {

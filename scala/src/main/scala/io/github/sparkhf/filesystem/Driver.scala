@@ -13,6 +13,8 @@ import io.github.sparkhf.auth.Logins
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.compat.Cluster
 import io.github.sparkhf.compat.FileScans
+import io.github.sparkhf.compat.ListingSettings
+import io.github.sparkhf.compat.RunningStage
 import io.github.sparkhf.errors.FileSystemErrors
 import io.github.sparkhf.hub.http.HubAccess
 import io.github.sparkhf.store.Location
@@ -30,7 +32,9 @@ private[filesystem] final class Driver {
   /** A view lives while a configuration or a plan holds its id, which is the very string that is the key here. */
   private val views = new WeakHashMap[String, View]
 
-  // For tasks whose configuration was sent before anything was listed, as that of an RDD is.
+  private val viewsOfStages = new Cache[RunningStage, Seq[String]](maxWeight = 16)
+
+  // For tasks that no view can be found for, such as those of a library that lists files in its own way.
   private val lastUsers = new Latest[Location, Account]
   private val lastListings = new Latest[(Account, Location), Listing]
 
@@ -52,25 +56,12 @@ private[filesystem] final class Driver {
 
   def view(id: String): Option[View] = views.synchronized(Option(views.get(id)))
 
-  def files(caller: Caller, path: HubPath): Files = {
-    val user = accountOf(caller, path)
-    def noted(listing: Listing) = {
-      lastListings((user, path.store)) = listing
+  def files(caller: Caller, path: HubPath): Files = viewOf(caller, path) match {
+    case Some(own) =>
+      val listing = own.files(path)
+      if (!caller.role.isInTask) lastListings((accountOf(caller, path), path.store)) = listing
       listing
-    }
-    def fresh = noted(user.listing(path.store, hasExactTimes = false))
-    val lastListed = lastListings.get((user, path.store))
-
-    (caller.view.flatMap(view), path.store) match {
-      case (Some(own), _) => if (caller.role.isInTask) own.files(path) else noted(own.files(path))
-      case (None, Location.Bucket(name, _)) =>
-        // A library that lists for itself must not be given an earlier load's files.
-        if (caller.role == Role()) lastListings.remove((user, path.store))
-        val listed = lastListed.filter(_.hasListed(path.inner) && caller.role.isInTask && caller.role.readsListedFiles)
-        listed.getOrElse(new BucketFiles(user.bucket(name), caller.role))
-      case _ if caller.role.preparesWrite => throw readOnly(path)
-      case _ => lastListed.filter(_ => caller.role.isInTask).getOrElse(fresh)
-    }
+    case None => filesWithoutView(accountOf(caller, path), caller.role, path)
   }
 
   /** The tree from which to list a folder. */
@@ -93,7 +84,8 @@ private[filesystem] final class Driver {
   }
 
   def rename(caller: Caller, from: HubPath, to: HubPath): Boolean = {
-    val (bucket, _) = (writable(caller, from), writable(caller, to))
+    val bucket = writable(caller, from)
+    if (!to.store.isInstanceOf[Location.Bucket]) throw readOnly(to)
     if (from.store != to.store) throw new IOException(s"Cannot rename $from to $to, which is in another bucket")
     bucket.rename(from.inner, to.inner)
   }
@@ -105,6 +97,37 @@ private[filesystem] final class Driver {
     uris.filter(_.startsWith(HubPath.Scheme + ":")).flatMap { next =>
       val path = HubPath(new URI(next))
       files(caller, path).readable(path.inner)
+    }
+  }
+
+  private def viewOf(caller: Caller, path: HubPath): Option[View] =
+    // A job may write with the configuration that it has read with, and its committer must see what the tasks wrote.
+    if (caller.role.isCommitter) None
+    else caller.view.flatMap(view).orElse(caller.stage.flatMap(viewOfStage(_, path)))
+
+  /** For a task whose configuration names no view, as with RDDs and with the file sources of Spark's second API. */
+  private def viewOfStage(stage: RunningStage, path: HubPath): Option[View] = {
+    val ids = viewsOfStages.get(stage)(ListingSettings.valuesFor(stage, CallerLookup.ViewSetting))
+    val withFile = ids.flatMap(view).filter(_.listed(path).nonEmpty)
+    if (withFile.map(_.listed(path)).distinct.size > 1) throw FileSystemErrors.twoVersions(path.toString)
+    withFile.headOption
+  }
+
+  private def filesWithoutView(user: Account, role: Role, path: HubPath): Files = {
+    val key = (user, path.store)
+    (path.store, lastListings.get(key)) match {
+      case (_: Location.Bucket, Some(last)) if role.isInTask && role.readsListedFiles && last.hasListed(path.inner) =>
+        last
+      case (Location.Bucket(name, _), _) =>
+        // The tasks of a library that lists for itself must not be given an earlier load's files.
+        if (role == Role()) lastListings.remove(key)
+        new BucketFiles(user.bucket(name), role)
+      case _ if role.preparesWrite => throw readOnly(path)
+      case (_, Some(last)) if role.isInTask => last
+      case _ =>
+        val current = user.listing(path.store, hasExactTimes = false)
+        lastListings(key) = current
+        current
     }
   }
 

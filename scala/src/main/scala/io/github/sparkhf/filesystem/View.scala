@@ -4,24 +4,33 @@ import scala.collection.mutable
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.PathParts.ancestors
+import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Location
 
 /**
  * What one load sees, for as long as its DataFrame lives: each repo at one commit, and each bucket as first listed.
  *
- * @param isRefresh
- *   whether it was made to list an earlier load's files again
+ * @param refreshStart
+ *   the first folder, if the view was made to list an earlier load's files again
  */
-private[filesystem] final class View(val account: Account, hasExactTimes: Boolean, isRefresh: Boolean) {
+private[filesystem] final class View(val account: Account, hasExactTimes: Boolean, refreshStart: Option[String]) {
   private val listings = new Cache[Location, Listing](Long.MaxValue)
   private val named = mutable.Map.empty[Location, mutable.Set[String]]
-  private val refreshed = mutable.Set.empty[String]
+  private val refreshed = mutable.Set.empty[String] ++ refreshStart
 
   /** Notes a path that the load is about to ask for. */
   def expect(path: HubPath): Unit = synchronized(named.getOrElseUpdate(path.store, mutable.Set.empty) += path.inner)
 
-  /** A refresh visits each folder once, so a second visit belongs to the next one. */
-  def isInSameRefresh(uri: String): Boolean = synchronized(isRefresh && refreshed.add(uri))
+  /** Notes a visit to the folder. A refresh visits each one once, so this is false if the next refresh has begun. */
+  def continueRefresh(uri: String): Boolean = synchronized(refreshStart.nonEmpty && refreshed.add(uri))
+
+  /** The file, if the load has listed it. Makes no request. */
+  def listed(path: HubPath): Option[DataFile] = for {
+    listing <- listings.loaded(path.store)
+    tree <- listing.known(path.inner)
+    entry <- tree.file(path.inner)
+    file <- entry.file
+  } yield file
 
   def files(path: HubPath): Listing = {
     val listing = listings.get(path.store)(account.listing(path.store, hasExactTimes))
