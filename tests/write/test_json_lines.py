@@ -132,6 +132,17 @@ def test_a_value_that_would_change_is_refused(spark, hub, repo_id, value, featur
     assert hub.list_files(repo_id) == [".gitattributes"]
 
 
+def test_a_line_beside_json_is_measured_as_datasets_escapes_it(spark, repo_id):
+    def write(characters):
+        frame = spark.sql(f"select repeat('中', {characters}) as text, '{{}}' as meta")
+        save_lines(frame, repo_id, "append", features=features_option(meta=Json()))
+
+    write(140_000)
+
+    assert "has escaped it" in failure(lambda: write(170_000))
+    assert load_rows(repo_id) == [{"text": "中" * 140_000, "meta": {}}]
+
+
 def test_dates_as_strings_are_judged_in_the_batches_of_datasets(spark, repo_id):
     frame = numbers(spark, 0, 12).selectExpr("if(id = 0, 'soon', '2020-01-01') as due", "repeat('x', 990000) as text")
     save_lines(frame.limit(11), repo_id)

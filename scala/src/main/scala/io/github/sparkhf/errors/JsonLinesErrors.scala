@@ -31,6 +31,12 @@ object JsonLinesErrors {
       "write Parquet."
   )
 
+  def escapedLineTooLong(bytes: Int, limit: Int): DataException = new DataException(
+    "HF_LIMIT_EXCEEDED",
+    s"A row takes up to $bytes bytes once `datasets` has escaped it, as it does beside a Json column, and it cannot " +
+      s"load a line of more than $limit. Divide such rows, or write Parquet."
+  )
+
   def otherLayout(target: String, key: String): UsageException = new UsageException(
     "HF_LAYOUT_CONFLICT",
     s"Cannot write JSON Lines to the $target: the card gives the config '$key', with which the new files could not " +

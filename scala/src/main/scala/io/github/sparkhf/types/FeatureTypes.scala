@@ -37,6 +37,13 @@ object FeatureTypes {
 
   def isJson(feature: Feature): Boolean = PartialFunction.cond(feature) { case named: Named => named.isJson }
 
+  /** At any depth. */
+  def holdsJson(feature: Feature): Boolean = feature match {
+    case Features(fields) => fields.exists { case (_, field) => holdsJson(field) }
+    case list: ListOf => holdsJson(list.element)
+    case _ => isJson(feature)
+  }
+
   /** The type that the reader presents the feature as. */
   def sparkType(feature: Feature): DataType = feature match {
     case Value(dtype) => dtype.sparkType

@@ -46,13 +46,10 @@ private final class DocumentCopier(json: JsonGenerator, path: String) {
     if (token.isStructStart) 1 else if (token.isStructEnd) -1 else 0
   }
 
-  /** The parser of `datasets` holds the digits before the point in 64 bits. */
   private def checkedNumber(number: String): String = {
-    val whole = number.takeWhile(char => char == '-' || char.isDigit)
     if (!number.last.isDigit) refuse(s"JSON has no $number")
-    val isTooLong =
-      whole.length > 20 || whole.length > 18 && BigInt(whole).bitLength > (if (whole(0) == '-') 63 else 64)
-    if (isTooLong || number.exists(_.isLetter) && number.toDouble.isInfinite)
+    val hasExponent = number.exists(_.isLetter)
+    if (!fitsIn64Bits(number) || hasExponent && number.toDouble.isInfinite)
       refuse(s"the number ${Misfit.quoted(number)} in a Json value is too large for `datasets`")
     number
   }
@@ -72,6 +69,15 @@ private object DocumentCopier {
   /** The parser of `datasets` also takes numbers such as `007`, `1.` and `-`, and a comma before a closing bracket. */
   private val LooseNumber = """\s*+(-\d*+|\d++)(\.\d*+)?([eE][+-]?\d*+)?\s*+""".r.pattern
   private val LastComma = """,\s*+(?=[\]}])""".r
+
+  /** The parser of `datasets` holds the digits before the point in a signed or an unsigned integer. */
+  private def fitsIn64Bits(number: String): Boolean = {
+    val whole = number.takeWhile(char => char == '-' || char.isDigit)
+    if (whole.length <= 18) true
+    else if (whole.length > 20) false
+    else if (whole.startsWith("-")) BigInt(whole).isValidLong
+    else BigInt(whole).bitLength <= 64
+  }
 
   private def readsAsJson(text: String): Boolean =
     LooseNumber.matcher(text).matches ||

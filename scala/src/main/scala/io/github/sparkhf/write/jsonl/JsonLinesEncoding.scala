@@ -4,6 +4,7 @@ import java.io.OutputStream
 
 import scala.collection.mutable
 
+import com.fasterxml.jackson.core.JsonFactory
 import com.fasterxml.jackson.core.JsonFactoryBuilder
 import com.fasterxml.jackson.core.StreamWriteFeature
 import org.apache.commons.io.output.CountingOutputStream
@@ -11,7 +12,6 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
 import io.github.sparkhf.dataset.FileFormat
-import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.task.DatasetEncoding
 import io.github.sparkhf.write.task.Encoded
@@ -33,12 +33,13 @@ private final class JsonLinesEncoder(encoding: JsonLinesEncoding, out: OutputStr
   private val json = factory.createGenerator(counted)
   private val misfits = mutable.Set.empty[String]
   private val timeLikeTexts = new TimeLikeTexts
+  private val lineLimit = new LineLimit(encoding)
   private val rows = new RowWriter(encoding, json, timeLikeTexts, path => misfits += path.mkString("."))
 
   override def write(row: InternalRow): Unit = {
     val start = size
     rows.write(row)
-    if (size - start > MaxLineBytes) throw JsonLinesErrors.lineTooLong(size - start, MaxLineBytes)
+    lineLimit.check(row, size - start)
     json.writeRaw('\n')
     timeLikeTexts.endRow(size)
   }
@@ -56,10 +57,6 @@ private final class JsonLinesEncoder(encoding: JsonLinesEncoding, out: OutputStr
 }
 
 private object JsonLinesEncoder {
-
-  /** pyarrow 27 cannot parse a longer line, and `datasets` then loads nothing of the config. */
-  private val MaxLineBytes = 1000000
-
-  private val factory =
+  val factory: JsonFactory =
     new JsonFactoryBuilder().rootValueSeparator("").disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build()
 }

@@ -16,6 +16,7 @@ import io.github.sparkhf.types.FeatureJson
 import io.github.sparkhf.types.FeatureSources
 import io.github.sparkhf.types.FeatureSources.shown
 import io.github.sparkhf.types.FeatureTypes
+import io.github.sparkhf.types.FeatureTypes.holdsJson
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.types.TypeMismatch
 import io.github.sparkhf.write.jsonl.JsonLinesEncoding
@@ -115,12 +116,6 @@ private[write] object SchemaPlan {
     }
 
   private def isKnown(feature: Feature): Boolean = FeatureTypes.unknownIn(feature).isEmpty
-
-  private def holdsJson(feature: Feature): Boolean = feature match {
-    case Features(fields) => fields.exists { case (_, field) => holdsJson(field) }
-    case list: ListOf => holdsJson(list.element)
-    case _ => FeatureTypes.isJson(feature)
-  }
 
   private def roundedFloats(encoding: DatasetEncoding): Option[String] =
     if (encoding.format == FileFormat.JsonLines && holdsJson(encoding.features) && holdsFloats(encoding.features))
