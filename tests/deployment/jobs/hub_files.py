@@ -6,10 +6,12 @@ def on_cluster(spark, source, bucket):
     repo, out = f"hf://datasets/{source}", f"hf://buckets/{bucket}/out"
     before = spark.read.option("pathGlobFilter", "*.parquet").option("recursiveFileLookup", True).parquet(repo)
     rows = before.count()
-    card = spark.sparkContext.textFile(f"{repo}/README.md")
-    lines = card.collect()
     spark.read.format("huggingface").load(source).limit(1).write.format("huggingface").mode("overwrite").save(source)
     assert before.count() == rows > 1
+
+    card = spark.sparkContext.textFile(f"{repo}/README.md")
+    lines = card.collect()
+    spark.read.format("huggingface").load(source).write.format("huggingface").mode("append").save(source)
     assert spark.sparkContext.textFile(f"{repo}/README.md").collect() != lines
     assert card.collect() == lines
 
