@@ -132,6 +132,14 @@ def test_appending_no_rows_deletes_what_an_overwrite_left(spark, hub, bucket_id,
     assert bucket_ids(hub, bucket_id) == [1]
 
 
+def test_a_bucket_that_another_writer_has_just_created_is_written(spark, hub, bucket_id, out):
+    hub.create_bucket(bucket_id, private=True)
+    hub.faults.status("xet_token", 404, "Repository not found", code="RepoNotFound")
+    save(numbers(spark, 0, 1), out)
+
+    assert seen(spark, out) == [0]
+
+
 def test_each_of_eight_writers_can_read_its_config_once_it_succeeds(spark, hub, bucket_id, out, lagging):
     def write_and_read(number):
         save(numbers(spark, number, number + 1), out, config=f"c{number}")

@@ -38,7 +38,7 @@ private final class BucketDestination private (
   private var wasCreated = false
   private var uploader: Uploader = _
   private var exists = true
-  // The token for uploads is fetched while the folder is read. It is of no use if the bucket is missing.
+  // The token for uploads is fetched while the folder is read.
   private val earlyUploader = Background.driver.submit(newUploader())
   private var latest: BucketState = {
     val snapshot = new BucketSnapshot(bucket, root)
@@ -57,7 +57,10 @@ private final class BucketDestination private (
 
   override def open(samplePath: String, replaced: Seq[DataFile]): Uploader = {
     if (!exists) wasCreated = api.create(request.options.isPrivate)
-    val opened = if (exists) Background.await(earlyUploader) else newUploader()
+    // The bucket may have been created, by this writer or another, since the early token was asked for.
+    val opened =
+      try Background.await(earlyUploader)
+      catch { case error: HubError if bucket.isMissing(error) => newUploader() }
     uploader = opened.replacing(replaced.map(Destination.remote))
     uploader
   }
