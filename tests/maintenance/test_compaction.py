@@ -99,3 +99,13 @@ def test_what_cannot_be_compacted_is_refused(spark, hub, repo_id, options, cause
 
     assert cause in failure(lambda: compact(repo_id, **options))
     assert hub.head(repo_id) == head
+
+
+def test_a_config_whose_card_hides_rows_is_left_alone(spark, hub, repo_id):
+    configs = "- {config_name: a, data_files: a/*, columns: [id]}\n- {config_name: b, data_files: b/*}\n"
+    files = {f"{config}/{n}.parquet": parquet_bytes({"id": [n]}) for config in "ab" for n in (0, 1)}
+    hub.put_files(repo_id, {**files, "README.md": f"---\nconfigs:\n{configs}---\n"})
+
+    compact(repo_id, spark)
+
+    assert [files_of(spark, repo_id, config=config) for config in "ab"] == [2, 1]

@@ -199,10 +199,12 @@ def test_merge_into_a_bucket_from_spark_connect(spark, bucket_id):
         assert [tuple(row) for row in session.table(table).collect()] == [(1, "old"), (2, "new"), (3, "new")]
 
 
-@pytest.mark.skipif(pyspark.__version__ < "4.1", reason="Spark evolves schemas from 4.1")
+@pytest.mark.skipif(pyspark.__version__ < "4", reason="the clause came with Spark 4")
+@pytest.mark.core
 def test_schema_evolution_is_refused_if_it_would_change_the_columns(sql, hub, repo_id, table):
     put(hub, repo_id, {"id": [1]})
     merge = f"MERGE WITH SCHEMA EVOLUTION INTO {table} t USING ({{}}) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *"
     assert "ALTER TABLE first" in failure(lambda: sql(merge.format("SELECT 2L AS id, 'a' AS more")))
-    sql(merge.format("SELECT 3L AS id"))
-    assert stored(repo_id) == [(1,), (3,)]
+    if pyspark.__version__ >= "4.1":
+        sql(merge.format("SELECT 3L AS id"))
+        assert stored(repo_id) == [(1,), (3,)]

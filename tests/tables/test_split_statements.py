@@ -138,3 +138,11 @@ def test_refused_statements_change_nothing(spark, hub, repo_id):
     numbers(spark, 7, 8).write.format("huggingface").mode("overwrite").saveAsTable(table)
     assert hub.commits(repo_id)[1].id == head
     assert splits(repo_id) == [("train", [1]), ("test", [7])]
+
+
+def test_a_folder_that_only_holds_stages_is_not_dropped_in_silence(spark, bucket_id):
+    work = f"buckets/{bucket_id}/work"
+    save(numbers(spark, 0, 2), f"{work}/cleaned")
+
+    assert "not a split" in failure(lambda: spark.sql(f"DROP TABLE {table_name(spark, work)}"))
+    assert column(read(spark, work)) == [0, 1]

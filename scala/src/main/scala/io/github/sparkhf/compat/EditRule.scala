@@ -42,6 +42,7 @@ private final class EditRule extends Rule[LogicalPlan] {
       def run(session: SparkSession): Unit = Sessions.runningStatement(session) match {
         // The optimized query has its scans already, so its columns could not be narrowed.
         case Some(analyzed: V2WriteCommand) if RowStatement.targetOf(analyzed).outputSet == relation.outputSet =>
+          if (TableChanges.ignoresEvolutionIn(analyzed)) throw StatementErrors.schemaEvolution(table.name)
           table.edit(RowStatement(session, analyzed))
         case _ => throw StatementErrors.notOnItsOwn(statement, table.name)
       }

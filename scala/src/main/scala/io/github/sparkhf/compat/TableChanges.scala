@@ -1,9 +1,11 @@
 package io.github.sparkhf.compat
 
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.connector.catalog.TableCapability
 import org.apache.spark.sql.connector.catalog.TableChange.AddColumn
 
 object TableChanges {
+  private val EvolvingMerge = """(?i)\bMERGE\s+WITH\s+SCHEMA\s+EVOLUTION\s+INTO\b""".r
 
   /** Without it, Spark 4.1 and later drop the new columns of a statement WITH SCHEMA EVOLUTION in silence. */
   val evolution: Option[TableCapability] = TableCapability.values.find(_.name == "AUTOMATIC_SCHEMA_EVOLUTION")
@@ -13,6 +15,10 @@ object TableChanges {
     Thread.currentThread.getStackTrace.exists(
       _.getClassName.matches("org.apache.spark.*\\.Resolve\\w*SchemaEvolution.*")
     )
+
+  /** Spark 4.0 takes the clause and then ignores it. Only the statement's text still shows it. */
+  def ignoresEvolutionIn(statement: LogicalPlan): Boolean =
+    evolution.isEmpty && statement.origin.sqlText.exists(EvolvingMerge.findFirstIn(_).isDefined)
 
   /** Spark 3.3 has no default values. */
   def hasDefault(column: AddColumn): Boolean =

@@ -46,6 +46,9 @@ final class ResolvedConfig private[dataset] (
 ) {
   private val resolved = TrieMap.empty[String, ResolvedSplit]
 
+  /** The keys that it has which make `datasets` leave out columns or rows. */
+  def hidingOptions: Seq[String] = Seq("columns", "filters").filter(options.contains)
+
   /** The features that the card declares. */
   lazy val features: Option[Features] = declaredFeatures()
 

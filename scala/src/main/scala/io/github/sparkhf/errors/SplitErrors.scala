@@ -10,7 +10,8 @@ object SplitErrors {
 
   def notASplit(table: String): UsageException = new UsageException(
     "HF_UNSUPPORTED",
-    s"Cannot drop or rename $table, which names files and not a split. Name it as owner.name.config.split."
+    s"Cannot drop or rename $table, which names files and not a split. Name it as owner.name.config.split, " +
+      "or by the folder of a bucket that it was written to."
   )
 
   def renameElsewhere(table: String, to: String, example: String): UsageException = new UsageException(

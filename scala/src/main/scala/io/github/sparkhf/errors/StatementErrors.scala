@@ -22,7 +22,8 @@ object StatementErrors {
   )
 
   def schemaEvolution(table: String): UsageException = unsupported(
-    s"Cannot change the columns of $table WITH SCHEMA EVOLUTION. Add or widen them with ALTER TABLE first."
+    s"Cannot change the columns of $table WITH SCHEMA EVOLUTION. Add or widen them with ALTER TABLE first, " +
+      "and leave the clause out."
   )
 
   def notNull(column: String): UsageException =

@@ -43,7 +43,9 @@ final class Compaction private (spark: SparkSession, passed: Map[String, String]
     // Planning an edit of such a config gives the reason why it cannot be edited.
     if (editable.isEmpty) for (config <- others.headOption) plan(config, splitsOf(config).head)
     for (config <- others)
-      Notices.tell(s"Left config '${config.mkString}' of '${source.snapshot.name}' alone: its format cannot be edited.")
+      Notices.tell(
+        s"Left config '${config.mkString}' of '${source.snapshot.name}' alone: its format or its card allows no edits."
+      )
 
     for (config <- editable) while (compact(config)) ()
     if (!hasCommitted) Notices.tell(s"Compacted nothing: '${source.snapshot.name}' has no small files to join.")
@@ -111,7 +113,7 @@ final class Compaction private (spark: SparkSession, passed: Map[String, String]
   private def filesOf(config: Option[String], split: String): Seq[DataFile] = resolved(config).files(split)
 
   private def isEditable(config: Option[String]): Boolean =
-    FileFormat.canReplaceAll(splitsOf(config).flatMap(filesOf(config, _)))
+    resolved(config).hidingOptions.isEmpty && FileFormat.canReplaceAll(splitsOf(config).flatMap(filesOf(config, _)))
 
   private def resolved(config: Option[String]) = layout.resolve(narrowed(config).selection)
 

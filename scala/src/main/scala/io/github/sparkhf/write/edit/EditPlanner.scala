@@ -162,8 +162,7 @@ private[write] object EditPlanner {
     state.configFiles.find(!state.format.canReplace(_)) match {
       case Some(file) => Some(EditErrors.otherFormat(state.label, file.path))
       case None =>
-        val hiding = DatasetState.RowOptions.find(key => state.config.exists(_.options.contains(key)))
-        hiding.map(EditErrors.hiddenByCard(state.label, _))
+        state.config.flatMap(_.hidingOptions.headOption).map(EditErrors.hiddenByCard(state.label, _))
     }
 
   /** Fails if new features would leave another config with files of two schemas. */

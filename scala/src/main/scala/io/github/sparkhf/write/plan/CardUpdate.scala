@@ -37,7 +37,7 @@ private[write] final class CardUpdate(
   private val sizes: Map[String, Option[Map[String, Size]]] = planned.collect {
     case config if isWritten(config.name) || config.changesRows && isDescribed(config.name) =>
       val isFiltered =
-        !isWritten(config.name) && state.layout.config(config.name).exists(DatasetState.hidesRows)
+        !isWritten(config.name) && state.layout.config(config.name).exists(_.hidingOptions.nonEmpty)
       val canCount = !isFiltered && config.splits.nonEmpty
       config.name -> (if (canCount) count(config) else None)
   }.toMap
@@ -98,7 +98,7 @@ private[write] final class CardUpdate(
   /** The written config's keys that concerned only the files which are replaced. */
   private def staleOptions: Seq[String] =
     if (state.binding.nonEmpty) Nil
-    else if (state.ownFiles.forall(FileNames.isParquet)) DatasetState.RowOptions
+    else if (state.ownFiles.forall(FileNames.isParquet)) state.config.toSeq.flatMap(_.hidingOptions)
     else state.config.toSeq.flatMap(_.options.keys).diff(Seq("description", "version", "features"))
 
   private def dataFiles(splits: Seq[PlannedSplit]): JsonNode = Json.array(splits.map { split =>

@@ -271,7 +271,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   }
 
   private def checkReadOptions(): Unit = {
-    for (key <- DatasetState.RowOptions if binding.nonEmpty && config.exists(_.options.contains(key)))
+    for (key <- config.toSeq.flatMap(_.hidingOptions) if binding.nonEmpty)
       throw WriteErrors.hiddenByCard(label, key)
     if (format == FileFormat.JsonLines && binding.nonEmpty)
       for ((key, value) <- config.toSeq.flatMap(_.options) if !value.isNull)
@@ -282,12 +282,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
 
 private[write] object DatasetState {
 
-  /** The keys of a config that make `datasets` leave out columns or rows. */
-  val RowOptions: Seq[String] = Seq("columns", "filters")
-
   private val SampledFolders = 3
-
-  def hidesRows(config: ResolvedConfig): Boolean = RowOptions.exists(config.options.contains)
 
   /** What a config's patterns give, or nothing if they cannot be read. */
   def ifSound[A](fromPatterns: => Seq[A]): Seq[A] =

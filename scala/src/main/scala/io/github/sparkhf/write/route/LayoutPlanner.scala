@@ -46,7 +46,7 @@ private final class LayoutPlanner(
 
   private def hasSchemaOfRows(split: ExistingSplit): Boolean = {
     val ofRows = schemaPlan.unbound
-    split.files.forall(ofRows.format.includes) && !DatasetState.hidesRows(split.config) && {
+    split.files.forall(ofRows.format.includes) && split.config.hidingOptions.isEmpty && {
       // Among hundreds of configs, looking into a file of each would cost more than finding those that get rows.
       val features = if (routesConfigs) split.config.features else Some(start.featuresOf(split))
       features.exists(SchemaPlan.agree(ofRows.features, _))

@@ -5,6 +5,7 @@ import org.apache.spark.sql.types.StructType
 import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.auth.Notices
 import io.github.sparkhf.errors.CommitErrors
+import io.github.sparkhf.errors.SplitErrors
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.Snapshot
@@ -22,6 +23,9 @@ private[sparkhf] final class SplitStatements(options: WriteOptions, seen: Snapsh
   private val request = WriteRequest(options, new StructType(), WriteMode.Overwrite)
   private val destination = Cancellable(Destination(request, Some(seen)))
   private val start = Cancellable(new DatasetState(destination.before, request))
+
+  // A bucket's folder that only holds stages can be read as a table, but the files are those of the stages.
+  if (start.ownFiles.isEmpty) throw SplitErrors.notASplit(start.snapshot.name)
 
   /** False if another writer has dropped it first. */
   def drop(): Boolean = {
