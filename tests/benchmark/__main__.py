@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--engines", nargs="+", default=["*"], metavar="NAME", help="by name or glob (default: all)")
     add("--scale", type=float, default=1, help="multiplies the size of the data (default: %(default)s)")
     add("--repeats", type=int, default=3, help="the most timed runs of a job (default: %(default)s)")
-    add("--budget", type=float, default=3, help="seconds after which a job is not run again (default: %(default)s)")
+    add("--budget", type=float, default=1.5, help="seconds after which a job is not run again (default: %(default)s)")
     add("--latency", type=float, default=30, help="ms a request, and twice that a connection (default: %(default)s)")
     add("--bandwidth", type=float, default=100, help="MB/s a connection (default: %(default)s)")
     add("--gigabits", type=float, help="Gbit/s of all connections, or 0 for no cap (default: as the job asks)")

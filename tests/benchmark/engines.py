@@ -23,6 +23,10 @@ class Engine:
     # The version of pyspark_huggingface that it needs.
     peer_version: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
+    # Spark settings without which it cannot finish its jobs.
+    settings: Mapping[str, str] = field(default_factory=dict)
+    # Without a JVM there is little to warm up.
+    has_jvm: bool = True
 
     @property
     def is_ours(self) -> bool:
@@ -83,10 +87,12 @@ ENGINES = {
         Engine("peer-2.0", "pyspark_huggingface 2.0.0", _spark_with_peer, "2.0.0"),
         Engine("download", "snapshot_download, then Spark", _spark),
         Engine("upload", "Spark, then upload the folder", _spark),
-        Engine("from-spark", "from_spark", _spark),
-        Engine("datasets", "datasets: load, edit, push", lambda settings: None),
-        Engine("polars", "Polars over HTTP", lambda settings: None),
-        Engine("duckdb", "DuckDB over HTTP", lambda settings: duck.connect(), environment=duck.ENVIRONMENT),
+        Engine("from-spark", "from_spark", _spark, settings={"spark.driver.memory": "6g"}),
+        Engine("datasets", "datasets: load, edit, push", lambda settings: None, has_jvm=False),
+        Engine("polars", "Polars over HTTP", lambda settings: None, has_jvm=False),
+        Engine(
+            "duckdb", "DuckDB over HTTP", lambda settings: duck.connect(), environment=duck.ENVIRONMENT, has_jvm=False
+        ),
         Engine("local", "Spark on local disk", _spark),
     )
 }

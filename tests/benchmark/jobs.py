@@ -57,6 +57,8 @@ class Job:
     least_runs: int = 1
     # Gives every run data of another seed, so that no upload is deduplicated.
     fresh_data: bool = False
+    # Whether the data is put on the Hub, and not only on local disk.
+    reads_repo: bool = True
     # The cap on all connections together, in Gbit/s, unless the command line gives one.
     gigabits: float | None = None
     # Runs the step once off the clock, on the same repo, so that an engine may remember it.

@@ -19,6 +19,8 @@ from benchmark.targets import READ_TARGET, Target
 # A reader cannot know a footer's length before it asks, so each counts as at least this.
 SMALLEST_FOOTER_BYTES = 64 * 1024
 SAMPLE_SEED = 1
+# A job that varies only the data leaves these out, since all interfaces share one scan.
+OTHER_INTERFACES = ("ours-sql", "ours-scala")
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def read_job(
     is_parquet = data.suffix == ".parquet"
     if is_parquet:
         engines["polars"] = _with_polars
-        if query.filter or query.joined_ids:
+        if query.condition or query.joined_ids:
             engines["duckdb"] = _with_duckdb
         if query.peer_options():
             engines["peer-tuned"] = partial(_with_dataframe, partial(from_hub, **query.peer_options()))

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from benchmark.data import data_files
 from benchmark.engines import Engine
 from benchmark.jobs import Job, Result, Trial
 from benchmark.worker import StepFailed, Worker
@@ -24,6 +25,7 @@ from localhub.xet.xorbs import InvalidUpload
 
 # Past this, a first run stands as the measurement: warming cannot matter much.
 TOO_SLOW_TO_REPEAT_SECONDS = 15
+TOO_SLOW_TO_REPEAT_WITHOUT_JVM_SECONDS = 3
 # A few quick jobs do not warm a JVM, so they are run again, up to these limits.
 WARM_UP_SECONDS = 20
 MOST_EXTRA_WARM_UPS = 2
@@ -78,7 +80,7 @@ def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measuremen
             _warm_up(bench, jobs, measurements)
             for job in jobs:
                 measurement = measurements[job.name]
-                _repeat(bench, job, measurement, plan)
+                _repeat(bench, job, measurement, plan, engine)
                 times = " ".join(f"{run.seconds:.2f}" for run in measurement.runs)
                 outcome = f"failed, see {log}: {measurement.error[:200]}" if measurement.error else times
                 print(f"{engine.name:11} {job.name:22} {outcome}", flush=True)
@@ -94,9 +96,10 @@ def _warm_up(bench: _Bench, jobs: list[Job], measurements: dict[str, Measurement
             seconds += run.seconds
 
 
-def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan) -> None:
+def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan, engine: Engine) -> None:
     runs = measurement.runs
-    if measurement.warm_up and measurement.warm_up.seconds > TOO_SLOW_TO_REPEAT_SECONDS:
+    too_slow = TOO_SLOW_TO_REPEAT_SECONDS if engine.has_jvm else TOO_SLOW_TO_REPEAT_WITHOUT_JVM_SECONDS
+    if measurement.warm_up and measurement.warm_up.seconds > too_slow:
         runs.append(measurement.warm_up)
         return
     while len(runs) < plan.repeats:
@@ -126,9 +129,12 @@ class _Bench:
         hub.settings.api_quota = hub.settings.resolve_quota = hub.settings.commit_quota = UNLIMITED
         hub.settings.postpone_checks = True
         folder = job.data.folder(self._plan.scale, next(self._seeds[job.data.name]) if job.fresh_data else 0)
+        # No engine should wait for the disk because it happens to be the first to need a file.
+        for path in data_files(folder):
+            path.read_bytes()
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
             trial = Trial(f"{hub.user}/source-{number}", folder, f"{hub.user}/written-{number}", Path(scratch))
-            if not job.fresh_data:
+            if job.reads_repo:
                 hub.put_files(trial.repo_id, _blobs(folder))
             if job.prepare:
                 job.prepare(hub, trial)

@@ -33,7 +33,7 @@ class Worker:
                 stdout=output,
                 stderr=output,
             )
-        self._connection.send(spark_settings)
+        self._connection.send({**spark_settings, **engine.settings})
 
     def run(self, job: Job, trial: Trial, *, check: bool) -> Timed:
         try:

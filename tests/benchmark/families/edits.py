@@ -123,7 +123,6 @@ def job(name: str, title: str, edit: Edit, times_faster: float, **limits: Any) -
         targets=[times_faster_than(times_faster, "datasets")],
         fresh_data=True,
         gigabits=1,
-        prepare=lambda hub, trial: hub.put_folder(trial.repo_id, trial.folder),
         outcome=partial(check_rows, edit),
         **limits,
     )

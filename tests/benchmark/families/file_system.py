@@ -74,6 +74,7 @@ JOBS = [
         {"ours": to_bucket, "load": lambda spark, trial: to_hub(spark, trial, "buckets/")},
         targets=[times_faster_than(1 / 1.25, "load")],
         fresh_data=True,
+        reads_repo=False,
         prepare=lambda hub, trial: hub.create_bucket(trial.destination),
         outcome=lambda hub, trial: written(hub, trial, hub.bucket(trial.destination).files.items()),
     ),

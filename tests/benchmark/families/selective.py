@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from benchmark.content import CHAT, prose
 from benchmark.data import Data, data_files
 from benchmark.jobs import Job
-from benchmark.queries import Query, read_job
+from benchmark.queries import OTHER_INTERFACES, Query, read_job
 from benchmark.targets import times_faster_than
 
 TITLE = "Finding rare rows"
@@ -146,10 +146,46 @@ JOBS = [
         times_second_run=True,
     ),
     # Other selectivities and layouts.
-    job("web-all", "Web, every row", WEB, WEB_ROWS, each_byte_once),
-    job("web-half", "Web, half of the rows", WEB, where("language_score < 0.5", WEB_ROWS), each_byte_once),
-    job("web-hundredth", "Web, 1% of the rows", WEB, where("language_score < 0.01", WEB_ROWS), each_byte_once),
-    job("photos-hundredth", "Photos, 1% of the rows", PHOTOS, where("label % 100 = 7"), each_byte_once),
-    job("web-site-indexed", "Web with a page index, one site", WEB_INDEXED, ONE_SITE, megabytes(55), 3),
-    job("web-id-large-groups", "Web in 25,000-row row groups, one id", WEB_LARGE_GROUPS, ONE_ID, megabytes(60)),
+    job("web-all", "Web, every row", WEB, WEB_ROWS, each_byte_once, without=OTHER_INTERFACES),
+    job(
+        "web-half",
+        "Web, half of the rows",
+        WEB,
+        where("language_score < 0.5", WEB_ROWS),
+        each_byte_once,
+        without=OTHER_INTERFACES,
+    ),
+    job(
+        "web-hundredth",
+        "Web, 1% of the rows",
+        WEB,
+        where("language_score < 0.01", WEB_ROWS),
+        each_byte_once,
+        without=OTHER_INTERFACES,
+    ),
+    job(
+        "photos-hundredth",
+        "Photos, 1% of the rows",
+        PHOTOS,
+        where("label % 100 = 7"),
+        each_byte_once,
+        without=OTHER_INTERFACES,
+    ),
+    job(
+        "web-site-indexed",
+        "Web with a page index, one site",
+        WEB_INDEXED,
+        ONE_SITE,
+        megabytes(55),
+        3,
+        ("duckdb", *OTHER_INTERFACES),
+    ),
+    job(
+        "web-id-large-groups",
+        "Web in 25,000-row row groups, one id",
+        WEB_LARGE_GROUPS,
+        ONE_ID,
+        megabytes(60),
+        without=OTHER_INTERFACES,
+    ),
 ]

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from benchmark.content import prose
 from benchmark.data import Data
-from benchmark.queries import Query, read_job
+from benchmark.queries import OTHER_INTERFACES, Query, read_job
 
 TITLE = "Reading other shapes"
 
@@ -45,7 +45,7 @@ def embeddings(random: np.random.Generator, ids: np.ndarray) -> pa.Table:
 WIDE = Data("wide", measurements, rows=50_000, files=4)
 
 JOBS = [
-    read_job(name, title, data, Query(columns=columns, scan=True))
+    read_job(name, title, data, Query(columns=columns, scan=True), without=OTHER_INTERFACES)
     for name, title, data, columns in (
         ("long-strings", "50 kB strings", Data("documents", documents, rows=6000, files=4), None),
         ("images", "20 kB images", Data("images", images, rows=10_000, files=4), None),

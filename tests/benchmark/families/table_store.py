@@ -145,7 +145,7 @@ def write_job(name: str, title: str, steps: dict[str, Step], **options: Any) -> 
         repo = hub.repos.get(trial.destination)
         return written(hub, trial, repo.at("main").files.items()) if repo else {}
 
-    return Job(name, title, CHAT, steps, fresh_data=True, outcome=outcome, **options)
+    return Job(name, title, CHAT, steps, fresh_data=True, reads_repo=False, outcome=outcome, **options)
 
 
 def as_fast_as_load(seconds: Any) -> float | None:

@@ -14,7 +14,7 @@ import pyarrow.csv
 from benchmark.content import CHAT, prose
 from benchmark.data import Data
 from benchmark.jobs import Job
-from benchmark.queries import Query, read_job
+from benchmark.queries import OTHER_INTERFACES, Query, read_job
 
 TITLE = "Reading JSON, CSV and text"
 
@@ -54,7 +54,7 @@ def local_text(spark: Any, folder: Path) -> Any:
 
 
 def job(name: str, title: str, data: Data, query: Query, read_local: Callable[[Any, Path], Any]) -> Job:
-    return read_job(name, title, data, query, read_local=read_local)
+    return read_job(name, title, data, query, read_local=read_local, without=OTHER_INTERFACES)
 
 
 GZIPPED = replace(CHAT, name="chat-jsonl-gz", rows=200_000, suffix=".jsonl.gz", write=write_json_lines)

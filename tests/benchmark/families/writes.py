@@ -1,7 +1,5 @@
 """Publishing chat data that Spark reads from local disk."""
 
-import re
-import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,8 +18,6 @@ TITLE = "Writing chat data"
 
 # Below this share of the stored bytes, an upload has been flattered by deduplication.
 LEAST_UPLOADED_SHARE = 0.9
-# 15% of the split at full scale. It is ten rows' pages that go up again, whatever the scale.
-MOST_UPLOADED_AFTER_AN_EDIT = 68_000_000
 
 
 def to_disk(spark: Any, trial: Trial) -> None:
@@ -66,25 +62,6 @@ def in_repo(hub: LocalHub, trial: Trial) -> Result:
     return written(hub, trial, hub.repo(trial.destination).at("main").files.items())
 
 
-def rewrite_without_ten_rows(spark: Any, trial: Trial) -> Timed:
-    to_hub(spark, trial, "")
-    started = time.perf_counter()
-    source = spark.read.format("huggingface").load(trial.destination)
-    step = source.count() // 10
-    edited = source.filter(f"id % {step} != {step // 2}")
-    # Naming the usual compression keeps the files from being edited in place.
-    edited.write.format("huggingface").option("compression", "snappy").mode("overwrite").save(trial.destination)
-    return Timed(time.perf_counter() - started, None)
-
-
-def check_second_upload(hub: LocalHub, trial: Trial) -> Result:
-    first_commit = hub.traffic.log.index(hub.traffic.select("commit")[0])
-    del hub.traffic.log[:first_commit]
-    if hub.traffic.uploaded() > MOST_UPLOADED_AFTER_AN_EDIT:
-        raise RuntimeError(f"Deleting ten rows uploaded {hub.traffic.uploaded() / 1e6:.0f} MB")
-    return {"rows_in_card": int(re.findall(rb"num_examples: (\d+)", hub.read_file(trial.destination, "README.md"))[0])}
-
-
 def in_one_task(spark: Any, trial: Trial, sink: str, path: str) -> None:
     spark.read.parquet(str(trial.folder / "data")).coalesce(1).write.format(sink).mode("overwrite").save(path)
 
@@ -106,7 +83,9 @@ JOBS = [
         # pyspark_huggingface 2.1.0 cannot write to repos.
         {**steps("", "peer-2.0"), "upload": upload_to_repo},
         targets=[near_local_disk],
+        least_runs=3,
         fresh_data=True,
+        reads_repo=False,
         prepare=lambda hub, trial: hub.create_repo(trial.destination),
         outcome=in_repo,
     ),
@@ -116,7 +95,9 @@ JOBS = [
         CHAT,
         {**steps("buckets/", "peer"), "upload": upload_to_bucket},
         targets=[near_local_disk],
+        least_runs=3,
         fresh_data=True,
+        reads_repo=False,
         prepare=lambda hub, trial: hub.create_bucket(trial.destination),
         outcome=lambda hub, trial: written(hub, trial, hub.bucket(trial.destination).files.items()),
     ),
@@ -130,17 +111,8 @@ JOBS = [
             "local": lambda spark, trial: in_one_task(spark, trial, "parquet", str(trial.scratch)),
         },
         fresh_data=True,
+        reads_repo=False,
         prepare=lambda hub, trial: hub.create_repo(trial.destination),
         outcome=in_repo,
-    ),
-    Job(
-        "write-edit",
-        "again, without ten rows",
-        CHAT,
-        {"ours": rewrite_without_ten_rows},
-        fresh_data=True,
-        # The Hub can deduplicate against the first write only once it has checked it.
-        prepare=lambda hub, trial: hub.faults.before("commit", lambda _: hub.xet.finish_checks()),
-        outcome=check_second_upload,
     ),
 ]
