@@ -20,6 +20,7 @@ import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.write.edit.Edit
 import io.github.sparkhf.write.edit.EditJob
+import io.github.sparkhf.write.edit.JoinKey
 import io.github.sparkhf.write.edit.Replacement
 import io.github.sparkhf.write.rewrite.ColumnPlan
 import io.github.sparkhf.write.rewrite.Joined
@@ -162,6 +163,6 @@ object Compaction {
       runs.of(after)(_._2, pair => keyOf(pair._1)).nonEmpty
     }
 
-    private def keyOf(file: DataFile): Any = (folder(file), job.joinKey(file))
+    private def keyOf(file: DataFile): (String, JoinKey) = (folder(file), job.joinKey(file))
   }
 }

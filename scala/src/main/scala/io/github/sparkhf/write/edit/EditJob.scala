@@ -50,8 +50,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   /** The columns by which each task's appended rows must be grouped. */
   def partitionBy: Seq[String] = EditPlanner.partitionColumns(start)
 
-  /** Neighbours may be joined into one file only if this is equal. */
-  def joinKey(file: DataFile): Any = EditPlanner.joinKey(start, file)
+  def joinKey(file: DataFile): JoinKey = EditPlanner.joinKey(start, file)
 
   def features: Features = encoding.features
 

@@ -173,9 +173,8 @@ private[write] object EditPlanner {
       throw EditErrors.sharedSchema(state.label, split.label)
   }
 
-  /** Equal for files that one file can replace: those of one partition, which the same splits hold. */
-  def joinKey(state: DatasetState, file: DataFile): Any =
-    (Partitions.sealedFolders(file), state.splits.filter(_.holds(file.path)).map(_.label))
+  def joinKey(state: DatasetState, file: DataFile): JoinKey =
+    JoinKey(Partitions.sealedFolders(file), state.splits.filter(_.holds(file.path)).map(_.label))
 
   def partitionColumns(state: DatasetState): Seq[String] =
     Partitions.commonColumns(state.ownFiles, state.request.schema.names.toSeq)
