@@ -101,7 +101,7 @@ def test_statements_that_the_catalog_lacks(spark, repo_id, new_id, table):
     def advice(statement):
         return failure(lambda: spark.sql(statement))
 
-    assert "CREATE OR REPLACE TABLE ... AS SELECT" in advice(f"ALTER TABLE {table} ADD COLUMN odd bigint")
+    assert "ALTER TABLE adds, renames" in advice(f"ALTER TABLE {table} SET TBLPROPERTIES ('odd' = 'yes')")
     spark.sql(f"CREATE OR REPLACE TABLE {table} AS SELECT *, id % 2 AS odd FROM {table}")
     assert list(load(repo_id)) == [{"id": 1, "odd": 1}, {"id": 2, "odd": 0}]
 

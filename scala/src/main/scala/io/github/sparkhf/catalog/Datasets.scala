@@ -70,11 +70,14 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
     new OpenDataset(name, Source(snapshot, selection, source.split), read, version.nonEmpty || time.nonEmpty)
   }
 
-  /** A write lists a small repo whole. Done first, that answers every other question about its files. */
+  /**
+   * A write lists a small repo whole. Done first, that answers every other question about its files. Opening a bucket
+   * asks the Hub nothing, so its card is loaded to find out whether it exists.
+   */
   def openForWriting(name: TableName): OpenDataset = {
     val dataset = open(name)
     val snapshot = dataset.source.snapshot
-    if (snapshot.commit.isDefined) snapshot.firstFiles("")
+    if (snapshot.commit.isDefined) snapshot.firstFiles("") else dataset.layout
     dataset
   }
 
