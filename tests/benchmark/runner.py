@@ -80,7 +80,9 @@ def measure(engine: Engine, jobs: list[Job], plan: Plan) -> dict[str, Measuremen
             _warm_up(bench, jobs, measurements)
             for job in jobs:
                 measurement = measurements[job.name]
-                _repeat(bench, job, measurement, plan, engine)
+                # The first warm-up pays for the engine's start, and a check does more work than the job.
+                may_skip = job is not jobs[0] and not (engine.is_ours and engine.name in job.checks)
+                _repeat(bench, job, measurement, plan, engine, may_skip)
                 times = " ".join(f"{run.seconds:.2f}" for run in measurement.runs)
                 outcome = f"failed, see {log}: {measurement.error[:200]}" if measurement.error else times
                 print(f"{engine.name:11} {job.name:22} {outcome}", flush=True)
@@ -96,10 +98,10 @@ def _warm_up(bench: _Bench, jobs: list[Job], measurements: dict[str, Measurement
             seconds += run.seconds
 
 
-def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan, engine: Engine) -> None:
+def _repeat(bench: _Bench, job: Job, measurement: Measurement, plan: Plan, engine: Engine, may_skip: bool) -> None:
     runs = measurement.runs
     too_slow = TOO_SLOW_TO_REPEAT_SECONDS if engine.has_jvm else TOO_SLOW_TO_REPEAT_WITHOUT_JVM_SECONDS
-    if measurement.warm_up and measurement.warm_up.seconds > too_slow:
+    if may_skip and measurement.warm_up and measurement.warm_up.seconds > too_slow:
         runs.append(measurement.warm_up)
         return
     while len(runs) < plan.repeats:
