@@ -38,6 +38,7 @@ final class Prefetcher(
 
   // Grows with what is consumed, so a query that stops early wastes little.
   private var window = if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes
+  private val pace = new Pace(SmallBlockBytes, leastBytes = 4L * BlockBytes, mostBytes = MaxWindowBytes)
 
   private val isCounted = isMain || takesShare
   if (isCounted) activeTasks.incrementAndGet()
@@ -71,12 +72,15 @@ final class Prefetcher(
 
   private def startWhatFits(): Unit = {
     val allowed = math.min(window, budget / math.max(1, activeTasks.get))
+    def fits(block: Prefetcher#Block): Boolean = {
+      val fitsLink = downloading < MaxDownloads && pace.hasRoomFor(block.length)
+      val fitsMemory = held == 0 || held + block.length <= allowed
+      block.isSettled || fitsLink && fitsMemory
+    }
     val inOrder = lanes.iterator
     var blocked = closed
     while (!blocked && inOrder.hasNext) {
       val lane = inOrder.next()
-      def fits(block: Prefetcher#Block) =
-        block.isSettled || downloading < MaxDownloads && (held == 0 || held + block.length <= allowed)
       while (!lane.waiting.isEmpty && fits(lane.waiting.peek)) lane.waiting.poll().start()
       blocked = !lane.waiting.isEmpty || !lane.planned
     }
@@ -125,9 +129,15 @@ final class Prefetcher(
     private[Prefetcher] def start(): Unit = if (!isSettled) {
       held += length
       downloading += 1
+      pace.started(length)
+      val began = System.nanoTime()
       download = pool.submit {
         try source.read(file, offset, length, traffic)
-        finally update(downloading -= 1)
+        finally
+          update {
+            downloading -= 1
+            pace.finished(length, System.nanoTime() - began)
+          }
       }
     }
   }
