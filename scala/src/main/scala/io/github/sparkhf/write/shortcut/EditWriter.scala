@@ -1,7 +1,5 @@
 package io.github.sparkhf.write.shortcut
 
-import java.util.concurrent.CompletableFuture
-
 import scala.collection.mutable
 
 import org.apache.spark.TaskContext
@@ -25,6 +23,7 @@ import io.github.sparkhf.store.RowSpan
 import io.github.sparkhf.write.rewrite.FileEdit
 import io.github.sparkhf.write.rewrite.Rewriter
 import io.github.sparkhf.write.rewrite.Rewritten
+import io.github.sparkhf.write.task.FinishingFiles
 
 /**
  * Travels to executors.
@@ -54,7 +53,7 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
   private val hasValues = job.schema.size > FirstValue
   private lazy val valuesOf = Rows.picking(job.schema, FirstValue until job.schema.size)
 
-  private val finishing = mutable.Queue.empty[Finishing]
+  private val finishing = new FinishingFiles[(String, FileOutcome)](finishers, MaxFinishingBytes)(record)
   private val outcomes = Vector.newBuilder[(String, FileOutcome)]
   private var writtenFiles = 0L
 
@@ -82,7 +81,7 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
 
   override def commit(): WriterCommitMessage = {
     endFile()
-    while (finishing.nonEmpty) awaitOldest()
+    finishing.awaitAll()
     TrafficMetrics.finishWrite(writtenFiles, traffic)
     FileOutcome.toMessage(outcomes.result())
   }
@@ -99,17 +98,12 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
 
   private def endFile(): Unit = if (current != null) {
     val ended = current
-    val outcome = finishers.submit {
-      try finish(ended)
+    current = null
+    finishing.add(ended.file.size) {
+      try ended.file.path -> finish(ended)
       finally ended.edit.close()
     }
-    current = null
-    finishing.enqueue(Finishing(ended.file, outcome))
-    while (isOverloaded) awaitOldest()
   }
-
-  private def isOverloaded: Boolean =
-    finishing.size > MaxFinishingFiles || finishing.size > 1 && finishing.map(_.file.size).sum > MaxFinishingBytes
 
   private def finish(ended: NotedEdit): FileOutcome = {
     val footer = job.survivorsOf.map(Footer.read(_, ended.file, TailBytes, traffic))
@@ -121,10 +115,9 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
     }
   }
 
-  private def awaitOldest(): Unit = {
-    val oldest = finishing.dequeue()
-    val outcome = Background.await(oldest.outcome)
-    outcomes += oldest.file.path -> outcome
+  private def record(finished: (String, FileOutcome)): Unit = {
+    val (_, outcome) = finished
+    outcomes += finished
     outcome match {
       case replaced: FileOutcome.Replaced => writtenFiles += replaced.files.size
       case _: FileOutcome.Kept =>
@@ -141,15 +134,12 @@ private object EditWriter {
   val FirstValue: Int = 3
 
   private val TailBytes = 64L << 10
-  private val MaxFinishingFiles = 16
 
   /** A file may take about its size in memory while it is rewritten, and each core runs a task. */
   private val MaxFinishingBytes =
     math.min(256L << 20, Runtime.getRuntime.maxMemory / (4L * Runtime.getRuntime.availableProcessors))
 
   private val finishers = new Background("edit", 64)
-
-  private final case class Finishing(file: DataFile, outcome: CompletableFuture[FileOutcome])
 }
 
 /** The edit of one file, which also notes the deleted rows for streams, as long as the log of edits would keep them. */

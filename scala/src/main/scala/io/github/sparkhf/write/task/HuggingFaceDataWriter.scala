@@ -1,9 +1,5 @@
 package io.github.sparkhf.write.task
 
-import java.util.concurrent.Future
-
-import scala.collection.mutable
-
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.metric.CustomTaskMetric
@@ -22,8 +18,8 @@ private[write] final class HuggingFaceDataWriter(private var job: HuggingFaceWri
 
   private val traffic = new Traffic
   private var partitions = job.partitionFolders.tracker()
-  private val finishing = mutable.Queue.empty[Finishing]
   private val finished = Vector.newBuilder[WrittenFile]
+  private val finishing = new FinishingFiles[WrittenFile](finishers, MaxFinishingBytes)(finished += _)
 
   private var upload: Upload = _
   private var encoder: FileEncoder = _
@@ -63,7 +59,7 @@ private[write] final class HuggingFaceDataWriter(private var job: HuggingFaceWri
   /** Waits for all uploads, and gives the files in the order of their rows. */
   def finish(): Vector[WrittenFile] = {
     endFile()
-    while (finishing.nonEmpty) awaitOldest()
+    finishing.awaitAll()
     TrafficMetrics.finishWrite(files, traffic)
     finished.result()
   }
@@ -82,25 +78,17 @@ private[write] final class HuggingFaceDataWriter(private var job: HuggingFaceWri
   private def endFile(): Unit = if (upload != null) {
     val (ended, size, count, folders) = (upload, encoder.size, rows, partition)
     val encoded = encoder.finish()
-    val file = finishers.submit {
+    upload = null
+    encoder = null
+    finishing.add(size) {
       try WrittenFile(ended.finish(), count, encoded, folders)
       finally ended.close()
     }
-    upload = null
-    encoder = null
-    finishing.enqueue(Finishing(file, size))
-    while (finishing.size > MaxFinishingFiles || finishing.size > 1 && finishing.map(_.size).sum > MaxFinishingBytes)
-      awaitOldest()
   }
-
-  private def awaitOldest(): Unit = finished += Background.await(finishing.dequeue().file)
 }
 
 private object HuggingFaceDataWriter {
-  private val MaxFinishingFiles = 16
   private val MaxFinishingBytes = 32L << 20
 
   private val finishers = new Background("finish", 64)
-
-  private final case class Finishing(file: Future[WrittenFile], size: Long)
 }
