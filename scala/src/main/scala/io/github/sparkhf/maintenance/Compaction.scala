@@ -2,7 +2,6 @@ package io.github.sparkhf.maintenance
 
 import scala.collection.mutable
 
-import org.apache.spark.TaskContext
 import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.auth.Cancellable
@@ -18,6 +17,7 @@ import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.read.DatasetLoader
 import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.TaskTraffic
 import io.github.sparkhf.write.edit.Edit
 import io.github.sparkhf.write.edit.EditJob
 import io.github.sparkhf.write.edit.JoinKey
@@ -143,8 +143,7 @@ object Compaction {
 
   private def joinInTask(work: (Rewriter, Seq[DataFile])): Joined = {
     val traffic = new Traffic
-    val task = TaskContext.get()
-    traffic.cancelWhen(() => task.isInterrupted())
+    TaskTraffic.cancelWhenKilled(traffic)
     val (rewriter, files) = work
     try rewriter.join(files, traffic)
     finally traffic.cancel()

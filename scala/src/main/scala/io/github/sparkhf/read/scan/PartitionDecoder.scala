@@ -21,6 +21,7 @@ import io.github.sparkhf.metrics.TrafficMetrics
 import io.github.sparkhf.prefetch.PartInput
 import io.github.sparkhf.prefetch.Prefetcher
 import io.github.sparkhf.store.FileSource
+import io.github.sparkhf.store.TaskTraffic
 
 /** Decodes a task's pieces in order, while the next ones are resolved, planned and downloaded. */
 private final class PartitionDecoder[A](
@@ -45,7 +46,7 @@ private final class PartitionDecoder[A](
   private var items: Iterator[A] = _
   private var current: A = _
 
-  Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
+  TaskTraffic.cancelWhenKilled(traffic)
 
   override def next(): Boolean =
     try {

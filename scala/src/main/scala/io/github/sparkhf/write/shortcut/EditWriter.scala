@@ -2,7 +2,6 @@ package io.github.sparkhf.write.shortcut
 
 import scala.collection.mutable
 
-import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.metric.CustomTaskMetric
 import org.apache.spark.sql.connector.write.DataWriter
@@ -20,6 +19,7 @@ import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.EditLog
 import io.github.sparkhf.store.FileSource
 import io.github.sparkhf.store.RowSpan
+import io.github.sparkhf.store.TaskTraffic
 import io.github.sparkhf.write.rewrite.FileEdit
 import io.github.sparkhf.write.rewrite.Rewriter
 import io.github.sparkhf.write.rewrite.Rewritten
@@ -60,7 +60,7 @@ private final class EditWriter(job: EditWriterFactory) extends DataWriter[Intern
   private var path: UTF8String = _
   private var current: NotedEdit = _
 
-  Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
+  TaskTraffic.cancelWhenKilled(traffic)
 
   override def write(row: InternalRow): Unit = {
     if (row.getUTF8String(Path) != path) {

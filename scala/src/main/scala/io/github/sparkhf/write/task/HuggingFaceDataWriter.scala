@@ -1,6 +1,5 @@
 package io.github.sparkhf.write.task
 
-import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.metric.CustomTaskMetric
 import org.apache.spark.sql.connector.write.DataWriter
@@ -10,6 +9,7 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.hub.upload.Upload
 import io.github.sparkhf.metrics.TrafficMetrics
+import io.github.sparkhf.store.TaskTraffic
 
 /** Writes one task's rows into one file after another. A file's upload ends while the next file is encoded. */
 private[write] final class HuggingFaceDataWriter(private var job: HuggingFaceWriterFactory)
@@ -27,7 +27,7 @@ private[write] final class HuggingFaceDataWriter(private var job: HuggingFaceWri
   private var rows = 0L
   private var files = 0L
 
-  Option(TaskContext.get()).foreach(context => traffic.cancelWhen(() => context.isInterrupted()))
+  TaskTraffic.cancelWhenKilled(traffic)
 
   override def write(row: InternalRow): Unit = {
     if (partitions.changesAt(row)) {
