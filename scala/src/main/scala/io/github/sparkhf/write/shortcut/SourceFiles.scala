@@ -2,7 +2,6 @@ package io.github.sparkhf.write.shortcut
 
 import io.github.sparkhf.common.Background
 import io.github.sparkhf.common.Json.NodeOps
-import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.errors.BadData
 import io.github.sparkhf.errors.DecodeErrors
@@ -32,7 +31,10 @@ private final class SourceFiles(dataset: LoadedDataset, columns: KeptColumns) {
 
   private val snapshot = dataset.snapshot
 
-  lazy val first: Either[String, Footer] = checkedFooter(dataset.segments.head.files.head, FirstTailBytes)
+  private val firstFile = dataset.segments.head.files.head
+
+  /** The load has usually left this footer in the JVM's cache. */
+  lazy val first: Either[String, Footer] = checkedFooter(firstFile, FirstTailBytes)
 
   /**
    * For an edit, whose tasks see every footer anyway. A file that is unlike these stays as readable as it was, or is
@@ -56,9 +58,13 @@ private final class SourceFiles(dataset: LoadedDataset, columns: KeptColumns) {
   private def inspect(files: Seq[DataFile]): Either[String, Seq[KeptFile]] = first.flatMap { sample =>
     val tailBytes = sample.length + sample.length / 64L + SpareTailBytes
     val results = Background.driver.map(files) { file =>
-      checkedFooter(file, tailBytes).map(footer => KeptFile.of(file, footer, columns.needsCard(footer)))
+      val checked = if (file == firstFile) Right(sample) else checkedFooter(file, tailBytes)
+      checked.map(footer => KeptFile.of(file, footer, columns.needsCard(footer)))
     }
-    results.collectFirst { case Left(obstacle) => obstacle }.toLeft(results.collect { case Right(file) => file })
+    results.collectFirst { case Left(obstacle) => obstacle } match {
+      case Some(obstacle) => Left(obstacle)
+      case None => Right(results.collect { case Right(file) => file })
+    }
   }
 
   private def checkedFooter(file: DataFile, tailBytes: Long): Either[String, Footer] = {
@@ -79,11 +85,12 @@ private final class SourceFiles(dataset: LoadedDataset, columns: KeptColumns) {
    */
   private def statedSize(segment: Segment): Option[(Long, Long)] = {
     val source = dataset.request.get.source
-    val config = source.layout.resolve(source.selection)
+    val layout = source.layout
+    val config = layout.resolve(source.selection)
     def fileBytes = config.splitNames.flatMap(config.files).filterNot(FileNames.isPlaceholder).map(_.size).sum
     for {
       rows <- dataset.statedRows.get(segment.slice.split) if rows >= segment.files.size && config.features.nonEmpty
-      info <- Card.load(snapshot).infos.get(config.name) if info.path("download_size").asLong(-1) == fileBytes
+      info <- layout.card.infos.get(config.name) if info.path("download_size").asLong(-1) == fileBytes
       split <- info.path("splits").items.find(_.path("name").asText == segment.slice.split)
     } yield (rows, split.path("num_bytes").asLong)
   }
