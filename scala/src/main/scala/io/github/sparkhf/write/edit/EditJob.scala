@@ -6,7 +6,6 @@ import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
-import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.EditErrors
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.filter.Condition
@@ -18,6 +17,7 @@ import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.FeatureTypes
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.commit.Destination
+import io.github.sparkhf.write.commit.GuardedCommit
 import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.jsonl.JsonLinesEncoding
 import io.github.sparkhf.write.parquet.ParquetEncoding
@@ -48,7 +48,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   }
 
   /** The columns by which each task's appended rows must be grouped. */
-  def partitionBy: Seq[String] = EditPlanner.partitionColumns(start)
+  def partitionBy: Seq[String] = start.ownPartitionColumns
 
   def joinKey(file: DataFile): JoinKey = EditPlanner.joinKey(start, file)
 
@@ -81,8 +81,8 @@ final class EditJob private (destination: Destination, start: DatasetState, read
 
   /** For appended rows. */
   def taskWriters: HuggingFaceWriterFactory = {
-    val limits = FileLimits(request.options.maxBytesPerFile, request.options.maxRowsPerFile)
-    HuggingFaceWriterFactory(encoding, uploader, limits, PartitionFolders(request.schema, partitionBy, features))
+    val folders = PartitionFolders(request.schema, partitionBy, features)
+    HuggingFaceWriterFactory(encoding, uploader, request.fileLimits, folders)
   }
 
   /**
@@ -117,22 +117,16 @@ final class EditJob private (destination: Destination, start: DatasetState, read
     lazy val placeholder = Placeholder.upload(opened, encodingAfter, Nil)
     val seen = filesRead.map(file => file.path -> file.version).toSet
 
-    def changeFor(snapshot: Snapshot): Option[Change] = {
-      val now = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
+    GuardedCommit.publish(destination, start, guard) { now =>
       if (now.hasReceipt) None
       else {
         checkSchemaIsAsRead(now)
         val planned = new EditPlanner(now, destination.rules, operation, () => placeholder, time).plan(edit)
-        for (change <- planned) {
-          val unseen = now.ownFiles.filterNot(file => seen(file.path -> file.version) || FileNames.isPlaceholder(file))
-          if (unseen.nonEmpty) onNewFiles(snapshot, unseen)
-          guard.checkChange(now, change)
-          destination.checkPrivate(request.options)
-        }
+        val unseen = now.ownFiles.filterNot(file => seen(file.path -> file.version) || FileNames.isPlaceholder(file))
+        if (planned.nonEmpty && unseen.nonEmpty) onNewFiles(now.snapshot, unseen)
         planned
       }
     }
-    guard.publishing(Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(changeFor)))
   }
 
   /** Without features in the card, the first file gives the schema. */

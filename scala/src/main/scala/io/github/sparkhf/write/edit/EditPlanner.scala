@@ -56,7 +56,7 @@ private[write] final class EditPlanner(
     val tagging = if (edit.replacements.isEmpty) rules else rules.withoutAppendTag
     if (edit.appended.isEmpty) replace(state, edit, tagging)
     else {
-      val planner = new ChangePlanner(state, tagging, partitionColumns(state))
+      val planner = new ChangePlanner(state, tagging, state.ownPartitionColumns)
       val append = planner.plan(edit.appended, edit.features.getOrElse(state.ownFeatures))
       val appended = new DatasetState(new PendingSnapshot(state.snapshot, append, edit.appended), state.request)
       append.andThen(replace(appended, edit, tagging))
@@ -175,9 +175,6 @@ private[write] object EditPlanner {
 
   def joinKey(state: DatasetState, file: DataFile): JoinKey =
     JoinKey(Partitions.sealedFolders(file), state.splits.filter(_.holds(file.path)).map(_.label))
-
-  def partitionColumns(state: DatasetState): Seq[String] =
-    Partitions.commonColumns(state.ownFiles, state.request.schema.names.toSeq)
 
   /** The names of the columns and of all fields within them, in order. */
   private def fieldNames(feature: Feature): Seq[String] = feature match {

@@ -2,14 +2,12 @@ package io.github.sparkhf.write.job
 
 import io.github.sparkhf.auth.Cancellable
 import io.github.sparkhf.common.Background
-import io.github.sparkhf.dataset.Partitions
-import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.DataFile
-import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.commit.Destination
+import io.github.sparkhf.write.commit.GuardedCommit
 import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.edit.Edit
 import io.github.sparkhf.write.edit.EditPlanner
@@ -60,10 +58,8 @@ final class WriteJob private (
   /** The split in words, for Spark's plans. */
   def target: String = start.label
 
-  def taskWriters: HuggingFaceWriterFactory = {
-    val limits = FileLimits(request.options.maxBytesPerFile, request.options.maxRowsPerFile)
-    HuggingFaceWriterFactory(encoding, uploader, limits, partitionFolders)
-  }
+  def taskWriters: HuggingFaceWriterFactory =
+    HuggingFaceWriterFactory(encoding, uploader, request.fileLimits, partitionFolders)
 
   /**
    * Publishes the files, given in the order of their rows.
@@ -76,12 +72,9 @@ final class WriteJob private (
     else if (written.nonEmpty || mattersWithoutRows) {
       val files =
         if (written.nonEmpty) written else Seq(Cancellable(Placeholder.upload(uploader, encoding, partitionBy)))
-      guard.publishing {
-        Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(changeFor(files))) match {
-          case Some(address) =>
-            report(files, way, address)
-          case None => WriteReport.skipped(target)
-        }
+      GuardedCommit.publish(destination, start, guard)(changeFor(files)) match {
+        case Some(address) => report(files, way, address)
+        case None => WriteReport.skipped(target)
       }
     } else if (request.batch.isEmpty) WriteReport.withoutRows(target)
 
@@ -100,28 +93,28 @@ final class WriteJob private (
     val time = System.currentTimeMillis()
     lazy val placeholder = Placeholder.upload(uploaderForReuse, encoding, partitionBy)
 
-    def editFor(snapshot: Snapshot): Option[Change] = {
-      val state = stateAt(snapshot)
+    def editFor(state: DatasetState): Option[Change] =
       if (state.isSettled) None
       else {
         if (state.ownFiles != start.ownFiles) throw WriteErrors.changedSinceRead(target)
         val features = featuresIn(state, replacements.flatMap(_.files))
         val edit = Edit(replacements, features = if (changesColumns) Some(features) else None)
-        new EditPlanner(state, destination.rules, "Overwrite", () => placeholder, time)
-          .plan(edit)
-          .map(checked(state, _))
+        new EditPlanner(state, destination.rules, "Overwrite", () => placeholder, time).plan(edit)
       }
-    }
-    guard.publishing {
-      Cancellable.orElse(CommitErrors.cancelled(target))(destination.publish(editFor)) match {
-        case Some(address) => report(result, Some(way), address)
-        case None => WriteReport.unchanged("The overwrite", s"$target ($way)")
-      }
+
+    GuardedCommit.publish(destination, start, guard)(editFor) match {
+      case Some(address) => report(result, Some(way), address)
+      case None => WriteReport.unchanged("The overwrite", s"$target ($way)")
     }
   }
 
-  private def report(files: Seq[WrittenFile], way: Option[String], address: String): Unit =
-    WriteReport.published(target + way.fold("")(how => s" ($how)"), files, address, destination.created)
+  private def report(files: Seq[WrittenFile], way: Option[String], address: String): Unit = {
+    val described = way match {
+      case Some(how) => s"$target ($how)"
+      case None => target
+    }
+    WriteReport.published(described, files, address, destination.created)
+  }
 
   /** A write without rows still makes its split. A stream's batch without rows matters only if it empties one. */
   private def mattersWithoutRows: Boolean =
@@ -133,18 +126,14 @@ final class WriteJob private (
     state.ownFiles.nonEmpty && removesNothing && request.options.card.isEmpty
   }
 
-  private def changeFor(files: Seq[WrittenFile])(snapshot: Snapshot): Option[Change] = {
-    val state = stateAt(snapshot)
+  private def changeFor(files: Seq[WrittenFile])(state: DatasetState): Option[Change] = {
     val addsNothing = files.head.rows == 0 && onlyAddsRows(state)
     if (state.isSettled || addsNothing) None
     else {
       val features = featuresIn(state, files)
-      Some(checked(state, new ChangePlanner(state, destination.rules, partitionBy).plan(files, features)))
+      Some(new ChangePlanner(state, destination.rules, partitionBy).plan(files, features))
     }
   }
-
-  private def stateAt(snapshot: Snapshot): DatasetState =
-    if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
 
   /** The features to publish the files with. Fails if another write has since bound the split to others. */
   private def featuresIn(state: DatasetState, files: Seq[WrittenFile]): Features = {
@@ -152,12 +141,6 @@ final class WriteJob private (
     if (state.format != encoding.format || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
       throw WriteErrors.schemaChanged(state.label)
     state.boundFeatures.getOrElse(written)
-  }
-
-  private def checked(state: DatasetState, change: Change): Change = {
-    guard.checkChange(state, change)
-    destination.checkPrivate(request.options)
-    change
   }
 }
 
@@ -184,6 +167,6 @@ object WriteJob {
   private def partitionColumns(start: DatasetState): Seq[String] = {
     val request = start.request
     if (request.partitionBy.nonEmpty || !request.keepsRows) request.partitionBy
-    else Partitions.commonColumns(start.ownFiles, request.schema.names.toSeq)
+    else start.ownPartitionColumns
   }
 }

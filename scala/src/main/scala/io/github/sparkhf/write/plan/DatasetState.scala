@@ -9,6 +9,7 @@ import io.github.sparkhf.dataset.DatasetLayout
 import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Glob
+import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.errors.JsonLinesErrors
@@ -78,6 +79,12 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     if (options.dataDir.isDefined || config.forall(_.isInferred)) folder
     else neighbour.map(ShardPaths.folderAbove(_, options.split)).orElse(siblingsFolder).getOrElse(folder)
   }
+
+  /** The same write's view of the dataset at another moment. */
+  def at(other: Snapshot): DatasetState = if (other eq snapshot) this else new DatasetState(other, request)
+
+  /** The columns by which the written split's files are partitioned. */
+  def ownPartitionColumns: Seq[String] = Partitions.commonColumns(ownFiles, request.schema.names.toSeq)
 
   /** Where a first file would go if nothing stood in its way. */
   def usualPath: String = firstShardIn(firstFolder)

@@ -6,6 +6,7 @@ import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.write.task.FileLimits
 
 /** What becomes of the rows that a split already has. */
 sealed trait WriteMode extends Product with Serializable
@@ -53,6 +54,8 @@ final case class WriteRequest(
     case Some((query, number)) => Some(new Receipt("streams", query, Some(number), options))
     case None => options.writeId.map(new Receipt("writes", _, None, options))
   }
+
+  def fileLimits: FileLimits = FileLimits(options.maxBytesPerFile, options.maxRowsPerFile)
 
   /** Whether some of the split's rows may stay. */
   def keepsRows: Boolean = mode == WriteMode.Append || replacesPartitions

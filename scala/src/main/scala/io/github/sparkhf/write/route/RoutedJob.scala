@@ -104,7 +104,7 @@ private[write] final class RoutedJob private (
   }
 
   private[route] def taskWriters: RoutingWriterFactory =
-    new RoutingWriterFactory(router, layouts, uploader, FileLimits(options.maxBytesPerFile, options.maxRowsPerFile))
+    new RoutingWriterFactory(router, layouts, uploader, request.fileLimits)
 
   /** Publishes each route's files, given in the order of their rows. */
   private[route] def commit(written: Map[Route, Seq[WrittenFile]]): Unit = {

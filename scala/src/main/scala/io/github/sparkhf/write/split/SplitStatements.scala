@@ -46,7 +46,7 @@ private[sparkhf] final class SplitStatements(options: WriteOptions, seen: Snapsh
       val guard = new OverwriteGuard(start, RowOrigin(None))
       destination.open(start.usualPath, Nil)
       guard.publishing(destination.publish { snapshot =>
-        val state = if (snapshot eq start.snapshot) start else new DatasetState(snapshot, request)
+        val state = start.at(snapshot)
         val change = plan(state)
         // All files leave the split, also those that stay in the dataset.
         for (planned <- change) guard.checkChange(state, planned.copy(deletes = state.ownFiles.map(_.path)))
