@@ -160,7 +160,7 @@ object EditJob {
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     if (read.request.isEmpty) throw EditErrors.onlyTheHubsCopy(start.label)
     EditPlanner.obstacle(start).foreach(throw _)
-    if (start.format == FileFormat.JsonLines) start.checkWritable()
+    if (start.format == FileFormat.JsonLines) WriteChecks.checkWritable(start)
     if (!readsJustSplit(read, start)) throw EditErrors.notOneWholeSplit(start.label)
     new EditJob(destination, start, read, operation)
   }

@@ -94,7 +94,7 @@ final class WriteJob private (
     lazy val placeholder = Placeholder.upload(uploaderForReuse, encoding, partitionBy)
 
     def editFor(state: DatasetState): Option[Change] =
-      if (state.isSettled) None
+      if (WriteChecks.isSettled(state)) None
       else {
         if (state.ownFiles != start.ownFiles) throw WriteErrors.changedSinceRead(target)
         val features = featuresIn(state, replacements.flatMap(_.files))
@@ -128,7 +128,7 @@ final class WriteJob private (
 
   private def changeFor(files: Seq[WrittenFile])(state: DatasetState): Option[Change] = {
     val addsNothing = files.head.rows == 0 && onlyAddsRows(state)
-    if (state.isSettled || addsNothing) None
+    if (WriteChecks.isSettled(state) || addsNothing) None
     else {
       val features = featuresIn(state, files)
       Some(new ChangePlanner(state, destination.rules, partitionBy).plan(files, features))
@@ -153,7 +153,7 @@ object WriteJob {
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     val guard = new OverwriteGuard(start, origin)
     val partitionBy = partitionColumns(start)
-    if (start.isSettled) new WriteJob(destination, start, guard, schemaPlan.unbound, partitionBy, sample = None)
+    if (WriteChecks.isSettled(start)) new WriteJob(destination, start, guard, schemaPlan.unbound, partitionBy, sample = None)
     else {
       guard.checkStart()
       val encoding = schemaPlan.bound(start)

@@ -36,7 +36,7 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       features: Features,
       count: PlannedConfig => Option[Map[String, Size]]
   ): Change = {
-    state.checkFollowers(features)
+    WriteChecks.checkFollowers(state, features)
     val (kept, deleted) = keptAndDeleted(files)
     val placement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
     for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption if files.head.stored.size > 0)

@@ -2,7 +2,6 @@ package io.github.sparkhf.write.plan
 
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.common.PathParts.ancestors
-import io.github.sparkhf.common.PathParts.baseName
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.DataFormat
 import io.github.sparkhf.dataset.DatasetLayout
@@ -12,9 +11,7 @@ import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.dataset.ResolvedConfig
 import io.github.sparkhf.errors.DataException
-import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.errors.UsageException
-import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.EditLog
 import io.github.sparkhf.store.Snapshot
@@ -27,7 +24,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   // Rows that name their configs may go to any, and one listing serves all.
   if (options.configColumn.isDefined) snapshot.list("")
 
-  /** Whether all files are listed, as they are if that takes one request. Of a larger dataset, only the folders that matter are listed. */
+  /** Whether one request lists all files. Of a larger dataset, only the folders that matter are listed. */
   val isListedWhole: Boolean = snapshot.firstFiles("").isLast
 
   // One look-up answers all that planning and publishing ask about single files.
@@ -49,9 +46,9 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     if (dataDirOf(configName).nonEmpty) dataDirOf(configName) else FileNames.usualFolder(configName)
   }
 
-  private val configs: Seq[ResolvedConfig] = layout.configNames.flatMap(layout.config)
+  private[plan] val configs: Seq[ResolvedConfig] = layout.configNames.flatMap(layout.config)
 
-  /** Of all configs, but those that would have to be listed to learn their splits and that no write can reach. */
+  /** The splits of all configs. A config is left out if it would have to be listed and this write cannot affect it. */
   val splits: Seq[ExistingSplit] = configs.filterNot(isOutOfReach).flatMap(splitsOf)
 
   val own: Option[ExistingSplit] = splits.find(split => split.config.name == configName && split.name == options.split)
@@ -120,45 +117,16 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       PendingSnapshot.featuresOf(snapshot, file).getOrElse(Footers.features(snapshot, file))
     }
 
-  /** Fails if files with these features would be the first that another config's pattern takes and cannot load. */
-  private[plan] def checkFollowers(features: Features): Unit =
-    for (split <- overlaps.followers if split.files.nonEmpty && !ownFiles.exists(file => split.takes(file.path)))
-      if (!SchemaPlan.agree(featuresOf(split), features)) throw WriteErrors.breaksSpanningSplit(label, split.label)
-
   /** The `data_dir` that the card gives a config, or the root. */
-  def dataDirOf(config: String): String =
-    card.configs.toMap
-      .get(config)
-      .flatMap(_.text("data_dir"))
-      .toSeq
-      .flatMap(_.split('/'))
-      .filterNot(Set("", "."))
-      .mkString("/")
+  def dataDirOf(config: String): String = {
+    val stated = card.configs.toMap.get(config).flatMap(_.text("data_dir")).getOrElse("")
+    stated.split('/').filterNot(Set("", ".")).mkString("/")
+  }
 
   /** The files in the folder, and those around it if they are known. */
   def filesAround(folder: String): Seq[DataFile] = snapshot.list(if (isListedWhole) "" else folder)
 
   def isData(file: DataFile): Boolean = DataFormat.isData(file.name, anyCase = false)
-
-  /** Whether there is nothing to do. Fails if the write may not go ahead. */
-  def isSettled: Boolean = {
-    checkFolder()
-    if (hasReceipt) true
-    else if (request.mode == WriteMode.Ignore && own.exists(_.hasRows)) true
-    else {
-      if (request.needsEmptySplit && (own.exists(_.hasRows) || request.mode == WriteMode.Create && ownFiles.nonEmpty))
-        throw WriteErrors.splitExists(label, ownFiles.head.path)
-      checkWritable()
-      false
-    }
-  }
-
-  /** Fails if the dataset cannot take the new files, whatever the save mode. */
-  def checkWritable(): Unit = {
-    checkSingleDefault()
-    checkFormats()
-    checkReadOptions()
-  }
 
   def hasReceipt: Boolean = request.receipt.exists(_.isIn(snapshot, configSpellings))
 
@@ -174,7 +142,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     }
 
   /** Whether the same commit goes on to replace all of the split's files, and no other config shares them. */
-  private def isAlsoReplaced(split: ExistingSplit): Boolean =
+  private[plan] def isAlsoReplaced(split: ExistingSplit): Boolean =
     request.alsoReplaced(split.config.name -> split.name) && {
       val elsewhere = others.filter(_.config.name != split.config.name)
       split.files.forall { file =>
@@ -191,14 +159,14 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
     else configs.find(_.name != configName).exists(other => isJson(sampleOf(other).flatMap(_.files)))
   }
 
-  /** Another config whose patterns cannot be read has none. */
+  /** A config other than the written one has no splits if its patterns cannot be read. */
   private def splitsOf(config: ResolvedConfig): Seq[ExistingSplit] = {
     val patterns = if (config.name == configName) config.patterns else patternsIfSound(config)
     patterns.map { case (name, globs) => new ExistingSplit(config, name, globs) }.filterNot(isCardAsset)
   }
 
   /** The config's splits with the first of their files, from which `datasets` too tells the format. */
-  private def sampleOf(other: ResolvedConfig): Seq[ExistingSplit] =
+  private[plan] def sampleOf(other: ResolvedConfig): Seq[ExistingSplit] =
     if (isListedWhole) splitsOf(other)
     else {
       val folders = DatasetState.ifSound(other.folders).take(DatasetState.SampledFolders)
@@ -216,7 +184,7 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
       isPlain && !own.exists(FileNames.areNested(_, base)) && !base.split('/').exists(_.startsWith(options.split))
     }
 
-  private def pathsOnWayToDataDir: Seq[String] = ancestors(options.dataDir.mkString + "/").filter(_.nonEmpty)
+  private[plan] def pathsOnWayToDataDir: Seq[String] = ancestors(options.dataDir.mkString + "/").filter(_.nonEmpty)
 
   private def patternsIfSound(config: ResolvedConfig): Seq[(String, Seq[Glob])] = DatasetState.ifSound(config.patterns)
 
@@ -243,48 +211,12 @@ private[write] final class DatasetState(val snapshot: Snapshot, val request: Wri
   private def firstShardIn(folder: String): String =
     FileNames.join(folder, FileNames.shard(options.split, 0, 1, Nil, format))
 
-  /** Refuses a path that names a file. A folder that already holds files may have any name. */
-  private def checkFolder(): Unit = {
-    val dataDir = options.dataDir.mkString
-    val path = FileNames.join(snapshot.name, dataDir)
-    val isInner = path.length > KnownFile.storeOf(snapshot).length || dataDir.nonEmpty
-    val looksLikeFile = isInner && DataFormat.isData(baseName(path), anyCase = true) &&
-      snapshot.firstFiles(dataDir).items.isEmpty
-    if (looksLikeFile || snapshot.find(pathsOnWayToDataDir).nonEmpty)
-      throw WriteErrors.pathNamesFile(path)
-  }
-
   /** In a repo without data, `datasets` takes even the card's pictures for a split. */
   private def isCardAsset(split: ExistingSplit): Boolean =
     split.config.isInferred && split.patterns.map(_.pattern) == Seq("**") && split.files.forall { file =>
       file.name.matches("(?i)(licen[cs]e|notice|requirements)\\.txt") ||
       file.name.matches("(?is).*\\.(png|jpe?g|gif|webp|pdf)") && card.readme.exists(_.contains(file.path))
     }
-
-  private def checkSingleDefault(): Unit =
-    if (config.isEmpty && configName == Card.DefaultConfig)
-      for ((marked, _) <- card.configs.find(_._2.path("default").asBoolean))
-        throw WriteErrors.secondDefault(marked, snapshot.name)
-
-  /** `datasets` reads every config in the format of the first, and every split of a config alike. */
-  private def checkFormats(): Unit = {
-    def foreign(split: ExistingSplit) = split.files.find(!format.includes(_))
-    val changesFormat = own.flatMap(foreign).isDefined
-    val elsewhere = (if (changesFormat) configs else configs.take(1)).filter(_.name != configName)
-    val inConfig = if (changesFormat || configs.head.name == configName) siblings else Nil
-    val affected = binding ++ inConfig ++ elsewhere.flatMap(sampleOf)
-    for (split <- affected if !isAlsoReplaced(split); file <- foreign(split))
-      throw WriteErrors.mixedFormats(label, format.label, split.label, file.path, FileFormat.of(file).map(_.extension))
-  }
-
-  private def checkReadOptions(): Unit = {
-    for (key <- config.toSeq.flatMap(_.hidingOptions) if binding.nonEmpty)
-      throw WriteErrors.hiddenByCard(label, key)
-    if (format == FileFormat.JsonLines && binding.nonEmpty)
-      for ((key, value) <- config.toSeq.flatMap(_.options) if !value.isNull)
-        if (key == "field" || key == "encoding" && !value.asText.matches("(?i)utf[-_]?8(-sig)?"))
-          throw JsonLinesErrors.otherLayout(label, key)
-  }
 }
 
 private[write] object DatasetState {

@@ -28,7 +28,7 @@ private final class LayoutPlanner(
 
   private def forAnyRoutes: Option[RouteLayouts] =
     if (!routesConfigs && request.keepsRows && start.binding.exists(_.config.name == start.configName)) {
-      start.checkWritable()
+      WriteChecks.checkWritable(start)
       Some(layouts(schemaPlan.bound(start), Map.empty))
     } else {
       val rivals = if (routesConfigs) start.splits else start.own.toSeq ++ start.binding
@@ -36,7 +36,7 @@ private final class LayoutPlanner(
       val mayBeJson = !routesConfigs && start.format != schemaPlan.unbound.format
       if (mayBeJson || !withFiles.forall(hasSchemaOfRows)) None
       else {
-        if (!routesConfigs) start.checkWritable()
+        if (!routesConfigs) WriteChecks.checkWritable(start)
         val withoutFiles = new DatasetState(new InMemorySnapshot(start.snapshot, Nil), request)
         // Where old files stay, a value that does not fit its feature must fail the write.
         val strictConfigs = if (request.mode == WriteMode.Overwrite) Nil else withFiles.map(_.config.name)
@@ -59,7 +59,7 @@ private final class LayoutPlanner(
     val encodings = mutable.Map.empty[String, DatasetEncoding]
     for (route <- routes) {
       val state = planner.stateOf(route)
-      state.checkWritable()
+      WriteChecks.checkWritable(state)
       new OverwriteGuard(state, origin).checkStart()
       val features = encodings.getOrElseUpdate(route.config, schemaPlan.bound(state)).features
       val partitionBy = followedPartitions.getOrElse(route, request.partitionBy)

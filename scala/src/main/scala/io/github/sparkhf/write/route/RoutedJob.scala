@@ -160,7 +160,7 @@ private[write] final class RoutedJob private (
       guard: OverwriteGuard
   ): Boolean = {
     val state = planner.stateOf(route)
-    val isWritten = !state.isSettled
+    val isWritten = !WriteChecks.isSettled(state)
     if (isWritten) {
       val hasOtherFormat = state.format != layouts.encodingOf(route).format
       if (hasOtherFormat || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
