@@ -52,7 +52,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
     isForWriting = true
     val pages = api.pages(root)
     val firstPage = Background.driver.submit(pages.next())
-    if (!journals.contains(root)) BucketView.atHead(api, root).foreach(journals(root) = _)
+    if (!journals.contains(root)) JournalReader.atHead(api, root).foreach(journals(root) = _)
     val first = Background.await(firstPage)
     val partial = if (first.isLast) None else instead()
     partial.getOrElse(corrected(root, first.items.toVector ++ pages.flatMap(_.items), alsoLookUp))
@@ -88,7 +88,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
       listed.forall(file => BucketSnapshot.homeOf(file.path).isEmpty)
     if (hasNoJournal && missing.isEmpty && known.flatMap(alsoLookUp).isEmpty) new BucketView(listed, Map.empty)
     else
-      noted(BucketView.read(api, listed, known) { journal =>
+      noted(JournalReader.view(api, listed, known) { journal =>
         val lagging = for {
           change <- journal.last.recent
           path = journal.located(change.path) if isInside(path) && hashes.get(path).flatten != change.hash
@@ -117,7 +117,7 @@ final class BucketSnapshot(val api: BucketApi, val root: String, expected: Seq[S
   override protected def fetchFiles(paths: Seq[String]): Seq[DataFile] = {
     hasLookedUp = true
     val located = paths.map(prefix + _)
-    noted(BucketView.read(api, Vector.empty, journalsFor(root, located))(_ => located)).files.map(dataFile)
+    noted(JournalReader.view(api, Vector.empty, journalsFor(root, located))(_ => located)).files.map(dataFile)
   }
 
   override protected def fetchContent(file: DataFile): Array[Byte] =

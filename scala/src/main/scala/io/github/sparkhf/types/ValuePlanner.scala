@@ -80,7 +80,12 @@ final class ValuePlanner private (isDeclared: Boolean) {
       (from, at) => InternalRow(value(from, at)),
       members(StructType(Seq(FeatureTypes.MediaType(part))), parts, path)
     )
-    (source, MediaFiles.encoder(feature.kind, source)) match {
+    val fileEncoder = feature.kind match {
+      case "Image" => PngFiles.encoder(source)
+      case "Audio" => WavFiles.encoder(source)
+      case _ => None
+    }
+    (source, fileEncoder) match {
       case (_, Some(encode)) => only("bytes")(encode)
       case (BinaryType, _) => only("bytes")(_.getBinary(_))
       case (_: StringType, _) => only("path")(_.getUTF8String(_))

@@ -18,7 +18,7 @@ import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.WaitLog
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
-import io.github.sparkhf.store.BucketView
+import io.github.sparkhf.store.JournalReader
 import io.github.sparkhf.store.RecentChanges
 import io.github.sparkhf.store.StoredText
 import io.github.sparkhf.write.plan.Change
@@ -100,7 +100,7 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
     /** Tries to commit, and tells whether that holds for good. If it does not, readers do not see the change. */
     def commit(): Boolean = {
-      BucketView.remember(uploadedRecord.xetHash.mkString, record, uploadedRecord.size)
+      JournalReader.remember(uploadedRecord.xetHash.mkString, record, uploadedRecord.size)
       val claimedAt = System.nanoTime()
       def isWithinLease = millisSince(claimedAt) < LeaseMillis
       putRecord(passing ++ claim)
