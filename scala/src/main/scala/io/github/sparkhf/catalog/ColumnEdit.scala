@@ -20,14 +20,16 @@ import io.github.sparkhf.write.shortcut.RowEdits
 /** ALTER TABLE on columns: one commit that changes every file of the table's config. */
 private[sparkhf] object ColumnEdit {
   private val Operation = "ALTER TABLE"
-  private val Attempts = 5
 
   /** @param load gives the table's latest state */
-  def run(load: () => SplitTable, changes: Seq[TableChange], attemptsLeft: Int = Attempts): Unit =
-    try attempt(load(), changes)
-    catch { case _: AppendedMeanwhile if attemptsLeft > 1 => run(load, changes, attemptsLeft - 1) }
+  def run(load: () => SplitTable, changes: Seq[TableChange]): Unit = {
+    def attempt(): Unit =
+      try alter(load(), changes)
+      catch { case conflict: AppendedMeanwhile => throw new StartAgain(conflict, () => attempt()) }
+    Attempts.run(() => attempt())
+  }
 
-  private def attempt(table: SplitTable, changes: Seq[TableChange]): Unit = {
+  private def alter(table: SplitTable, changes: Seq[TableChange]): Unit = {
     val job = table.editJob(Operation)
     val changed = ColumnChanges.of(job.features, changes, table.name)
     if (changed.features == job.features && changed.origins.isEmpty) job.commit(Edit())

@@ -1,7 +1,5 @@
 package io.github.sparkhf.catalog
 
-import scala.util.control.NoStackTrace
-
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.functions.col
 
@@ -72,22 +70,13 @@ private final class RowEdit(table: SplitTable, statement: RowStatement) {
       val conflict = EditErrors.conflict(job.target, "another write has added rows that match the source of the MERGE")
       // The source may have been made from rows that an edit has since changed.
       val wasOnlyAppended = job.files.forall(file => files(file.path) && !unseenPaths(file.path))
-      throw if (wasOnlyAppended) new StartAgain(latest, conflict) else conflict
+      throw if (wasOnlyAppended) new StartAgain(conflict, () => new RowEdit(latest, statement.on(latest)).run()) else conflict
     }
   }
 }
 
 private object RowEdit {
-  private val Attempts = 5
-
-  def run(table: SplitTable, statement: RowStatement, attemptsLeft: Int = Attempts): Unit =
-    try new RowEdit(table, statement).run()
-    catch {
-      case again: StartAgain =>
-        if (attemptsLeft > 1) run(again.latest, statement.on(again.latest), attemptsLeft - 1) else throw again.conflict
-    }
-
-  private final class StartAgain(val latest: SplitTable, val conflict: Exception) extends Exception with NoStackTrace
+  def run(table: SplitTable, statement: RowStatement): Unit = Attempts.run(() => new RowEdit(table, statement).run())
 
   private final class SomeFiles(whole: SplitTable, paths: Set[String]) extends DatasetTable {
     override def name: String = whole.name
