@@ -58,10 +58,12 @@ private[sparkhf] object ColumnEdit {
     val fields = changed.features.fields.map { case (name, feature) =>
       val dataType = changed.originOf(name).map(table.schema(_)) match {
         case Some(old) if stored.get(old.name).contains(feature) => old.dataType
-        case Some(old)
-            if FeatureTypes.sparkType(stored.get(old.name).get).catalogString != old.dataType.catalogString =>
-          throw StatementErrors.cardDisagrees(table.name)
-        case _ => FeatureTypes.sparkType(feature)
+        case Some(old) =>
+          val described = FeatureTypes.sparkType(stored.get(old.name).get).catalogString
+          if (described != old.dataType.catalogString)
+            throw StatementErrors.typeInDoubt(old.name, old.dataType.catalogString, described)
+          FeatureTypes.sparkType(feature)
+        case None => FeatureTypes.sparkType(feature)
       }
       StructField(name, dataType)
     }

@@ -16,6 +16,11 @@ object StatementErrors {
     s"Cannot change $table in place: its files hold other columns or types than its card lists. $Rewrite"
   )
 
+  def typeInDoubt(column: String, inSpark: String, inDatasets: String): UsageException = unsupported(
+    s"Cannot change column '$column' in place: Spark reads it as $inSpark and `datasets` as $inDatasets, and the " +
+      s"change would lose the difference. Timestamps stored as INT96 are a common cause. $Rewrite"
+  )
+
   def otherChange(table: String, change: String): UsageException = unsupported(
     s"Cannot alter $table with $change: a dataset has no place for that. ALTER TABLE adds, renames, drops, moves and " +
       "widens columns."
