@@ -63,21 +63,21 @@ private[sparkhf] final class Datasets(options: CatalogOptions) {
       case head: RepoSnapshot =>
         val repo = time.map(asOf(head, _)).getOrElse(head)
         snapshots.get((repo.api.client.access, repo.name, repo.commitId, repo.mayBeGated))(repo)
-      case other if time.isEmpty => other
+      case bucket if time.isEmpty =>
+        // A missing bucket fails here, as a missing repo does, on a request that every statement needs anyway.
+        DatasetLayout.findDefinition(bucket)
+        bucket
       case other => throw CatalogErrors.noHistory(other.name)
     }
     val selection = if (time.isEmpty) source.selection else source.selection.copy(revision = snapshot.commit)
     new OpenDataset(name, Source(snapshot, selection, source.split), read, version.nonEmpty || time.nonEmpty)
   }
 
-  /**
-   * A write lists a small repo whole. Done first, that answers every other question about its files. Opening a bucket
-   * asks the Hub nothing, so its card is loaded to find out whether it exists.
-   */
+  /** A write lists a small repo whole. Done first, that answers every other question about its files. */
   def openForWriting(name: TableName): OpenDataset = {
     val dataset = open(name)
     val snapshot = dataset.source.snapshot
-    if (snapshot.commit.isDefined) snapshot.firstFiles("") else dataset.layout
+    if (snapshot.commit.isDefined) snapshot.firstFiles("")
     dataset
   }
 

@@ -99,14 +99,20 @@ object DatasetLayout {
 
   /** The layout, unless the dataset is defined by a script. With `data_files` alone, a broken card is no obstacle. */
   def forReading(snapshot: Snapshot, selection: Selection, zipMembers: DataFile => Seq[String]): DatasetLayout = {
-    val script = baseName(snapshot.name) + ".py"
-    snapshot.readAhead(Card.Readme)
-    val (scripts, cardFiles) = snapshot.find(Card.FileNames :+ script).partition(_.path == script)
+    val (scripts, cardFiles) = findDefinition(snapshot).partition(_.path == scriptOf(snapshot))
     if (scripts.nonEmpty && !selection.namesFiles && !snapshot.name.startsWith("buckets/"))
-      throw DatasetErrors.loadingScript(snapshot.name, script)
+      throw DatasetErrors.loadingScript(snapshot.name, scriptOf(snapshot))
     val card = Card.read(snapshot, cardFiles)
     val needsCard = selection.dataFiles.isEmpty || selection.config.isDefined
     val isUsable = needsCard || Try((card.configs, card.describedConfigs)).isSuccess
     new DatasetLayout(snapshot, if (isUsable) card else Card(), zipMembers)
   }
+
+  /** Looks up the card's files and the loading script, as every read does first. The snapshot keeps the answer. */
+  def findDefinition(snapshot: Snapshot): Seq[DataFile] = {
+    snapshot.readAhead(Card.Readme)
+    snapshot.find(Card.FileNames :+ scriptOf(snapshot))
+  }
+
+  private def scriptOf(snapshot: Snapshot): String = baseName(snapshot.name) + ".py"
 }
