@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.laterVersion
+
 /** Errors in publishing to a Storage Bucket, and in reading the journal of its writes. */
 object BucketErrors {
   def tooBusy(dataset: String): ConflictException = new ConflictException(
@@ -27,9 +29,6 @@ object BucketErrors {
     s"File '$path' of bucket '$bucket' is damaged. While no job writes there, delete the folder '$folder'."
   )
 
-  def laterJournal(path: String, bucket: String, version: Int, known: Int): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
-    s"File '$path' of bucket '$bucket' has version $version, and this connector knows version $known. Upgrade " +
-      "spark-huggingface."
-  )
+  def laterJournal(path: String, bucket: String, version: Int, known: Int): UsageException =
+    laterVersion(s"File '$path' of bucket '$bucket'", version.toString, known)
 }

@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+
 /** Errors in a dataset's card, and in the metadata that a write puts there. */
 object CardErrors {
   private val WayOut = "Correct it, or name the files to read with the option data_files."
@@ -20,13 +22,11 @@ object CardErrors {
   def tooLarge(file: String, dataset: String, maxBytes: Long): DataException =
     new DataException("HF_LIMIT_EXCEEDED", s"$file of $dataset is larger than ${maxBytes >> 20} MB. Shorten it.")
 
-  def metadataIsNoMap(): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def metadataIsNoMap(): UsageException = invalidOption(
     """Option 'card' must map keys of the card to values, as in {"license": "mit", "language": ["en"]}."""
   )
 
-  def metadataKeyIsOurs(key: String): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def metadataKeyIsOurs(key: String): UsageException = invalidOption(
     s"Option 'card' cannot set '$key', which the write keeps up to date. Use the options config, split and features."
   )
 }

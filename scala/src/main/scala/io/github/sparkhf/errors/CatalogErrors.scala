@@ -2,6 +2,8 @@ package io.github.sparkhf.errors
 
 import java.time.Instant
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.unsupported
 import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** Statements that the SQL catalog refuses. */
@@ -31,8 +33,7 @@ object CatalogErrors {
       "with format(\"huggingface\"), which takes every option."
   )
 
-  def placeInOption(option: String): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def placeInOption(option: String): UsageException = invalidOption(
     s"A table's name says where it is, as in owner.name.config.split. Leave the option '$option' out, and put " +
       "its value in the name."
   )
@@ -45,6 +46,4 @@ object CatalogErrors {
 
   def statement(verb: String, subject: String, wayOut: String): UsageException =
     unsupported(s"The catalog does not $verb $subject. $wayOut.")
-
-  private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)
 }

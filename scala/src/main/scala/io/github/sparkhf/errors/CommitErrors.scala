@@ -1,20 +1,21 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.unsupported
+
 /** Reasons why a write cannot be published. */
 object CommitErrors {
   def ownerMissing(repo: String): UsageException =
-    new UsageException("HF_INVALID_OPTION", s"Name the new dataset with its owner, as 'user/$repo'.")
+    invalidOption(s"Name the new dataset with its owner, as 'user/$repo'.")
 
   def needsXet(repo: String): UsageException =
-    new UsageException("HF_UNSUPPORTED", s"Dataset '$repo' takes uploads only by Xet. Unset HF_HUB_DISABLE_XET.")
+    unsupported(s"Dataset '$repo' takes uploads only by Xet. Unset HF_HUB_DISABLE_XET.")
 
-  def ignored(repo: String, path: String): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def ignored(repo: String, path: String): UsageException = invalidOption(
     s"The .gitignore of '$repo' excludes '$path'. Change that file, or choose another data_dir."
   )
 
-  def notABranch(repo: String, revision: String): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def notABranch(repo: String, revision: String): UsageException = invalidOption(
     s"Revision '$revision' of '$repo' is a tag or a commit, which cannot change. Name a branch, or a new one."
   )
 

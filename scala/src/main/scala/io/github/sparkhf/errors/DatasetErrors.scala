@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.unsupported
 import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** The dataset lacks the config, the split or its files. To a catalog or a stream that need not be a failure. */
@@ -106,16 +108,14 @@ object DatasetErrors {
       "column is a string."
   )
 
-  def loadingScript(dataset: String, script: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def loadingScript(dataset: String, script: String): UsageException = unsupported(
     s"$dataset is defined by the loading script $script, which neither this connector nor `datasets` runs. Name its " +
       "files with the option data_files, or read the Hub's Parquet copy, if there is one, with the options " +
       "revision='refs/convert/parquet' and data_dir='<config>'."
   )
 
   /** @param reason why the Hub's Parquet copy cannot stand in */
-  def formatNotDecoded(dataset: String, format: String, reason: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def formatNotDecoded(dataset: String, format: String, reason: String): UsageException = unsupported(
     s"$dataset is in the format $format, which this connector does not decode, and $reason. Load it with `datasets` " +
       "and pass it to spark_huggingface.from_dataset."
   )
@@ -180,6 +180,4 @@ object DatasetErrors {
     invalidOption(s"Option 'filters': column '$column' is $dataType and cannot be compared with $value.")
 
   private def schemasDiffer(message: String) = new UsageException("HF_SCHEMAS_DIFFER", message)
-
-  private def invalidOption(message: String) = new UsageException("HF_INVALID_OPTION", message)
 }

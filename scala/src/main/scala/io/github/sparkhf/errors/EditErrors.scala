@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.layoutConflict
+import io.github.sparkhf.errors.CommonCodes.unsupported
 import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** Reasons why a dataset cannot be changed in place. A `target` is a split in words: "split 'train' of user/name". */
@@ -16,7 +18,7 @@ object EditErrors {
     s"Cannot change the $target in place: its rows are read from the Hub's Parquet copy of its files. $ConvertFirst"
   )
 
-  def hiddenByCard(target: String, key: String): UsageException = layout(
+  def hiddenByCard(target: String, key: String): UsageException = layoutConflict(
     s"Cannot change the $target in place: the card gives the config '$key', which hides part of its files. Remove " +
       "that key from the card, or load the rows and write them to another config."
   )
@@ -26,12 +28,12 @@ object EditErrors {
       "columns. Name one split, without a slice and without the options columns, filters, data_dir and data_files."
   )
 
-  def sharedSchema(target: String, other: String): UsageException = layout(
+  def sharedSchema(target: String, other: String): UsageException = layoutConflict(
     s"Cannot change the columns of the $target: the $other shares its files and has others, which would keep the old " +
       "columns. Change a config that holds the files of both, or write the rows to a config in another folder."
   )
 
-  def joinsUnlikeFiles(target: String, files: Seq[String]): UsageException = layout(
+  def joinsUnlikeFiles(target: String, files: Seq[String]): UsageException = layoutConflict(
     s"Cannot join ${choices(files)} of the $target: they differ in their partition or in the splits that hold them. " +
       "Join only files that share both."
   )
@@ -49,10 +51,6 @@ object EditErrors {
 
   private def staleRead(target: String, cause: String): String =
     s"Cannot change the $target: since it was read, $cause. Nothing was written; load it again and repeat the change."
-
-  private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)
-
-  private def layout(message: String) = new UsageException("HF_LAYOUT_CONFLICT", message)
 }
 
 /** A change of columns has missed a file that was added while it ran. It can simply be made again. */

@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+
 /** Failures of requests. An `action` completes "Could not ...", as `list 'user/name'` does. */
 object HubErrors {
   private val HowToLogIn = "set the option 'token' or HF_TOKEN, or run `hf auth login` on the driver"
@@ -91,7 +93,7 @@ object HubErrors {
   }
 
   def badWait(setting: String, value: String): UsageException =
-    new UsageException("HF_INVALID_OPTION", s"$setting must be a number of seconds above 0, not '$value'.")
+    invalidOption(s"$setting must be a number of seconds above 0, not '$value'.")
 
   /** What went wrong, without the advice, for a line of the log. */
   def inBrief(failure: HuggingFaceException): String = failure match {

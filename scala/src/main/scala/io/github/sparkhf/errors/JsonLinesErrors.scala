@@ -1,9 +1,11 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.layoutConflict
+
 /** What cannot be written as JSON Lines, because a reader would not give it back as it was. */
 object JsonLinesErrors {
-  def parquetOption(name: String): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def parquetOption(name: String): UsageException = invalidOption(
     s"Option '$name' is for Parquet files, and this write makes JSON Lines. Remove the option."
   )
 
@@ -37,8 +39,7 @@ object JsonLinesErrors {
       s"load a line of more than $limit. Divide such rows, or write Parquet."
   )
 
-  def otherLayout(target: String, key: String): UsageException = new UsageException(
-    "HF_LAYOUT_CONFLICT",
+  def otherLayout(target: String, key: String): UsageException = layoutConflict(
     s"Cannot write JSON Lines to the $target: the card gives the config '$key', with which the new files could not " +
       "be read. Overwrite all of its splits, or write to another config."
   )

@@ -1,10 +1,11 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+
 /** Failures to tell which Hub to call, and as whom. No message holds a token. */
 object LoginErrors {
   def badEndpoint(example: String): UsageException =
-    new UsageException(
-      "HF_INVALID_OPTION",
+    invalidOption(
       s"The endpoint must be an address such as $example, with no password or query. " +
         "Correct the option 'endpoint' or HF_ENDPOINT."
     )

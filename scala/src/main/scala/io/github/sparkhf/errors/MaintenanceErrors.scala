@@ -1,21 +1,22 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.unsupported
+
 /** Errors of `history`, `restore` and `compact`. */
 object MaintenanceErrors {
-  def noHistory(dataset: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def noHistory(dataset: String): UsageException = unsupported(
     s"$dataset has no history, because a bucket or folder keeps only its current files. To keep versions, write to a " +
       "dataset repo."
   )
 
-  def partOfRepo(repo: String, operation: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def partOfRepo(repo: String, operation: String): UsageException = unsupported(
     s"A commit holds all of '$repo', so $operation takes no config, split or folder. Name just the dataset. To bring " +
       "back one split, read it with the option revision and overwrite it."
   )
 
   def missing(argument: String, operation: String, example: String): UsageException =
-    new UsageException("HF_INVALID_OPTION", s"The $argument is missing: $operation needs one, such as $example.")
+    invalidOption(s"The $argument is missing: $operation needs one, such as $example.")
 
   def purged(repo: String, revision: String, refusal: HubError): DataException = new DataException(
     "HF_BAD_FILE",
@@ -37,8 +38,7 @@ object MaintenanceErrors {
       "which a restore has to send again. Nothing was changed. Revert the commits with git."
   )
 
-  def noSuchProcedure(name: String, choices: Seq[String]): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def noSuchProcedure(name: String, choices: Seq[String]): UsageException = unsupported(
     s"There is no procedure '$name'. Choose from ${HuggingFaceException.choices(choices)}, in the namespace system."
   )
 }

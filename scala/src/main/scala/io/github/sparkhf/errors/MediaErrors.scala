@@ -1,5 +1,6 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.unsupported
 import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** Failures to make rows of media folders and WebDataset archives. */
@@ -10,16 +11,16 @@ object MediaErrors {
       "set the option drop_labels=true."
   )
 
-  def wrongLabelType(): UsageException = wrongType("Declare the column 'label' as bigint, int or string.")
+  def wrongLabelType(): UsageException = unsupported("Declare the column 'label' as bigint, int or string.")
 
   def wrongMediaColumnType(column: String): UsageException =
-    wrongType(s"Declare the column '$column' as struct<bytes: binary, path: string>.")
+    unsupported(s"Declare the column '$column' as struct<bytes: binary, path: string>.")
 
   def wrongMediaType(dataType: String): UsageException =
-    wrongType(s"A media column cannot be $dataType. Declare it as struct<bytes: binary, path: string>.")
+    unsupported(s"A media column cannot be $dataType. Declare it as struct<bytes: binary, path: string>.")
 
   def wrongMemberType(column: String, dataType: String): UsageException =
-    wrongType(s"Column '$column' cannot be $dataType. Declare it as string or binary.")
+    unsupported(s"Column '$column' cannot be $dataType. Declare it as string or binary.")
 
   /** @param problem a sentence on the column that the schema lacks, with the way out */
   def unknownMember(path: String, problem: String): DataException =
@@ -47,8 +48,6 @@ object MediaErrors {
 
   def namedFileNotFound(metadata: String, name: String, path: String): DataException =
     badMetadata(s"'$metadata' names '$name', but there is no file '$path'. Add it, or filter its row out.")
-
-  private def wrongType(message: String) = new UsageException("HF_UNSUPPORTED", message)
 
   private def badMetadata(message: String) = new DataException("HF_BAD_METADATA_FILE", message)
 }

@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.unsupported
+
 /** Errors in the address of a dataset, and in the paths of its files. */
 object PathErrors {
   def notAnAddress(text: String, cause: String): UsageException = new UsageException(
@@ -13,8 +15,7 @@ object PathErrors {
     s"File '$path' of '$dataset' was replaced or deleted after the dataset was loaded. Load the dataset again."
   )
 
-  def cannotPartitionBy(column: String, dataType: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def cannotPartitionBy(column: String, dataType: String): UsageException = unsupported(
     s"Cannot partition by '$column', which is $dataType. Choose a column of plain strings, numbers, booleans, dates " +
       "or timestamps."
   )

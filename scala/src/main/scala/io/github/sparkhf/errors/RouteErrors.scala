@@ -1,20 +1,24 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.layoutConflict
+import io.github.sparkhf.errors.CommonCodes.unsupported
+
 /** Refusals of writes that route their rows by `split_column` or `config_column`. A `part` is "split" or "config". */
 object RouteErrors {
   def partGivenTwice(part: String): UsageException =
-    invalid(s"The option ${part}_column chooses each row's $part. Leave the $part out of the options and the path.")
+    invalidOption(s"The option ${part}_column chooses each row's $part. Leave the $part out of the options and the path.")
 
-  def configsInOneFolder(): UsageException = invalid(
+  def configsInOneFolder(): UsageException = invalidOption(
     "With config_column, each config has a folder of its own. Leave out data_dir, and any folder after the repo's name."
   )
 
-  def notText(option: String, column: String, dataType: String): UsageException = invalid(
+  def notText(option: String, column: String, dataType: String): UsageException = invalidOption(
     s"Option '$option' names the column '$column' of type $dataType, but names must be strings. Cast it to string, " +
       "or read labels with the option labels=names."
   )
 
-  def notStored(subject: String, column: String): UsageException = invalid(
+  def notStored(subject: String, column: String): UsageException = invalidOption(
     s"$subject names '$column', which routes the rows and is not stored. To keep its values, route by a copy of it."
   )
 
@@ -53,27 +57,21 @@ object RouteErrors {
       "column, or use partitionBy for so many values."
   )
 
-  def noRowsLeft(splits: String, dataset: String): UsageException = invalid(
+  def noRowsLeft(splits: String, dataset: String): UsageException = invalidOption(
     s"This overwrite reads the $splits of $dataset and writes no rows back there, so the old rows would stay. Nothing " +
       "was written. To remove them, set the option partitionOverwriteMode=static. To keep them, set it to dynamic, or " +
       "load only the splits that you write."
   )
 
-  def sharedFiles(target: String, other: String): UsageException = new UsageException(
-    "HF_LAYOUT_CONFLICT",
+  def sharedFiles(target: String, other: String): UsageException = layoutConflict(
     s"Cannot write rows to both the $target and the $other, which takes its files. Filter out the rows of the " +
       "second, which follows the first."
   )
 
-  def folderOfOtherDataset(folder: String, dataset: String): UsageException = new UsageException(
-    "HF_LAYOUT_CONFLICT",
+  def folderOfOtherDataset(folder: String, dataset: String): UsageException = layoutConflict(
     s"Cannot write a config into the folder '$folder' of $dataset, which holds a dataset of its own. Write to " +
       "another folder of the bucket."
   )
-
-  private def invalid(message: String) = new UsageException("HF_INVALID_OPTION", message)
-
-  private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)
 
   private def badName(message: String) = new DataException("HF_BAD_ROUTE", message)
 }

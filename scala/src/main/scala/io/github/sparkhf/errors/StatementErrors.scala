@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.unsupported
+
 /** Changes to a table's rows or columns that the catalog refuses. */
 object StatementErrors {
   private val Rewrite =
@@ -60,6 +62,4 @@ object StatementErrors {
 
   def nameTaken(column: String): UsageException =
     unsupported(s"There is a column '$column' already. Choose another name.")
-
-  private def unsupported(message: String) = new UsageException("HF_UNSUPPORTED", message)
 }

@@ -1,15 +1,16 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.laterVersion
+import io.github.sparkhf.errors.CommonCodes.unsupported
+
 /** Errors of the streaming source. */
 object StreamErrors {
-  def notWholeSplit(dataset: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def notWholeSplit(dataset: String): UsageException = unsupported(
     "A stream reads whole splits from a dataset's own files, not a slice, a list of splits or the Hub's Parquet " +
       s"copy. Read $dataset with spark.read."
   )
 
-  def manyConfigs(dataset: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def manyConfigs(dataset: String): UsageException = unsupported(
     s"A stream follows one config of one path, but this read of $dataset may have several. Load a stream for each, " +
       "and join them with unionByName."
   )
@@ -43,16 +44,11 @@ object StreamErrors {
       "source. Restore the checkpoint, or start with a new one."
   )
 
-  def laterOffset(version: Long, known: Int): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
-    s"The stream's checkpoint has version $version, and this connector knows version $known. Upgrade spark-huggingface."
-  )
+  def laterOffset(version: Long, known: Int): UsageException =
+    laterVersion("The stream's checkpoint", version.toString, known)
 
-  def laterEditLog(path: String, dataset: String, version: Int, known: Int): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
-    s"File '$path' of '$dataset' has version $version, and this connector knows version $known. Upgrade " +
-      "spark-huggingface."
-  )
+  def laterEditLog(path: String, dataset: String, version: Int, known: Int): UsageException =
+    laterVersion(s"File '$path' of '$dataset'", version.toString, known)
 
   private val Skip = "Set the option skipChangeCommits=true to pass over edits and give only appended rows"
   private val ReadAgain = s"$Skip or, if repeated rows do no harm, ignoreChanges=true"

@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.unsupported
 import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** Failures of CSV, JSON and the other text formats. A `place` names the file and, where it is known, the line. */
@@ -8,26 +10,23 @@ object TextErrors {
 
   // The options or the schema are wrong, whatever the files hold.
 
-  def invalidOption(name: String, expected: String): UsageException =
-    new UsageException("HF_INVALID_OPTION", s"Option '$name' must be $expected.")
+  def badOption(name: String, expected: String): UsageException =
+    invalidOption(s"Option '$name' must be $expected.")
 
   def agentTraces(): UsageException =
-    new UsageException(
-      "HF_UNSUPPORTED",
+    unsupported(
       "Option 'parse_agent_traces' needs the Python package teich. Leave it out to get a row for each event, or " +
         "use spark_huggingface.from_dataset."
     )
 
   def notOneColumn(format: String, columns: Seq[String]): UsageException =
-    new UsageException(
-      "HF_INVALID_OPTION",
+    invalidOption(
       s"The format $format has one column, but the schema has ${choices(columns)}. Declare one, with the option " +
         "features or with spark.read.schema."
     )
 
   def badConllColumn(column: String): UsageException =
-    new UsageException(
-      "HF_INVALID_OPTION",
+    invalidOption(
       s"The CoNLL column '$column' must be a list, and be named once in the option column_names."
     )
 

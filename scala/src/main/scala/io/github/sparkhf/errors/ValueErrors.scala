@@ -1,5 +1,7 @@
 package io.github.sparkhf.errors
 
+import io.github.sparkhf.errors.CommonCodes.invalidOption
+import io.github.sparkhf.errors.CommonCodes.unsupported
 import io.github.sparkhf.errors.HuggingFaceException.choices
 
 /** Errors about features, types and the values that must fit them. */
@@ -17,8 +19,7 @@ object ValueErrors {
   def featuresTooDeep(limit: Int): DataException =
     new DataException("HF_LIMIT_EXCEEDED", s"The features are nested more than $limit levels deep. Flatten them.")
 
-  def featureOfNoColumn(name: String, columns: Seq[String]): UsageException = new UsageException(
-    "HF_INVALID_OPTION",
+  def featureOfNoColumn(name: String, columns: Seq[String]): UsageException = invalidOption(
     s"The features name '$name', which is not a column. The columns: ${choices(columns)}."
   )
 
@@ -39,7 +40,7 @@ object ValueErrors {
   )
 
   def lz4NeedsNewerSpark: UsageException =
-    new UsageException("HF_UNSUPPORTED", "Compression 'lz4' needs Spark 3.5 or later. Use snappy or zstd.")
+    unsupported("Compression 'lz4' needs Spark 3.5 or later. Use snappy or zstd.")
 
   def typeDoesNotFitFeature(cause: String): UsageException = new UsageException(
     "HF_SCHEMA_MISMATCH",

@@ -197,7 +197,7 @@ private object CsvOptions {
   }
 
   private final class OptionReader(options: Options) {
-    def refuse(name: String, expected: String): Nothing = throw TextErrors.invalidOption(name, expected)
+    def refuse(name: String, expected: String): Nothing = throw TextErrors.badOption(name, expected)
 
     def count(name: String): Option[Long] =
       options.parsed(Seq(name), "a whole number") { text =>
