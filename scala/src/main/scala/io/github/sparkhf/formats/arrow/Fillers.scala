@@ -118,7 +118,7 @@ private object Fillers {
       result
     }
 
-  private def bit(bits: ByteBuffer, place: Int): Int = bits.get(place >> 3) >> (place & 7) & 1
+  private def bit(bits: ByteBuffer, place: Int): Int = (bits.get(place >> 3) >> (place & 7)) & 1
 
   private def number(buffer: ByteBuffer, kind: Storage.Numbers, place: Int): Long = {
     val signed = kind.width match {
@@ -127,7 +127,7 @@ private object Fillers {
       case 4 => buffer.getInt(4 * place).toLong
       case _ => buffer.getLong(8 * place)
     }
-    if (kind.signed) signed else signed & -1L >>> 64 - 8 * kind.width
+    if (kind.signed) signed else signed & (-1L >>> (64 - 8 * kind.width))
   }
 
   /** Collects the values that are not null. Text stays where it is in the batch. */
@@ -184,7 +184,10 @@ private object Fillers {
     for (slot <- places.indices) if (places(slot) >= 0) {
       val shift = start(places(slot)) - starts(slot)
       var at = starts(slot)
-      while (at < starts(slot + 1)) { elements(at) = at + shift; at += 1 }
+      while (at < starts(slot + 1)) {
+        elements(at) = at + shift
+        at += 1
+      }
     }
     column.starts = starts
     elements
