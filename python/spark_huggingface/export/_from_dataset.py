@@ -98,7 +98,8 @@ def _count_shards(spark: Any, dataset: Any) -> int:
     """Zero if only this process can read the dataset."""
     if isinstance(dataset, datasets.IterableDataset):
         steps = list(_steps(dataset._ex_iterable))
-        if any(isinstance(step, Partitions) for step in steps):  # Its tasks would wait for cores that they hold.
+        # Its rows come from Spark, so tasks that read it would wait for the cores that they hold.
+        if any(isinstance(step, Partitions) for step in steps):
             return 0
         is_whole = dataset._distributed or dataset.epoch or any(map(_spans_shards, steps))
         return 1 if is_whole else max(1, int(dataset.num_shards))

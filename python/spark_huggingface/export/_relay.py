@@ -17,7 +17,7 @@ import pyarrow as pa
 from spark_huggingface.export._shard_client import Piece, ShardClient
 
 _clients: weakref.WeakValueDictionary[str, ShardClient] = weakref.WeakValueDictionary()
-# No one can tell when the last copy of a pickle is gone.
+# A client that was pickled stays open, since no one can tell when the last copy is gone.
 _pickled: set[ShardClient] = set()
 
 
@@ -82,7 +82,7 @@ def _receive(connection: Connection) -> Any:
 
 @functools.cache
 def _start_server(_process: int) -> tuple[Any, bytes]:
-    """It listens on a socket file that only this user can reach. It must be there before any fork."""
+    """Starts one server for each process, on a socket file that only this user can reach. Call it before any fork."""
     key = os.urandom(32)
     listener = Listener(backlog=128, authkey=key)
 

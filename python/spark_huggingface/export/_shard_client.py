@@ -52,7 +52,10 @@ class ShardClient:
         return int(self._call("count_shards")["shards"])
 
     def pieces(self, shards: Sequence[int], skipped_rows: int) -> Iterator[Piece]:
-        """Spark computes the next shards while one is read. The first starts with the piece of its last skipped row."""
+        """Spark computes the next shards while one is read.
+
+        Of the first shard, the pieces before the one that holds its last skipped row are left out.
+        """
         tickets: dict[int, str] = {}
         try:
             for position in range(len(shards)):

@@ -18,7 +18,8 @@ _BATCH_ROWS = 1000
 def formatted(dataset: Any, kind: str | None) -> Any:
     result = dataset.with_format(kind)
     if hasattr(dataset, "epoch"):
-        # `with_format` forgets it. Where PyTorch is installed it is a tensor, which executors may be unable to load.
+        # `with_format` forgets the epoch. Where PyTorch is installed it is a tensor, which executors
+        # may be unable to load.
         result._epoch = dataset.epoch
     return result
 
@@ -34,10 +35,13 @@ def streams(dataset: Any) -> Iterator[bytes]:
     size = 0
     for table in _tables(dataset, _BATCH_ROWS // 10 if has_media else _BATCH_ROWS):
         table = table_cast(table, schema)
-        table = embed_table_storage(table, getattr(dataset, "_token_per_repo_id", None)) if has_media else table
+        if has_media:
+            table = embed_table_storage(table, getattr(dataset, "_token_per_repo_id", None))
         # Rows that were picked one by one come as a batch each.
-        table = table.combine_chunks() if table.nbytes < STREAM_BYTES else table
-        for batch in table.to_batches(max(1, len(table) * STREAM_BYTES // max(table.nbytes, 1))):
+        if table.nbytes < STREAM_BYTES:
+            table = table.combine_chunks()
+        rows_in_stream = max(1, len(table) * STREAM_BYTES // max(table.nbytes, 1))
+        for batch in table.to_batches(rows_in_stream):
             batches.append(batch)
             size += batch.nbytes
             if size >= STREAM_BYTES:

@@ -78,7 +78,8 @@ def _address(cache_dir: str | os.PathLike[str] | None) -> str | None:
     text = os.fspath(cache_dir)
     if text.startswith("buckets/"):
         return f"hf://{text}"
-    return text if re.match(r"[A-Za-z][\w+.-]+:/", text) else f"file:{os.path.abspath(os.path.expanduser(text))}"
+    has_scheme = re.match(r"[A-Za-z][\w+.-]+:/", text)
+    return text if has_scheme else f"file:{os.path.abspath(os.path.expanduser(text))}"
 
 
 @contextlib.contextmanager

@@ -36,7 +36,10 @@ def run(
 
 
 class Partitions(_BaseExamplesIterable):  # type: ignore[misc]
-    """Some of a DataFrame's shards, in some order. The kinds in `datasets` could resume only by reading again."""
+    """Some of a DataFrame's shards, in some order.
+
+    The iterables of `datasets` would resume by reading the skipped rows again, so this one keeps its own state.
+    """
 
     _sleep_on_threads_shutdown = False
 

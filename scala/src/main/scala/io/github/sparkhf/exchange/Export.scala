@@ -62,8 +62,10 @@ private[exchange] final class Export(
       Json.obj("run" -> whole.folder, "local" -> cache.store.localPath(whole.folder), "files" -> files)
   }
 
-  override def read(name: String, offset: Long, length: Int): Array[Byte] =
-    run.get.source.read(run.get.files.find(_.name == name).get, offset, length, new Traffic)
+  override def read(name: String, offset: Long, length: Int): Array[Byte] = {
+    val whole = run.get
+    whole.source.read(whole.files.find(_.name == name).get, offset, length, new Traffic)
+  }
 
   override def close(): Unit = {
     Sessions.dropView(spark, view)
@@ -84,8 +86,8 @@ private[exchange] final class Export(
 
   override def commit(messages: Array[WriterCommitMessage]): Unit = {
     // If the source changed meanwhile, the rows may be of either state.
-    run =
-      cache.publish(folder, HuggingFaceWriterFactory.files(messages), isReusable = key.isDefined && currentKey() == key)
+    val isReusable = key.isDefined && currentKey() == key
+    run = cache.publish(folder, HuggingFaceWriterFactory.files(messages), isReusable)
     if (run.isEmpty) throw ExportErrors.filesRemoved(cache.store.name)
   }
 

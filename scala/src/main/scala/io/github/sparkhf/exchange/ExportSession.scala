@@ -13,7 +13,7 @@ private[exchange] trait ExportSession extends AutoCloseable {
   def read(name: String, offset: Long, length: Int): Array[Byte]
 }
 
-/** Those under way, each by a random id that only its client knows. */
+/** The sessions under way, each by a random id that only its client knows. */
 private[exchange] object ExportSession {
   private val AbandonedAfterNanos = TimeUnit.DAYS.toNanos(7)
 

@@ -60,9 +60,11 @@ private[exchange] final class ShardServer(data: DataFrame, encoding: FileEncodin
 
   /** Files are small, so they are read whole. */
   override def read(name: String, offset: Long, length: Int): Array[Byte] = {
-    val (ticket, file) = name.span(_ != '/')
+    val (ticket, rest) = name.span(_ != '/')
     val order = orders(ticket)
-    Files.readAllBytes(order.folder.resolve(order.files.get().flatMap(_.stored.location).find(_ == file.tail).get))
+    // The name comes from the client, so it must be one of the shard's own.
+    val file = order.files.get().flatMap(_.stored.location).find(_ == rest.tail).get
+    Files.readAllBytes(order.folder.resolve(file))
   }
 
   override def close(): Unit = orders.keys.foreach(release)

@@ -1,7 +1,5 @@
 package io.github.sparkhf.exchange.arrow
 
-import java.nio.ByteBuffer
-import java.nio.ByteOrder
 import java.util.BitSet
 
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
@@ -12,41 +10,6 @@ import io.github.sparkhf.types.Misfit
 import io.github.sparkhf.types.NumberReader
 import io.github.sparkhf.types.Reader
 import io.github.sparkhf.types.ValuePlan.ListShape
-
-/** One of an Arrow array's buffers. It grows as needed, and is reused for the next batch. */
-private final class Buffer {
-  private var bytes = Buffer.allocate(64)
-
-  def size: Int = bytes.position()
-
-  def array: Array[Byte] = bytes.array
-
-  def clear(): Unit = bytes.clear()
-
-  /** The place for so many more bytes. */
-  def room(length: Int): ByteBuffer = {
-    if (bytes.remaining < length) {
-      val needed = size.toLong + length
-      if (needed > Buffer.MaxSize) throw new Misfit("one row holds more than 2 GB of it")
-      bytes = Buffer.allocate(math.min(needed + needed / 2, Buffer.MaxSize).toInt).put(array, 0, size)
-    }
-    bytes
-  }
-
-  /** The low `width` bytes of the number. */
-  def put(number: Long, width: Int): Unit = width match {
-    case 8 => room(8).putLong(number)
-    case 4 => room(4).putInt(number.toInt)
-    case 2 => room(2).putShort(number.toShort)
-    case _ => room(1).put(number.toByte)
-  }
-}
-
-private object Buffer {
-  private val MaxSize = Int.MaxValue - 16L
-
-  def allocate(size: Int): ByteBuffer = ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN)
-}
 
 /** An Arrow array that is being filled. */
 private abstract class ArrayBuilder(val children: Seq[ArrayBuilder]) {
@@ -166,10 +129,12 @@ private abstract class OffsetColumn(isLarge: Boolean, children: Seq[ArrayBuilder
     offsets.put(0, width)
   }
 
-  override protected final def skip(): Unit = offsets.put(end.toLong, width)
+  protected final def endValue(): Unit = offsets.put(end.toLong, width)
+
+  override protected final def skip(): Unit = endValue()
 }
 
-/** Strings, and binary values dressed as strings. */
+/** Strings or binary values, which `read` gives in the same form. */
 private final class BytesColumn(isLarge: Boolean, read: BytesReader) extends OffsetColumn(isLarge, Nil) {
   private val values = new Buffer
 
@@ -180,11 +145,11 @@ private final class BytesColumn(isLarge: Boolean, read: BytesReader) extends Off
   override protected def put(from: SpecializedGetters, ordinal: Int): Unit = {
     val value = read(from, ordinal)
     value.writeTo(values.room(value.numBytes))
-    skip()
+    endValue()
   }
 }
 
-/** Strings as views: 16 bytes each, which hold a short one itself, and else its start and where the whole lies. */
+/** Each view has 16 bytes. It holds a short string whole, and of a longer one the first bytes and the offset. */
 private final class ViewColumn(read: BytesReader) extends ArrayBuilder(Nil) {
   private val InlineBytes = 12
   private val views = new Buffer
@@ -232,7 +197,7 @@ private final class MapElements(shape: ListShape, entries: EntryColumn) extends 
   }
 }
 
-/** Structs of a key, which it is given, and of the value at the same place of `values`. */
+/** The entries of maps. `put` is given the keys, and takes each one's value from the same place in `values`. */
 private final class EntryColumn(key: ArrayBuilder, value: ArrayBuilder) extends ArrayBuilder(Seq(key, value)) {
   var values: ArrayData = _
 
@@ -255,7 +220,7 @@ private final class ListColumn(isLarge: Boolean, elements: Elements)
 
   override protected def put(from: SpecializedGetters, ordinal: Int): Unit = {
     elements.addAll(from, ordinal)
-    skip()
+    endValue()
   }
 }
 

@@ -5,6 +5,8 @@ import java.util.UUID
 
 import scala.util.Try
 
+import com.fasterxml.jackson.databind.JsonNode
+
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
 import io.github.sparkhf.store.DataFile
@@ -42,19 +44,22 @@ private[exchange] final class ExportCache(val store: CacheStore) {
   private def latest(found: Seq[DataFile], mustBeReusable: Boolean): Option[CachedExport] = {
     val present = found.map(file => file.path -> file).toMap
     val snapshot = store.snapshot()
-    val runs = present.values.filter(_.name == Manifest).toSeq.sortBy(_.path).reverseIterator.map { file =>
-      val run = file.path.stripSuffix(s"/$Manifest")
-      val content = snapshot.readAll(file)
+
+    def wholeRun(manifestFile: DataFile): Option[CachedExport] = {
+      val folder = manifestFile.path.stripSuffix(s"/$Manifest")
+      def stored(listed: JsonNode): Option[DataFile] =
+        present.get(s"$folder/${listed.path("name").asText}").filter(_.size == listed.path("size").asLong)
+      val content = snapshot.readAll(manifestFile)
       for {
         manifest <- Try(Json.mapper.readTree(content)).toOption if manifest.has("files")
         if manifest.path("reusable").asBoolean || !mustBeReusable
-        files = manifest.get("files").items.map { listed =>
-          present.get(s"$run/${listed.path("name").asText}").filter(_.size == listed.path("size").asLong)
-        }
+        files = manifest.get("files").items.map(stored)
         if files.forall(_.isDefined)
-      } yield CachedExport(run, files.flatten, snapshot.source)
+      } yield CachedExport(folder, files.flatten, snapshot.source)
     }
-    runs.collectFirst { case Some(run) => run }
+
+    val newestFirst = present.values.filter(_.name == Manifest).toSeq.sortBy(_.path).reverseIterator
+    newestFirst.map(wholeRun).collectFirst { case Some(run) => run }
   }
 }
 

@@ -31,7 +31,7 @@ private object LeafDigests {
       case scan: LogicalRelation =>
         scan.relation match {
           case files: HadoopFsRelation if files.fileFormat.getClass.getName.matches(BuiltInFormat) =>
-            Some(describe(spark, files))
+            Some(describeFiles(spark, files))
           case _ => None
         }
       case _ => None
@@ -39,7 +39,7 @@ private object LeafDigests {
     known.getOrElse(throw new Unprovable(s"its plan holds a ${leaf.nodeName}"))
   }
 
-  private def describe(spark: SparkSession, relation: HadoopFsRelation): Seq[Any] = {
+  private def describeFiles(spark: SparkSession, relation: HadoopFsRelation): Seq[Any] = {
     // Other indexes, such as Delta's, decide the rows by more than their files.
     val index = relation.location
     val partitions = index.getClass.getSimpleName match {

@@ -62,16 +62,7 @@ final class ExportCalls extends RelationProvider {
     }
 
     text("name") match {
-      case "features_of" =>
-        // An export gives the features that it was asked for, even if none.
-        val asked = call.field("features").map(FeatureJson.readAll)
-        try {
-          val rows = spark.table(text("view"))
-          val sources = new FeatureSources(rows.schema, Some(Lineage.of(rows)), asked.getOrElse(Features(Nil)))
-          val settled = sources.features()
-          if (asked.nonEmpty) sources.losses(settled).foreach(Notices.tell)
-          Json.obj("features" -> FeatureJson.write(settled))
-        } finally Sessions.dropView(spark, text("view"))
+      case "features_of" => featuresOf(spark, text("view"), call.field("features").map(FeatureJson.readAll))
       case "declare_features" =>
         Json.parse(FeatureTypes.declare(DataType.fromJson(text("schema")).asInstanceOf[StructType], features).json)
       case "check_features" => done(FeatureTypes.checkKnown(features))
@@ -101,6 +92,16 @@ final class ExportCalls extends RelationProvider {
       case "close" => done(ExportSession.close(text("id")))
     }
   }
+
+  /** @param asked the features of an export, even if it names none. Only an export is warned of lost features */
+  private def featuresOf(spark: SparkSession, view: String, asked: Option[Features]): JsonNode =
+    try {
+      val rows = spark.table(view)
+      val sources = new FeatureSources(rows.schema, Some(Lineage.of(rows)), asked.getOrElse(Features(Nil)))
+      val settled = sources.features()
+      if (asked.nonEmpty) sources.losses(settled).foreach(Notices.tell)
+      Json.obj("features" -> FeatureJson.write(settled))
+    } finally Sessions.dropView(spark, view)
 
   /** The client's own cache, unless this is a Spark Connect server that lacks it. */
   private def defaultCache(ofClient: String): String = {

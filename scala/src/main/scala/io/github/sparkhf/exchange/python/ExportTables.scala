@@ -32,7 +32,7 @@ final class ExportSink extends TableProvider {
     )
 }
 
-/** One row with part of a [[ExportSession]]'s file. Reading it starts no job. */
+/** One row with part of an [[ExportSession]]'s file. Reading it starts no job. */
 final class ExportBytes extends TableProvider {
   private val row = new StructType().add("bytes", BinaryType)
 
