@@ -89,10 +89,15 @@ final class ResolvedConfig private[dataset] (
   def files(split: String): Seq[DataFile] = {
     val found = candidates(globs(split))
     if (!isInferred) found
-    else DataFormat.of(found, zipMembers).fold(found)(format => found.filter(belongs(format, _)))
+    else
+      DataFormat.of(found, zipMembers) match {
+        case Some(format) => found.filter(belongs(format, _))
+        case None => found
+      }
   }
 
-  private def globs(split: String): Seq[Glob] = patterns.find(_._1 == split).fold(Seq.empty[Glob])(_._2)
+  private def globs(split: String): Seq[Glob] =
+    patterns.collectFirst { case (`split`, own) => own }.getOrElse(Nil)
 
   private def resolve(split: String): ResolvedSplit = {
     val place = s"${snapshot.name}${if (name == Card.DefaultConfig) "" else s" (config '$name')"}"
@@ -141,8 +146,9 @@ final class ResolvedConfig private[dataset] (
     val literals = globs.flatMap(_.literal)
     val named = (if (literals.isEmpty) Nil else snapshot.find(literals)).map(file => file.path -> file).toMap
     val matched = globs.flatMap { glob =>
-      glob.literal.fold(listed.filter(file => glob.selects(file.path)).sortBy(_.path)(Glob.codePointOrder)) { path =>
-        named.get(path).toVector
+      glob.literal match {
+        case Some(path) => named.get(path).toVector
+        case None => listed.filter(file => glob.selects(file.path)).sortBy(_.path)(Glob.codePointOrder)
       }
     }.distinct
     val data = dataAmong(matched).toSet

@@ -44,7 +44,7 @@ final class HubSource(val access: HubAccess, name: String, resolvePath: String, 
   // A hash is only a server's claim, so cached bytes serve no other server, dataset, login or path than they came from.
   private val cacheScope: Option[String] =
     if (!access.usesCache || LocalCache.current.isEmpty) None
-    else Some(Seq(access.endpoint, name, access.token.fold("")(_.value)).mkString("\n")).map(sha256)
+    else Some(sha256(Seq(access.endpoint, name, access.token.map(_.value).getOrElse("")).mkString("\n")))
 
   // Each task has its own copy of this source, and all of a JVM's tasks should learn from each other.
   private def budget: ResolveBudget = budgets.get(id)(driverBudget)

@@ -109,17 +109,8 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
         false
       } else {
         addFiles()
-        val isCommitted = (isWithinLease || holdsSlot(lookUpSlot())) && {
-          try {
-            // A lagging listing of a folder above would not lead to this journal.
-            RecentChanges.of(bucket).note(Seq(journal.head -> uploadedRecord.xetHash))
-            putRecord(Seq(journal.done(slot), journal.head))
-            (isWithinLease && !lookUpsLag) || {
-              awaitLookUp(api.bucket.find(Seq(journal.done(slot))))(_.nonEmpty)
-              survived(id)
-            }
-          } catch { case error: HuggingFaceException => throw BucketErrors.outcomeUnknown(state.snapshot.name, error) }
-        }
+        val stillHoldsSlot = isWithinLease || holdsSlot(lookUpSlot())
+        val isCommitted = stillHoldsSlot && markDone(isWithinLease)
         if (!isCommitted) timesPassed += 1
         isCommitted
       }
@@ -129,6 +120,19 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
       api.delete((state.abandonedFiles ++ record.deletes.keys).map(journal.located))
       if (record.deletes.nonEmpty) despiteFailure("remove its claim")(impatient.delete(claim))
     }
+
+    /** Writes the commit, and tells whether it counts. One that came late may have been passed. */
+    private def markDone(isWithinLease: => Boolean): Boolean =
+      try {
+        // A lagging listing of a folder above would not lead to this journal.
+        RecentChanges.of(bucket).note(Seq(journal.head -> uploadedRecord.xetHash))
+        putRecord(Seq(journal.done(slot), journal.head))
+        if (isWithinLease && !lookUpsLag) true
+        else {
+          awaitLookUp(api.bucket.find(Seq(journal.done(slot))))(_.nonEmpty)
+          survived(id)
+        }
+      } catch { case error: HuggingFaceException => throw BucketErrors.outcomeUnknown(state.snapshot.name, error) }
 
     private def putRecord(paths: Seq[String]): Unit = api.add(paths.map(_ -> uploadedRecord))
 

@@ -125,11 +125,16 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
     if (head != base && mayHaveLanded && api.isMerged(number)) merged(number)
     else if (head != base && (api.findCommit(mark, base, head).nonEmpty || !plan(head).contains(draft))) overtaken(base)
     else
-      try { api.merge(number, header(draft, base).description); merged(number) }
-      catch {
+      try {
+        api.merge(number, header(draft, base).description)
+        merged(number)
+      } catch {
         case failure @ (_: OutcomeUnknown | _: HubError) =>
           mayHaveLanded ||= failure.isInstanceOf[OutcomeUnknown]
-          def again(cause: HuggingFaceException) = { api.waitAfter(cause); Merging(base, draft, number) }
+          def again(cause: HuggingFaceException) = {
+ api.waitAfter(cause)
+ Merging(base, draft, number)
+ }
           failure match {
             case _ if mayHaveLanded && api.isMerged(number) => merged(number)
             case lost: OutcomeUnknown => again(lost)
