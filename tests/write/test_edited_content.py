@@ -166,6 +166,17 @@ def test_a_file_in_a_bucket_is_spliced(spark, hub, bucket_id, noise):
     assert pq.read_table(pa.BufferReader(*contents(hub, path))).to_pylist() == expected[:200] + expected[201:]
 
 
+def test_a_struct_with_int96_is_refused_for_that_reason(spark, hub, repo_id):
+    event = pa.struct({"count": pa.int32(), "time": pa.timestamp("ns")})
+    columns = {"event": pa.array([{"count": 1, "time": 10**18}], event)}
+    hub.put_files(repo_id, {"train-0.parquet": parquet_bytes(columns, use_deprecated_int96_timestamps=True)})
+
+    message = failure(lambda: spark.sql(f"ALTER TABLE {table_name(spark, repo_id)} ALTER event.count TYPE bigint"))
+
+    assert "column 'event'" in message
+    assert "INT96" in message
+
+
 def test_int96_stays_an_instant_when_a_card_gains_its_feature(spark, hub, repo_id):
     columns = {"id": [1], "time": pa.array([10**18], pa.timestamp("ns"))}
     hub.put_files(repo_id, {"train-0.parquet": parquet_bytes(columns, use_deprecated_int96_timestamps=True)})

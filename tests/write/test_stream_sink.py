@@ -90,7 +90,7 @@ def test_state_of_a_later_version_is_not_guessed_at(stream, hub, repo_id):
         stream.run(repo_id)
 
 
-@pytest.mark.parametrize("options, message", [({"mode": "update"}, "cannot be updated"), ({"splt": "a"}, "'splt'")])
+@pytest.mark.parametrize("options, message", [({"mode": "update"}, "cannot update"), ({"splt": "a"}, "'splt'")])
 def test_what_a_stream_cannot_do_is_refused_at_the_start(stream, repo_id, options, message):
     with pytest.raises(Exception, match=message):
         stream.run(repo_id, **options)

@@ -50,7 +50,7 @@ object WriteErrors {
 
   def updatingStream(): UsageException =
     unsupported(
-      "A dataset's rows cannot be updated. Use the output mode append or complete, which replaces the split with " +
+      "A stream cannot update a dataset's rows. Use the output mode append or complete, which replaces the split with " +
         "each batch."
     )
 
