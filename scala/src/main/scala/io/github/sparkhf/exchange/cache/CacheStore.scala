@@ -140,11 +140,7 @@ private[exchange] final class BucketStore(bucket: BucketApi, root: String) exten
   override def publish(folder: String, files: Map[String, StoredObject], manifest: Array[Byte]): Unit = {
     def located(name: String) = s"$root/$folder/$name".stripPrefix("/")
     api.add(files.toSeq.map { case (name, file) => located(name) -> file })
-    val upload = uploader.start(bucket.client.traffic)
-    try {
-      upload.write(manifest)
-      api.add(Seq(located(ExportCache.Manifest) -> upload.finish()))
-    } finally upload.close()
+    api.add(Seq(located(ExportCache.Manifest) -> uploader.store(manifest, bucket.client.traffic)))
   }
 
   override def discard(folder: String): Unit = ()

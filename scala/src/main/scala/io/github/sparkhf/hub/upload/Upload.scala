@@ -44,4 +44,13 @@ abstract class Upload extends OutputStream {
 /** Starts uploads to one repo or bucket. Made on the driver; travels to executors. */
 trait Uploader extends Serializable {
   def start(traffic: Traffic): Upload
+
+  /** Uploads content that is in memory. */
+  final def store(content: Array[Byte], traffic: Traffic): StoredObject = {
+    val upload = start(traffic)
+    try {
+      upload.write(content)
+      upload.finish()
+    } finally upload.close()
+  }
 }

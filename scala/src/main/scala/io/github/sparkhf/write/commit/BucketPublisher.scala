@@ -16,7 +16,6 @@ import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.BucketWriteApi
 import io.github.sparkhf.hub.http.WaitLog
-import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.JournalReader
 import io.github.sparkhf.store.RecentChanges
@@ -91,12 +90,12 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
     private val texts =
       state.textsToRestore ++ change.texts.map { case (path, text) => path -> bytesOf(text) }
-    private val uploadedTexts = Background.driver.map(texts) { case (path, bytes) => path -> upload(bytes) }
+    private val uploadedTexts = Background.driver.map(texts) { case (path, bytes) => path -> uploader.store(bytes, traffic) }
     private val record = {
       val written = uploadedTexts.map { case (path, text) => path -> StoredText(text.xetHash.mkString, texts(path)) }
       state.record(slot, id, change, written.toMap)
     }
-    private val uploadedRecord = upload(record.bytes)
+    private val uploadedRecord = uploader.store(record.bytes, traffic)
 
     /** Tries to commit, and tells whether that holds for good. If it does not, readers do not see the change. */
     def commit(): Boolean = {
@@ -224,14 +223,6 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
       case error: HuggingFaceException =>
         log.warn(s"A write to bucket '${bucket.id}' could not $what, and leaves that to the next: ${error.getMessage}")
     }
-
-  private def upload(bytes: Array[Byte]): StoredObject = {
-    val upload = uploader.start(traffic)
-    try {
-      upload.write(bytes)
-      upload.finish()
-    } finally upload.close()
-  }
 }
 
 private object BucketPublisher {
