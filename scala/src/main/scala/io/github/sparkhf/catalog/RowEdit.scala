@@ -70,7 +70,8 @@ private final class RowEdit(table: SplitTable, statement: RowStatement) {
       val conflict = EditErrors.conflict(job.target, "another write has added rows that match the source of the MERGE")
       // The source may have been made from rows that an edit has since changed.
       val wasOnlyAppended = job.files.forall(file => files(file.path) && !unseenPaths(file.path))
-      throw if (wasOnlyAppended) new StartAgain(conflict, () => new RowEdit(latest, statement.on(latest)).run()) else conflict
+      throw if (wasOnlyAppended) new StartAgain(conflict, () => new RowEdit(latest, statement.on(latest)).run())
+      else conflict
     }
   }
 }

@@ -34,7 +34,10 @@ private[dataset] object YamlEntry {
         if (depth == 2 && !event.isInstanceOf[CollectionStartEvent])
           entry = entry.copy(itemEnds = entry.itemEnds :+ entry.end)
         if (depth == 1) {
-          if (isInValue) { entries += entry; entry = null }
+          if (isInValue) {
+            entries += entry
+            entry = null
+          }
           isInValue = !isInValue
         }
       }

@@ -7,7 +7,9 @@ import io.github.sparkhf.errors.CommonCodes.unsupported
 /** Refusals of writes that route their rows by `split_column` or `config_column`. A `part` is "split" or "config". */
 object RouteErrors {
   def partGivenTwice(part: String): UsageException =
-    invalidOption(s"The option ${part}_column chooses each row's $part. Leave the $part out of the options and the path.")
+    invalidOption(
+      s"The option ${part}_column chooses each row's $part. Leave the $part out of the options and the path."
+    )
 
   def configsInOneFolder(): UsageException = invalidOption(
     "With config_column, each config has a folder of its own. Leave out data_dir, and any folder after the repo's name."

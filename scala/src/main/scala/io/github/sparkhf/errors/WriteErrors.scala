@@ -24,7 +24,9 @@ object WriteErrors {
     invalidOption(s"'$name' cannot name a split. $SplitNameRule")
 
   def badFolderName(name: String): UsageException =
-    invalidOption(s"Cannot write into a folder named '$name'. Name a plain folder inside the dataset, without wildcards.")
+    invalidOption(
+      s"Cannot write into a folder named '$name'. Name a plain folder inside the dataset, without wildcards."
+    )
 
   def pathNamesFile(path: String): UsageException = invalidOption(
     s"'$path' is the name of a file, but a write makes its files in a folder and names them itself. Leave the " +
@@ -39,7 +41,9 @@ object WriteErrors {
     invalidOption(s"$subject names '$name', which is not a column. The columns: ${choices(columns)}.")
 
   def branchOfBucket(): UsageException =
-    invalidOption("A bucket has no branches or pull requests. Leave out 'revision' and 'create_pr', or write to a repo.")
+    invalidOption(
+      "A bucket has no branches or pull requests. Leave out 'revision' and 'create_pr', or write to a repo."
+    )
 
   def streamWithWriteId(): UsageException = invalidOption(
     "A stream cannot have a write_id or open pull requests. Its checkpoint identifies it, and 'revision' can name " +

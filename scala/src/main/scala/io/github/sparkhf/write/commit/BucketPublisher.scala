@@ -90,7 +90,9 @@ private final class BucketPublisher(bucket: BucketApi, uploader: Uploader, look:
 
     private val texts =
       state.textsToRestore ++ change.texts.map { case (path, text) => path -> bytesOf(text) }
-    private val uploadedTexts = Background.driver.map(texts) { case (path, bytes) => path -> uploader.store(bytes, traffic) }
+    private val uploadedTexts = Background.driver.map(texts) { case (path, bytes) =>
+      path -> uploader.store(bytes, traffic)
+    }
     private val record = {
       val written = uploadedTexts.map { case (path, text) => path -> StoredText(text.xetHash.mkString, texts(path)) }
       state.record(slot, id, change, written.toMap)

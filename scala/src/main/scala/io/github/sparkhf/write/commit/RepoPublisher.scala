@@ -132,9 +132,9 @@ private final class RepoPublisher(api: CommitApi, maxOperations: Int, canStage: 
         case failure @ (_: OutcomeUnknown | _: HubError) =>
           mayHaveLanded ||= failure.isInstanceOf[OutcomeUnknown]
           def again(cause: HuggingFaceException) = {
- api.waitAfter(cause)
- Merging(base, draft, number)
- }
+            api.waitAfter(cause)
+            Merging(base, draft, number)
+          }
           failure match {
             case _ if mayHaveLanded && api.isMerged(number) => merged(number)
             case lost: OutcomeUnknown => again(lost)

@@ -153,7 +153,8 @@ object WriteJob {
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     val guard = new OverwriteGuard(start, origin)
     val partitionBy = partitionColumns(start)
-    if (WriteChecks.isSettled(start)) new WriteJob(destination, start, guard, schemaPlan.unbound, partitionBy, sample = None)
+    if (WriteChecks.isSettled(start))
+      new WriteJob(destination, start, guard, schemaPlan.unbound, partitionBy, sample = None)
     else {
       guard.checkStart()
       val encoding = schemaPlan.bound(start)

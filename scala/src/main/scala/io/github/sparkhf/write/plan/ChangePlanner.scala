@@ -63,9 +63,10 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
     val replacesAll = !request.keepsRows || request.mode == WriteMode.OverwritePartitions && partitionBy.isEmpty
     val written = files.map(_.partition).toSet
     val outside = state.outsideDataDir.toSet
-    val (dropped, kept) = state.ownFiles.partition { file =>
-      replacesAll && !outside(file) || isOwnPlaceholder(file) || request.clears(file) ||
+    def isInWrittenPartition(file: DataFile) =
       request.mode == WriteMode.OverwritePartitions && Partitions.sealedFolders(file).exists(written)
+    val (dropped, kept) = state.ownFiles.partition { file =>
+      (replacesAll && !outside(file)) || isOwnPlaceholder(file) || request.clears(file) || isInWrittenPartition(file)
     }
     val parts = state.overlaps.partsOf(dropped).map(_.config.name).distinct
     if (parts.nonEmpty) throw WriteErrors.overwritesSpanningSplit(state.label, parts)
@@ -101,17 +102,23 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
       paths: Seq[String],
       files: Seq[WrittenFile],
       features: Features
-  ): Boolean =
-    state.format == FileFormat.Parquet &&
-      options.card.isEmpty && state.card.configs.isEmpty && state.card.infos.isEmpty && state.card.legacyInfos.isEmpty &&
-      state.configName == Card.DefaultConfig && StoredTypes.isSelfDescribing(features, state.request.schema) &&
-      files.forall(file => file.encoded.misfits.isEmpty && !file.encoded.needsCard && file.partition.isEmpty) &&
-      (state.siblings.isEmpty || state.siblings.forall(_.hasRows) && files.forall(_.rows > 0)) && {
-        val after = state.snapshot.list("").filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
-        val inferred =
-          new DatasetLayout(new InMemorySnapshot(state.snapshot, after), Card()).config(Card.DefaultConfig).get
-        val wanted = state.siblings.map(split => split.name -> split.files.map(_.path)).toMap +
-          (options.split -> (kept.map(_.path) ++ paths))
-        inferred.splitNames.map(name => name -> inferred.files(name).map(_.path)).toMap == wanted
-      }
+  ): Boolean = {
+    val card = state.card
+    def isCardUnused = options.card.isEmpty && card.configs.isEmpty && card.infos.isEmpty && card.legacyInfos.isEmpty
+    def filesStateFeatures = StoredTypes.isSelfDescribing(features, request.schema) &&
+      files.forall(file => file.encoded.misfits.isEmpty && !file.encoded.needsCard && file.partition.isEmpty)
+    def hidesNoEmptySplit = state.siblings.isEmpty || (state.siblings.forall(_.hasRows) && files.forall(_.rows > 0))
+
+    state.format == FileFormat.Parquet && isCardUnused && state.configName == Card.DefaultConfig &&
+    filesStateFeatures && hidesNoEmptySplit && namesGiveSplits(kept, deleted, paths)
+  }
+
+  /** Whether the splits that `datasets` infers from the files' names are just the wanted ones. */
+  private def namesGiveSplits(kept: Seq[DataFile], deleted: Set[String], paths: Seq[String]): Boolean = {
+    val after = state.snapshot.list("").filterNot(file => deleted(file.path)) ++ paths.map(DataFile(_, 1, ""))
+    val inferred = new DatasetLayout(new InMemorySnapshot(state.snapshot, after), Card()).config(Card.DefaultConfig).get
+    val wanted = state.siblings.map(split => split.name -> split.files.map(_.path)).toMap +
+      (options.split -> (kept.map(_.path) ++ paths))
+    inferred.splitNames.map(name => name -> inferred.files(name).map(_.path)).toMap == wanted
+  }
 }
