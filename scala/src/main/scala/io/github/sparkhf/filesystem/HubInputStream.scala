@@ -24,6 +24,7 @@ import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.prefetch.Prefetcher
 import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.TaskTraffic
 
 /**
  * Reads one version of a file. It downloads ahead of a reader that goes straight on, and fetches only what is asked for
@@ -207,7 +208,7 @@ private[sparkhf] final class HubInputStream(
 
   private def fetchWindow(start: Long, end: Long): Unit = {
     val traffic = new Traffic
-    for (task <- Option(TaskContext.get())) traffic.cancelWhen(() => task.isInterrupted())
+    TaskTraffic.cancelWhenKilled(traffic)
     try setWindow(start, readable.source.read(file, start, (end - start).toInt, traffic))
     finally traffic.cancel()
   }
@@ -237,8 +238,8 @@ private[sparkhf] final class HubInputStream(
       // Not every reader closes its stream. The listener must not hold the downloaded bytes until then.
       val toClose = prefetcher
       task.addTaskCompletionListener[Unit](_ => toClose.close())
-      prefetcher.traffic.cancelWhen(() => task.isInterrupted())
     }
+    TaskTraffic.cancelWhenKilled(prefetcher.traffic)
 
     /** For a single range. False if the position is not in what is left of it. */
     def skipTo(target: Long): Boolean = {

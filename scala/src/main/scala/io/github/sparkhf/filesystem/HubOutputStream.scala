@@ -8,6 +8,7 @@ import org.apache.spark.TaskContext
 
 import io.github.sparkhf.errors.FileSystemErrors.asHadoop
 import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.store.TaskTraffic
 
 /** Uploads a file while it is written. The file appears, whole, when the stream is closed. */
 private[sparkhf] final class HubOutputStream(caller: Caller, path: HubPath, overwrite: Boolean) extends OutputStream {
@@ -15,10 +16,8 @@ private[sparkhf] final class HubOutputStream(caller: Caller, path: HubPath, over
   private var upload = Option(asHadoop(caller.startFile(path, overwrite).start(traffic)))
   private var failure: Option[Throwable] = None
 
-  for (task <- Option(TaskContext.get())) {
-    traffic.cancelWhen(() => task.isInterrupted())
-    task.addTaskFailureListener((_, error) => abandon(error))
-  }
+  TaskTraffic.cancelWhenKilled(traffic)
+  for (task <- Option(TaskContext.get())) task.addTaskFailureListener((_, error) => abandon(error))
 
   override def write(byte: Int): Unit = write(Array(byte.toByte), 0, 1)
 
