@@ -1,5 +1,8 @@
 """Whose login `hf://` paths use, and where it shows."""
 
+import subprocess
+
+from deployment.launching import SPARK_HOME
 from support.connect import connect_session
 from support.hadoop import values
 from support.reading import failure
@@ -41,6 +44,29 @@ def test_another_librarys_file_system_stays(spark):
         assert conf.get("fs.hf.impl") == "org.example.OtherFileSystem"
     finally:
         conf.set("fs.hf.impl", ours)
+
+
+def test_a_service_file_in_a_jar_that_came_with_packages_keeps_the_scheme(spark, tmp_path):
+    source, services = tmp_path / "Other.java", tmp_path / "META-INF" / "services"
+    source.write_text(
+        'public class Other extends org.apache.hadoop.fs.FilterFileSystem { public String getScheme() {return "hf";} }'
+    )
+    hadoop = next((SPARK_HOME / "jars").glob("hadoop-client-api-*"))
+    subprocess.run(["javac", "-proc:none", "-cp", hadoop, source], check=True)
+    services.mkdir(parents=True)
+    (services / "org.apache.hadoop.fs.FileSystem").write_text("# A comment\r\nMissing\r\nOther\r\n")
+    jvm, conf = spark._jvm, spark._jsc.hadoopConfiguration()
+    ours, loader = conf.get("fs.hf.impl"), conf.getClassLoader()
+    urls = spark.sparkContext._gateway.new_array(jvm.java.net.URL, 1)
+    urls[0] = jvm.java.net.URL(f"{tmp_path.as_uri()}/")
+    conf.unset("fs.hf.impl")
+    conf.setClassLoader(jvm.java.net.URLClassLoader(urls, loader))
+    try:
+        jvm.io.github.sparkhf.filesystem.Registration.register(spark._jsc.sc())
+        assert jvm.org.apache.hadoop.fs.FileSystem.getFileSystemClass("hf", conf).getName() == "Other"
+    finally:
+        conf.set("fs.hf.impl", ours)
+        conf.setClassLoader(loader)
 
 
 def test_a_connect_client_brings_its_login_and_keeps_its_commit(spark, hub, repo_id, repo, bucket):

@@ -1,9 +1,13 @@
 package io.github.sparkhf.filesystem
 
 import java.net.URLClassLoader
+import java.nio.charset.StandardCharsets.UTF_8
 import java.util.UUID
 
+import scala.util.control.NonFatal
+
 import org.apache.commons.io.FileUtils
+import org.apache.commons.io.IOUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.FileSystem
 import org.apache.hadoop.fs.UnsupportedFileSystemException
@@ -13,6 +17,7 @@ import org.apache.spark.sql.sources.BaseRelation
 import org.apache.spark.sql.sources.RelationProvider
 
 import io.github.sparkhf.auth.ClientCalls
+import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.compat.Sessions
 
@@ -29,7 +34,8 @@ object Registration {
   /** Called by the Python package. It leaves the scheme to any library that has it. */
   def register(context: SparkContext): Unit = context.hadoopConfiguration.synchronized {
     val conf = context.hadoopConfiguration
-    if (conf.get(ClassSetting) == null && !hasService(conf)) conf.set(ClassSetting, ClassName)
+    if (conf.get(ClassSetting) == null && !hasService(conf))
+      conf.set(ClassSetting, lateService(conf).getOrElse(ClassName))
     if (conf.get(ClassSetting) == ClassName) {
       avoidCache(conf)
       if (conf.getClassLoader.getResource(ClassName.replace('.', '/') + ".class") == null) addJar(conf)
@@ -52,6 +58,18 @@ object Registration {
   private def hasService(conf: Configuration): Boolean =
     try FileSystem.getFileSystemClass(HubPath.Scheme, conf) != null
     catch { case _: UnsupportedFileSystemException => false }
+
+  /** Hadoop reads the service files before `--jars` and `--packages` are added, and so misses a library in those. */
+  private def lateService(conf: Configuration): Option[String] = {
+    val files = conf.getClassLoader.getResources(s"META-INF/services/${classOf[FileSystem].getName}")
+    val texts = Collections.fromJava(java.util.Collections.list(files).iterator).map(IOUtils.toString(_, UTF_8))
+    texts.flatMap(_.split('\n')).map(_.takeWhile(_ != '#').trim).filter(_.nonEmpty).find(servesHf(conf, _))
+  }
+
+  private def servesHf(conf: Configuration, className: String): Boolean =
+    try
+      conf.getClassByName(className).getConstructor().newInstance().asInstanceOf[FileSystem].getScheme == HubPath.Scheme
+    catch { case NonFatal(_) | _: LinkageError => false }
 }
 
 /** A Spark Connect client registers the file system by asking for this source's schema. */
