@@ -17,3 +17,11 @@ def repo(repo_id):
 def bucket(hub, bucket_id):
     hub.create_bucket(bucket_id, private=True)
     return f"hf://buckets/{bucket_id}"
+
+
+@pytest.fixture
+def second_api(spark):
+    """Spark's file sources as other libraries build them."""
+    spark.conf.set("spark.sql.sources.useV1SourceList", "")
+    yield
+    spark.conf.unset("spark.sql.sources.useV1SourceList")

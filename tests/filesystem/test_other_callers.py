@@ -1,18 +1,8 @@
 """`hf://` paths under callers other than Spark's usual reads and writes."""
 
-import pytest
-
 from support.hadoop import values
 from support.reading import failure
 from support.writing import numbers, save
-
-
-@pytest.fixture
-def second_api(spark):
-    """Spark's file sources as other libraries build them."""
-    spark.conf.set("spark.sql.sources.useV1SourceList", "")
-    yield
-    spark.conf.unset("spark.sql.sources.useV1SourceList")
 
 
 def test_a_source_of_the_second_api_keeps_its_commit(spark, hub, repo_id, repo, second_api):

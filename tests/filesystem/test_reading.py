@@ -1,9 +1,12 @@
 """Spark's own formats on `hf://` paths."""
 
 import datetime
+import io
 import random
 
+import pyarrow.orc
 import pytest
+from huggingface_hub import CommitOperationAdd
 
 from support.hadoop import contents, values
 from support.parquet import parquet_bytes
@@ -22,6 +25,17 @@ def test_files_of_any_name_come_with_the_path_that_was_asked_for(spark, hub, rep
         found = contents(spark, f"{root}/in", recursiveFileLookup=True)
         assert found == {f"{root}/{path}": content for path, content in stored.items()}
     assert values(spark.read.text(f"{bucket}/in/*.txt")) == sorted(name for name in NAMES if "/" not in name)
+
+
+def test_globs_of_orc_and_text_in_a_pull_request(spark, api, hub, repo_id, repo):
+    hub.put_files(repo_id, {"main.txt": "main"})
+    orc = io.BytesIO()
+    pyarrow.orc.write_table(pyarrow.table({"id": [1]}), orc)
+    added = [CommitOperationAdd("ü #1/50%+:.orc", orc.getvalue()), CommitOperationAdd("more.txt", b"more")]
+    api.create_commit(repo_id, added, commit_message="Add", repo_type="dataset", create_pr=True)
+
+    assert values(spark.read.orc(f"{repo}@refs/pr/1/*/*.orc", mergeSchema=True)) == [1]
+    assert values(spark.read.text(f"{repo}@refs/pr/1/m*")) == ["main", "more"]
 
 
 def test_globs_folders_and_empty_files(files, hub, repo_id, repo):

@@ -16,6 +16,10 @@ def lagging(hub, _reset_hub):
     hub.settings.bucket_listing_lag_seconds = 30
 
 
+def content_of(file):
+    return bytes(file.blob.content.slice(0, file.blob.size))
+
+
 def stored(hub, bucket_id):
     """The paths, with each name cut at its first hyphen."""
     return [path.split("-")[0] for path in hub.list_bucket_files(bucket_id)]
@@ -140,7 +144,12 @@ def test_a_write_to_a_repo_is_refused(spark, files, hub, repo_id, repo):
 
 def test_a_stream_with_state_restarts_from_its_checkpoint(spark, files, hub, bucket_id, bucket):
     def run():
-        writer = spark.readStream.text(f"{bucket}/in").distinct().writeStream.trigger(availableNow=True)
+        writer = (
+            spark.readStream.option("token", hub.token)
+            .text(f"{bucket}/in")
+            .distinct()
+            .writeStream.trigger(availableNow=True)
+        )
         writer.start(f"{bucket}/out", "parquet", checkpointLocation=f"{bucket}/state").awaitTermination()
         return values(spark.read.parquet(f"{bucket}/out"))
 
@@ -149,6 +158,7 @@ def test_a_stream_with_state_restarts_from_its_checkpoint(spark, files, hub, buc
     files.write(f"{bucket}/in/2", b"b\nc")
     assert run() == ["a", "b", "c"]
     assert not [path for path in hub.list_bucket_files(bucket_id) if path.endswith(".tmp")]
+    assert not [file for file in hub.bucket(bucket_id).files.values() if hub.token.encode() in content_of(file)]
 
 
 def test_the_log_of_another_applications_stream_is_listed_whole(files, hub, bucket_id, bucket):

@@ -2,7 +2,6 @@ package io.github.sparkhf
 
 import java.io.BufferedOutputStream
 import java.io.FileNotFoundException
-import java.io.IOException
 import java.net.URI
 import java.util.EnumSet
 
@@ -15,6 +14,7 @@ import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.errors.FileSystemErrors
 import io.github.sparkhf.errors.FileSystemErrors.asHadoop
+import io.github.sparkhf.filesystem.HubPath.notFound
 import io.github.sparkhf.filesystem._
 
 /**
@@ -42,7 +42,8 @@ final class HuggingFaceFileSystem extends FileSystem {
     workingDirectory = new Path(HubPath.Scheme, uri.getAuthority, "/")
     val isCached = !conf.getBoolean(Registration.NoCacheSetting, false)
     if (isCached) Registration.avoidCache(conf)
-    val found = asHadoop(CallerLookup(uri, conf))
+    // Such an instance lists with other views than this one, which must therefore not reach the tasks.
+    val found = asHadoop(CallerLookup(uri, if (isCached) new Configuration(conf) else conf))
     ownCaller = if (isCached) None else Some(found)
   }
 
@@ -62,35 +63,37 @@ final class HuggingFaceFileSystem extends FileSystem {
   override def getFileStatus(path: Path): FileStatus =
     if (HubPath.isAboveStores(makeQualified(path).toUri)) new FileStatus(0, true, 1, BlockBytes, 0, makeQualified(path))
     else {
-      val at = locate(path)
-      statusOf(at, callerFor(path).status(at).getOrElse(throw notFound(at)))
+      val (at, caller) = (locate(path), callerFor(path))
+      statusOf(caller, at, caller.status(at).getOrElse(throw notFound(at)))
     }
 
   override def listStatus(path: Path): Array[FileStatus] = {
-    val at = locate(path)
-    callerFor(path).list(at).getOrElse(throw notFound(at)).map(statusOf(at, _): FileStatus).toArray
+    val (at, caller) = (locate(path), callerFor(path))
+    caller.list(at).getOrElse(throw notFound(at)).map(statusOf(caller, at, _): FileStatus).toArray
   }
 
   override def listFiles(path: Path, recursive: Boolean): RemoteIterator[LocatedFileStatus] =
     if (!recursive) super.listFiles(path, recursive)
     else {
-      val at = locate(path)
-      val entries = callerFor(path).within(at)
+      val (at, caller) = (locate(path), callerFor(path))
+      val entries = caller.within(at)
       if (entries.isEmpty) throw notFound(at)
       val files = entries.iterator.filter(_.file.nonEmpty)
       new RemoteIterator[LocatedFileStatus] {
         override def hasNext: Boolean = files.hasNext
-        override def next(): LocatedFileStatus = statusOf(at, files.next())
+        override def next(): LocatedFileStatus = statusOf(caller, at, files.next())
       }
     }
 
   override def globStatus(pattern: Path): Array[FileStatus] = globStatus(pattern, _ => true)
 
-  override def globStatus(pattern: Path, filter: PathFilter): Array[FileStatus] =
-    asHadoop(Globs.find(callerFor(pattern), makeQualified(pattern))).map { found =>
-      val statuses = found.map { case (at, entry) => statusOf(at, entry): FileStatus }
+  override def globStatus(pattern: Path, filter: PathFilter): Array[FileStatus] = {
+    val caller = callerFor(pattern)
+    asHadoop(Globs.find(caller, makeQualified(pattern))).map { found =>
+      val statuses = found.map { case (at, entry) => statusOf(caller, at, entry): FileStatus }
       statuses.filter(status => filter.accept(status.getPath)).distinct.sortBy(_.getPath.toString).toArray
     }.orNull
+  }
 
   override def getFileBlockLocations(file: FileStatus, start: Long, length: Long): Array[BlockLocation] =
     if (file == null) null else blocksOf(file.getLen)
@@ -146,6 +149,10 @@ final class HuggingFaceFileSystem extends FileSystem {
     val unknown = new Configuration(false)
     // The cache outlives a SparkContext, so the running one may not avoid it yet.
     Registration.avoidCache(unknown)
+    path match {
+      case listed: ListedPath => unknown.set(CallerLookup.ViewSetting, listed.view)
+      case _ =>
+    }
     asHadoop(CallerLookup(makeQualified(path).toUri, unknown))
   }
 
@@ -158,15 +165,16 @@ private object HuggingFaceFileSystem {
   private val BlockBytes = 128L << 20
   private val WriteBufferBytes = 64 << 10
 
-  private def notFound(path: HubPath): IOException = new FileNotFoundException(s"No such file or folder: $path")
-
   /** On no host, so that Spark does not wait for one. */
   private def blocksOf(size: Long): Array[BlockLocation] =
     if (size == 0) Array.empty else Array(new BlockLocation(Array.empty[String], Array.empty[String], 0, size))
 
-  private def statusOf(at: HubPath, entry: Entry): LocatedFileStatus = {
+  private def statusOf(caller: Caller, at: HubPath, entry: Entry): LocatedFileStatus = {
     val size = entry.file.map(_.size).getOrElse(0L)
-    val status = new FileStatus(size, entry.file.isEmpty, 1, BlockBytes, entry.modified, at.at(entry.path))
-    new LocatedFileStatus(status, blocksOf(size))
+    val path = caller.view match {
+      case Some(view) if caller.role.listsForRdd => new ListedPath(at.at(entry.path), view)
+      case _ => at.at(entry.path)
+    }
+    new LocatedFileStatus(new FileStatus(size, entry.file.isEmpty, 1, BlockBytes, entry.modified, path), blocksOf(size))
   }
 }

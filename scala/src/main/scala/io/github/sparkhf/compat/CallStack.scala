@@ -1,8 +1,15 @@
 package io.github.sparkhf.compat
 
-/** Tells which of Spark's steps has asked for a file system. Hadoop's interface has no place for that. */
+/**
+ * Tells which of Spark's steps has asked for a file system. Hadoop's interface has no place for that. A build of Spark
+ * may name a step otherwise, so a step that is missed must only ever make a read slower, or refuse it.
+ */
 final class CallStack {
-  private val frames = new Throwable().getStackTrace
+
+  // Tests name the classes and methods that such a build would lack.
+  private val unknown = sys.props.get("sparkhf.unknownFrames").map(_.r)
+  private val frames =
+    new Throwable().getStackTrace.filterNot(frame => unknown.exists(_.findFirstIn(frame.toString).nonEmpty))
 
   /** The first thing that a load of one path does. */
   def looksForSinkLog: Boolean = has("FileStreamSink", "hasMetadata") && has("DataSource", "resolveRelation")
@@ -11,18 +18,23 @@ final class CallStack {
 
   /** What a load does after it has checked its paths. */
   def continuesLoad: Boolean = has("DataSource", "createInMemoryFileIndex") ||
+    has("FileTable", "fileIndex") && listsForIndex ||
     frames.dropWhile(_.getMethodName != "inferSchema").exists { caller =>
       caller.getMethodName.contains("getOrInferFileFormatSchema") || isOf(caller, "FileTable")
     }
 
-  def listsForScan: Boolean = has("FileIndex") || has("FileInputFormat")
+  def listsForIndex: Boolean = has("FileIndex")
 
-  def refreshesListing: Boolean = frames.exists(frame => isOf(frame, "FileIndex") && frame.getMethodName == "refresh")
+  def listsForRdd: Boolean = has("FileInputFormat")
+
+  def refreshesListing: Boolean =
+    frames.exists(frame => frame.getClassName.contains("Index") && frame.getMethodName == "refresh")
 
   def listsForStream: Boolean = has("FileStreamSource")
 
   /** Part of a task, though on a thread of its own. */
-  def readsFooters: Boolean = has("ParquetFileFormat", "readParquetFootersInParallel")
+  def readsFooters: Boolean = has("ParquetFileFormat", "readParquetFootersInParallel") ||
+    has("OrcUtils", "readOrcSchemasInParallel")
 
   def readsListedFiles: Boolean =
     readsFooters || Seq("FileScanRDD", "HadoopRDD", "PortableDataStream", "FilePartitionReader", "SchemaMergeUtils")

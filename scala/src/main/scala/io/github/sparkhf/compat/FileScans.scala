@@ -4,8 +4,12 @@ import scala.util.control.NonFatal
 
 import org.apache.commons.lang3.reflect.MethodUtils.invokeMethod
 import org.apache.commons.lang3.reflect.MethodUtils.invokeStaticMethod
+import org.apache.hadoop.fs.Path
+import org.apache.hadoop.mapred.FileSplit
+import org.apache.hadoop.mapreduce.lib.input.CombineFileSplit
 import org.apache.spark.NarrowDependency
 import org.apache.spark.SparkContext
+import org.apache.spark.rdd.HadoopRDD
 import org.apache.spark.rdd.RDD
 import org.slf4j.LoggerFactory
 
@@ -15,6 +19,8 @@ object FileScans {
   private val inputFile = Class.forName("org.apache.spark.rdd.InputFileBlockHolder")
 
   def activeContext: Option[SparkContext] = invokeMethod(SparkContext, "getActive").asInstanceOf[Option[SparkContext]]
+
+  def isThreadOfStream: Boolean = activeContext.exists(_.getLocalProperty("sql.streaming.queryId") != null)
 
   /** Where the part of a file that this task is reading ends. */
   def endOfSplit(uri: String): Option[Long] = {
@@ -35,12 +41,29 @@ object FileScans {
     }
   }
 
-  /** The RDDs of a running stage that depend on no other. Asked on the driver. */
-  private[compat] def inputsOfStage(stageId: Int): Seq[RDD[_]] = ifKnown(stageId) {
-    val stages = invokeMethod(invokeMethod(activeContext.get, "dagScheduler"), "stageIdToStage")
-    val stage = stages.asInstanceOf[collection.Map[Int, AnyRef]](stageId)
-    inputsOf(invokeMethod(stage, "rdd").asInstanceOf[RDD[_]])
+  /** For each Hadoop RDD in a running stage, the very paths from which its splits were made. Asked on the driver. */
+  def pathsOfSplits(stageId: Int): Seq[Seq[Path]] = ifKnown(stageId) {
+    inputsOfStage(stageId).filter(_.isInstanceOf[HadoopRDD[_, _]]).map { rdd =>
+      rdd.partitions.toSeq.map(partition => invokeMethod(invokeMethod(partition, "inputSplit"), "value")).flatMap {
+        case split: FileSplit => Seq(split.getPath)
+        case split: CombineFileSplit => split.getPaths.toSeq
+        case _ => Nil
+      }
+    }
   }
+
+  /** The id of the job that started a running stage. Asked on the driver. */
+  def jobOfStage(stageId: Int): Option[Int] =
+    ifKnown(stageId)(Seq(invokeMethod(stage(stageId), "firstJobId").asInstanceOf[Int])).headOption
+
+  private def stage(id: Int): AnyRef = {
+    val stages = invokeMethod(invokeMethod(activeContext.get, "dagScheduler"), "stageIdToStage")
+    stages.asInstanceOf[collection.Map[Int, AnyRef]](id)
+  }
+
+  /** The RDDs of a running stage that depend on no other. */
+  private def inputsOfStage(stageId: Int): Seq[RDD[_]] =
+    inputsOf(invokeMethod(stage(stageId), "rdd").asInstanceOf[RDD[_]])
 
   private def inputsOf(rdd: RDD[_]): Seq[RDD[_]] =
     if (rdd.dependencies.isEmpty) Seq(rdd)

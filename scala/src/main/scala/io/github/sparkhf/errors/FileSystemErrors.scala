@@ -33,8 +33,14 @@ object FileSystemErrors {
 
   def twoVersions(path: String): ConflictException = new ConflictException(
     "HF_FILE_CHANGED",
-    s"'$path' was replaced between two loads that are read together, and their tasks cannot be told apart. Load " +
-      "both again, or name each one's commit: 'hf://datasets/user/name@commit/path'."
+    s"'$path' was listed both before and after it was replaced, and this reader does not tell which listing it " +
+      "follows. Name the commit: 'hf://datasets/user/name@commit/path'."
+  )
+
+  def twoCommits(path: String): ConflictException = new ConflictException(
+    "HF_FILE_CHANGED",
+    s"'$path' was listed at another commit than other files of this query. Load them all again (REFRESH TABLE, for a " +
+      "table), or name the commit: 'hf://datasets/user/name@commit/path'."
   )
 
   def listingLags(folder: String): UnavailableException = new UnavailableException(

@@ -18,8 +18,11 @@ import io.github.sparkhf.store.RepoSnapshot
 private[filesystem] final class Account(access: HubAccess) {
   val id: String = UUID.randomUUID().toString
 
+  def endpoint: String = access.endpoint
+
   private val client = new HubClient(access)
   private val commits = new Cache[(String, String, Boolean, Boolean), Listing](Account.RememberedCommits)
+  private val pinned = new Cache[(String, String), Listing](Account.RememberedCommits)
   private val buckets = TrieMap.empty[String, BucketStore]
   private val ownNamespaces = new Cache[Unit, Seq[String]](maxWeight = 1)
 
@@ -31,13 +34,20 @@ private[filesystem] final class Account(access: HubAccess) {
     case repo: Location.Repo =>
       try {
         val head = Cancellable(RepoSnapshot.open(client, repo.id, repo.revision))
-        commits.get((head.name, head.commitId, head.mayBeGated, hasExactTimes))(RepoFiles.listing(head, hasExactTimes))
+        val key = (head.name, head.commitId, head.mayBeGated, hasExactTimes)
+        val listing = commits.get(key)(RepoFiles.listing(head, hasExactTimes))
+        pinned.get((repo.id, head.commitId))(listing)
+        listing
       } catch {
         case error: HubError if provesMissing(repo.id, error) => Listing.ofNothing
       }
     case Location.Bucket(name, _) => bucket(name).listing()
     case other => throw new IllegalStateException(s"$other is not on the Hub")
   }
+
+  /** Makes no request if this login has lately seen the commit. */
+  def listingAt(repo: Location.Repo, commit: String): Listing =
+    pinned.loaded((repo.id, commit)).getOrElse(listing(repo.copy(revision = Some(commit)), hasExactTimes = false))
 
   /** The Hub answers alike for what does not exist and for what the login may not see. */
   private def provesMissing(name: String, error: HubError): Boolean =

@@ -62,7 +62,7 @@ private[filesystem] final class BucketStore(api: BucketApi, provesMissing: HubEr
       source.expect(found.within(path).flatMap(_.file))
       found.adding(unpublished.shared.tree.within(path).filter(_.file.isEmpty))
     }
-    new Listing(Some(source), fetch)
+    new Listing(None, Some(source), fetch)
   }
 
   /** Everything at or under the path. */

@@ -9,6 +9,8 @@ import io.github.sparkhf.hub.upload.Uploader
  *
  * @param readsListedFiles
  *   whether it reads, in a task, what the driver has listed
+ * @param readsFooters
+ *   whether it reads, in a task, for the schema of a load that has just listed its files
  * @param job
  *   the id of the write that it serves, if Spark gives one
  * @param mayPostpone
@@ -17,6 +19,9 @@ import io.github.sparkhf.hub.upload.Uploader
 private[sparkhf] final case class Role(
     isInTask: Boolean = false,
     readsListedFiles: Boolean = false,
+    readsFooters: Boolean = false,
+    listsForRdd: Boolean = false,
+    needsExactTimes: Boolean = false,
     preparesWrite: Boolean = false,
     keepsCheckpoint: Boolean = false,
     isCommitter: Boolean = false,
@@ -32,7 +37,7 @@ private[sparkhf] final case class Role(
  * @param view
  *   the id of a [[View]]
  * @param stage
- *   that of a task which reads listed files
+ *   that of the calling task
  */
 private[sparkhf] final case class Caller(
     login: Option[String],
@@ -40,15 +45,12 @@ private[sparkhf] final case class Caller(
     role: Role,
     stage: Option[RunningStage] = None
 ) {
-  def status(path: HubPath): Option[Entry] = Driver.ask(_.files(this, path).status(path.inner))
+  def status(path: HubPath): Option[Entry] = Driver.ask(_.status(this, path))
 
   /** The file at the path, or the folder's children. */
-  def list(path: HubPath): Option[Vector[Entry]] = Driver.ask { driver =>
-    val tree = driver.treeToWalk(this, path)
-    tree.status(path.inner).map(found => if (found.file.nonEmpty) Vector(found) else tree.children(path.inner))
-  }
+  def list(path: HubPath): Option[Vector[Entry]] = Driver.ask(_.list(this, path))
 
-  def within(path: HubPath): Vector[Entry] = Driver.ask(_.files(this, path).tree(path.inner).within(path.inner))
+  def within(path: HubPath): Vector[Entry] = Driver.ask(_.within(this, path))
 
   def readable(path: HubPath): Option[ReadableFile] = Driver.ask(_.files(this, path).readable(path.inner))
 

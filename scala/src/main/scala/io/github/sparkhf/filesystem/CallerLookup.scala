@@ -14,6 +14,7 @@ import io.github.sparkhf.auth.TokenGuard
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.Collections
 import io.github.sparkhf.compat.CallStack
+import io.github.sparkhf.compat.CatalogListings
 import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.compat.ListingSettings
 import io.github.sparkhf.compat.RunningStage
@@ -26,7 +27,7 @@ private[sparkhf] object CallerLookup {
 
   // Spark hides settings with such names in its UI and its event log.
   private val LoginSetting = "fs.hf.secret.login"
-  private[filesystem] val ViewSetting = "fs.hf.secret.view"
+  val ViewSetting = "fs.hf.secret.view"
 
   private val Options = Set("token", "endpoint", "max_wait", "load_id", "modifiedafter", "modifiedbefore")
   private val SettingsAgainstCleanup =
@@ -45,13 +46,15 @@ private[sparkhf] object CallerLookup {
     val role = Role(
       isInTask = TaskContext.get() != null || stack.readsFooters || !Driver.isHere,
       readsListedFiles = stack.readsListedFiles,
+      readsFooters = stack.readsFooters,
+      listsForRdd = stack.listsForRdd,
       preparesWrite = stack.preparesWrite,
       keepsCheckpoint = stack.keepsCheckpoint,
       isCommitter = stack.isCommitter,
       mayPostpone = stack.commitsJob && !SettingsAgainstCleanup.exists(conf.getBoolean(_, false)),
       job = Option(conf.get("spark.sql.sources.writeJobUUID"))
     )
-    val stage = if (role.readsListedFiles) Option(TaskContext.get()).map(RunningStage.of) else None
+    val stage = Option(TaskContext.get()).map(RunningStage.of)
     val carried = Caller(Option(conf.getRaw(LoginSetting)), Option(conf.getRaw(ViewSetting)), role, stage)
     if (role.isInTask) carried else onDriver(uri, conf, stack, carried)
   }
@@ -65,6 +68,8 @@ private[sparkhf] object CallerLookup {
       case Some(id) => Caller(driver.view(id).map(_.account.id), Some(id), carried.role)
       case None => begin(driver, uri, conf, stack, carried.role)
     }
+    // A later step must not take itself for part of the load before an unknown one.
+    if (caller.view.isEmpty) loadOfThread.remove()
     for (id <- caller.view) {
       if (!carried.view.contains(id))
         loadOfThread.set(Load(id, SparkSession.getActiveSession, hasCheckedPaths = !stack.looksForSinkLog))
@@ -95,18 +100,22 @@ private[sparkhf] object CallerLookup {
       session.conf.set(LoginSetting, account.id)
       ListingSettings.carryToTasks(session, ViewSetting)
     }
+    val beginsLoad = (stack.looksForSinkLog || stack.checksPathsOfLoad) && !stack.continuesLoad
+    val isLoad = beginsLoad || stack.continuesLoad || stack.listsForIndex || stack.listsForRdd
+    val hasExactTimes = stack.listsForStream || options.keys.exists(_.startsWith("modified")) ||
+      !beginsLoad && FileScans.isThreadOfStream
     def newView() = {
-      val hasExactTimes = stack.listsForStream || options.keys.exists(_.startsWith("modified"))
+      val isWhole =
+        beginsLoad || stack.listsForRdd || stack.refreshesListing || conf.getBoolean(CatalogListings.OwnListing, false)
       val refreshStart = if (stack.refreshesListing) Some(uri.toString) else None
-      driver.add(new View(account, hasExactTimes, refreshStart))
+      driver.add(new View(account, isWhole, hasExactTimes, refreshStart))
     }
-    val isLoad = stack.looksForSinkLog || stack.checksPathsOfLoad || stack.continuesLoad || stack.listsForScan
     val view = options.get("load_id") match {
       case _ if !isLoad => None
       case Some(name) if !stack.refreshesListing => Some(namedLoads.get((account.id, name))(newView()))
       case _ => Some(newView())
     }
-    Caller(Some(account.id), view, role)
+    Caller(Some(account.id), view, role.copy(needsExactTimes = hasExactTimes))
   }
 
   /** Spark copies the options of a read or write into its configuration, in whichever case the user wrote them. */

@@ -13,7 +13,6 @@ import io.github.sparkhf.auth.Logins
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.compat.Cluster
 import io.github.sparkhf.compat.FileScans
-import io.github.sparkhf.compat.ListingSettings
 import io.github.sparkhf.compat.RunningStage
 import io.github.sparkhf.errors.FileSystemErrors
 import io.github.sparkhf.hub.http.HubAccess
@@ -32,11 +31,12 @@ private[filesystem] final class Driver {
   /** A view lives while a configuration or a plan holds its id, which is the very string that is the key here. */
   private val views = new WeakHashMap[String, View]
 
-  private val viewsOfStages = new Cache[RunningStage, Seq[String]](maxWeight = 16)
+  private val inputsOfStages = new Cache[RunningStage, StageInputs](maxWeight = 16)
 
   // For tasks that no view can be found for, such as those of a library that lists files in its own way.
   private val lastUsers = new Latest[Location, Account]
-  private val lastListings = new Latest[(Account, Location), Listing]
+  private val lastBucketListings = new Latest[(Account, Location), Listing]
+  private val shownOfRepos = TrieMap.empty[(String, Location), ShownFiles]
 
   private val walks = new Latest[(Account, Location), Walk]
   private val stages = new Cache[Int, StageFiles](maxWeight = 16)
@@ -56,25 +56,34 @@ private[filesystem] final class Driver {
 
   def view(id: String): Option[View] = views.synchronized(Option(views.get(id)))
 
-  def files(caller: Caller, path: HubPath): Files = viewOf(caller, path) match {
-    case Some(own) =>
-      val listing = own.files(path)
-      if (!caller.role.isInTask) lastListings((accountOf(caller, path), path.store)) = listing
-      listing
-    case None => filesWithoutView(accountOf(caller, path), caller.role, path)
+  def status(caller: Caller, path: HubPath): Option[Entry] = {
+    val source = files(caller, path)
+    val found = source.status(path.inner)
+    if (!caller.role.isInTask) noteShown(caller, path, source, found.toSeq)
+    found
   }
 
-  /** The tree from which to list a folder. */
-  def treeToWalk(caller: Caller, path: HubPath): FileTree =
-    if (caller.view.nonEmpty || caller.role.isCommitter) files(caller, path).tree(path.inner)
-    else {
-      val key = (accountOf(caller, path), path.store)
-      walks.get(key).flatMap(_.continueTo(path.inner)).getOrElse {
-        val walk = new Walk(path.inner, files(caller, path).tree(path.inner))
-        walks(key) = walk
-        walk.tree
-      }
+  def list(caller: Caller, path: HubPath): Option[Vector[Entry]] = {
+    val walk = walkTo(caller, path)
+    walk.tree.status(path.inner).map { found =>
+      val entries = if (found.file.nonEmpty) Vector(found) else walk.tree.children(path.inner)
+      noteShown(caller, path, walk.files, entries)
+      entries
     }
+  }
+
+  def within(caller: Caller, path: HubPath): Vector[Entry] = {
+    val source = filesToList(caller, path)
+    val entries = source.tree(path.inner).within(path.inner)
+    noteShown(caller, path, source, entries)
+    entries
+  }
+
+  /** The files as the caller reads them. */
+  def files(caller: Caller, path: HubPath): Files = {
+    val mustBeWhole = caller.role.isInTask && path.store.isInstanceOf[Location.Repo]
+    filesOf(viewOf(caller, path).filter(view => view.isWhole || !mustBeWhole), caller, path)
+  }
 
   def writable(caller: Caller, path: HubPath): BucketFiles = path.store match {
     case Location.Bucket(name, _) =>
@@ -100,36 +109,70 @@ private[filesystem] final class Driver {
     }
   }
 
-  private def viewOf(caller: Caller, path: HubPath): Option[View] =
-    // A job may write with the configuration that it has read with, and its committer must see what the tasks wrote.
-    if (caller.role.isCommitter) None
-    else caller.view.flatMap(view).orElse(caller.stage.flatMap(viewOfStage(_, path)))
+  private def filesToList(caller: Caller, path: HubPath): Files = filesOf(viewOf(caller, path), caller, path)
 
-  /** For a task whose configuration names no view, as with RDDs and with the file sources of Spark's second API. */
-  private def viewOfStage(stage: RunningStage, path: HubPath): Option[View] = {
-    val ids = viewsOfStages.get(stage)(ListingSettings.valuesFor(stage, CallerLookup.ViewSetting))
-    val withFile = ids.flatMap(view).filter(_.listed(path).nonEmpty)
-    if (withFile.map(_.listed(path)).distinct.size > 1) throw FileSystemErrors.twoVersions(path.toString)
-    withFile.headOption
-  }
-
-  private def filesWithoutView(user: Account, role: Role, path: HubPath): Files = {
-    val key = (user, path.store)
-    (path.store, lastListings.get(key)) match {
-      case (_: Location.Bucket, Some(last)) if role.isInTask && role.readsListedFiles && last.hasListed(path.inner) =>
-        last
-      case (Location.Bucket(name, _), _) =>
-        // The tasks of a library that lists for itself must not be given an earlier load's files.
-        if (role == Role()) lastListings.remove(key)
-        new BucketFiles(user.bucket(name), role)
-      case _ if role.preparesWrite => throw readOnly(path)
-      case (_, Some(last)) if role.isInTask => last
-      case _ =>
-        val current = user.listing(path.store, hasExactTimes = false)
-        lastListings(key) = current
-        current
+  private def walkTo(caller: Caller, path: HubPath): Walk = {
+    def begin() = new Walk(path.inner, filesToList(caller, path))
+    if (caller.view.nonEmpty || caller.role.isCommitter) begin()
+    else {
+      val key = (accountOf(caller, path), path.store)
+      val walk = walks.get(key).filter(_.continueTo(path.inner))
+      walk.getOrElse {
+        val begun = begin()
+        walks(key) = begun
+        begun
+      }
     }
   }
+
+  private def viewOf(caller: Caller, path: HubPath): Option[View] =
+    // A job may write with the configuration that it has read with, and its committer must see what the tasks wrote.
+    if (caller.role.isCommitter || TemporaryPaths.isTemporary(path.inner, isCommitter = true)) None
+    else {
+      val inputs = caller.stage.filter(_ => caller.role.readsListedFiles).map(inputsOf)
+      inputs.foreach(_.checkOneCommit(path))
+      caller.view.flatMap(view).orElse(inputs.flatMap(_.viewThatListed(path)))
+    }
+
+  private def inputsOf(stage: RunningStage): StageInputs = inputsOfStages.get(stage)(new StageInputs(stage, view))
+
+  private def filesOf(own: Option[View], caller: Caller, path: HubPath): Files = {
+    val (user, role) = (accountOf(caller, path), caller.role)
+    val key = (user, path.store)
+    (own, path.store) match {
+      case (Some(view), store) =>
+        val listing = view.files(path)
+        if (!role.isInTask && store.isInstanceOf[Location.Bucket]) lastBucketListings(key) = listing
+        listing
+      case (None, Location.Bucket(name, _)) =>
+        // The tasks of a library that lists for itself must not be given an earlier load's files.
+        if (role.copy(needsExactTimes = false) == Role()) lastBucketListings.remove(key)
+        val last = if (role.isInTask && role.readsListedFiles) lastBucketListings.get(key) else None
+        last.filter(_.hasListed(path.inner)).getOrElse(new BucketFiles(user.bucket(name), role))
+      case _ if role.preparesWrite => throw readOnly(path)
+      case (None, repo: Location.Repo) if role.isInTask => repoForTask(user, caller, repo, path)
+      case _ => user.listing(path.store, role.needsExactTimes)
+    }
+  }
+
+  /** The repo at the commit at which the path was listed, or else at the one that the task's query reads. */
+  private def repoForTask(user: Account, caller: Caller, repo: Location.Repo, path: HubPath): Files = {
+    val shown = shownOf(user, path)
+    val inputs = caller.stage.map(inputsOf)
+    def current = user.listing(repo, hasExactTimes = false).commit.getOrElse(throw HubPath.notFound(path))
+    val ofFooter = if (caller.role.readsFooters) shown.lastCommitOf(path) else None
+    val commit = ofFooter.getOrElse {
+      shown.commitFor(inputs.map(_.queryOrJob), path)(inputs.flatMap(_.commitOf(repo)).getOrElse(current))
+    }
+    user.listingAt(repo, commit)
+  }
+
+  private def noteShown(caller: Caller, path: HubPath, source: Files, entries: Seq[Entry]): Unit =
+    for (commit <- source.commit) shownOf(accountOf(caller, path), path).note(commit, entries)
+
+  /** The same for all logins, since a token may be renewed between a listing and its tasks. */
+  private def shownOf(user: Account, path: HubPath): ShownFiles =
+    shownOfRepos.getOrElseUpdate((user.endpoint, path.store), new ShownFiles)
 
   private def accountOf(caller: Caller, path: HubPath): Account = {
     val named = caller.view.flatMap(view).map(_.account).orElse(caller.login.flatMap(accountsById.get))

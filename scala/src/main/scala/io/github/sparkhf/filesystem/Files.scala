@@ -7,6 +7,9 @@ import io.github.sparkhf.hub.RemoteFile
 /** The files of a repo or bucket, by their paths from its root. Lives on the driver; thread-safe. */
 private[filesystem] trait Files {
 
+  /** Nothing for a bucket. */
+  def commit: Option[String] = None
+
   /** A tree that is complete at and under the path. */
   def tree(path: String): FileTree
 

@@ -1,5 +1,6 @@
 package io.github.sparkhf.filesystem
 
+import java.io.FileNotFoundException
 import java.net.URI
 
 import org.apache.hadoop.fs.Path
@@ -45,6 +46,8 @@ private[sparkhf] object HubPath {
     }
     HubPath(store, authority, path.dropRight(inner.length).stripSuffix("/"), inner)
   }
+
+  def notFound(path: HubPath): FileNotFoundException = new FileNotFoundException(s"No such file or folder: $path")
 
   def join(folder: String, path: String): String = if (folder.isEmpty) path else s"$folder/$path"
 

@@ -7,8 +7,14 @@ import scala.collection.concurrent.TrieMap
 import io.github.sparkhf.common.PathParts.ancestors
 import io.github.sparkhf.store.FileSource
 
-/** Files as they were first listed. A folder is fetched at every depth, so nothing under it costs another request. */
-private[filesystem] final class Listing(source: Option[FileSource], fetch: String => FileTree) extends Files {
+/**
+ * Files as they were first listed. A folder is fetched at every depth, so nothing under it costs another request.
+ */
+private[filesystem] final class Listing(
+    override val commit: Option[String],
+    source: Option[FileSource],
+    fetch: String => FileTree
+) extends Files {
   private val trees = TrieMap.empty[String, FileTree]
   private val fetching = new ReentrantLock
 
@@ -33,5 +39,5 @@ private[filesystem] final class Listing(source: Option[FileSource], fetch: Strin
 private object Listing {
 
   /** For a repo that does not exist. */
-  def ofNothing: Listing = new Listing(None, _ => FileTree.Empty)
+  def ofNothing: Listing = new Listing(None, None, _ => FileTree.Empty)
 }

@@ -34,6 +34,6 @@ private[filesystem] object RepoFiles {
       val root = if (path.isEmpty) Seq(Entry.folder("", time)) else Nil
       FileTree(root ++ files.map(each => Entry(each.path, times.getOrElse(each.path, time), Some(each))))
     }
-    new Listing(Some(repo.source), path => Cancellable(fetch(path)))
+    new Listing(repo.commit, Some(repo.source), path => Cancellable(fetch(path)))
   }
 }

@@ -10,10 +10,17 @@ import io.github.sparkhf.store.Location
 /**
  * What one load sees, for as long as its DataFrame lives: each repo at one commit, and each bucket as first listed.
  *
+ * @param isWhole
+ *   whether the load has all its files from this view. Otherwise it may have globbed or cached some at another commit
  * @param refreshStart
  *   the first folder, if the view was made to list an earlier load's files again
  */
-private[filesystem] final class View(val account: Account, hasExactTimes: Boolean, refreshStart: Option[String]) {
+private[filesystem] final class View(
+    val account: Account,
+    val isWhole: Boolean,
+    hasExactTimes: Boolean = false,
+    refreshStart: Option[String] = None
+) {
   private val listings = new Cache[Location, Listing](Long.MaxValue)
   private val named = mutable.Map.empty[Location, mutable.Set[String]]
   private val refreshed = mutable.Set.empty[String] ++ refreshStart
@@ -31,6 +38,9 @@ private[filesystem] final class View(val account: Account, hasExactTimes: Boolea
     entry <- tree.file(path.inner)
     file <- entry.file
   } yield file
+
+  /** The commit of a repo that the load has asked for. Makes no request. */
+  def commitOf(store: Location): Option[String] = listings.loaded(store).flatMap(_.commit)
 
   def files(path: HubPath): Listing = {
     val listing = listings.get(path.store)(account.listing(path.store, hasExactTimes))
