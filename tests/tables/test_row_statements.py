@@ -3,6 +3,7 @@
 import datasets
 import pyspark
 import pytest
+from pyspark.sql import functions as F
 
 from support.connect import connect_session
 from support.official import load, load_rows, push
@@ -208,3 +209,21 @@ def test_schema_evolution_is_refused_if_it_would_change_the_columns(sql, hub, re
     if pyspark.__version__ >= "4.1":
         sql(merge.format("SELECT 3L AS id"))
         assert stored(repo_id) == [(1,), (3,)]
+
+
+@pytest.mark.core
+@pytest.mark.skipif(pyspark.__version__ < "4", reason="Spark has mergeInto from 4.0")
+def test_merge_into_with_schema_evolution_drops_no_column_in_silence(spark, sql, hub, repo_id, table):
+    put(hub, repo_id, {"id": [1]})
+    source = spark.sql("SELECT 2L AS id, 'a' AS more").alias("s")
+
+    def merge():
+        return source.mergeInto(table, F.expr(f"s.id = {table}.id"))
+
+    inserting = merge().whenNotMatched().insertAll()
+    upserting = merge().whenMatched().updateAll().whenNotMatched().insertAll()
+    for writer in [inserting, upserting]:
+        assert "ALTER TABLE first" in failure(writer.withSchemaEvolution().merge)
+
+    merge().whenNotMatched(F.expr("more = 'a'")).insertAll().merge()
+    assert stored(repo_id) == [(1,), (2,)]

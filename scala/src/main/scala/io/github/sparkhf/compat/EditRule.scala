@@ -43,7 +43,10 @@ private final class EditRule extends Rule[LogicalPlan] {
         // The optimized query has its scans already, so its columns could not be narrowed.
         case Some(analyzed: V2WriteCommand) if RowStatement.targetOf(analyzed).outputSet == relation.outputSet =>
           if (TableChanges.ignoresEvolutionIn(analyzed)) throw StatementErrors.schemaEvolution(table.name)
-          table.edit(RowStatement(session, analyzed))
+          val rows = RowStatement(session, analyzed)
+          if (statement == "MERGE" && TableChanges.hidesEvolutionIn(analyzed) && rows.columnsLeftOutOfStar.nonEmpty)
+            throw StatementErrors.mayWantEvolution(table.name, rows.columnsLeftOutOfStar)
+          table.edit(rows)
         case _ => throw StatementErrors.notOnItsOwn(statement, table.name)
       }
       HuggingFaceEdit(statement, nameOf(relation.catalog.get, relation.identifier.get))(Seq(write.query), run)

@@ -76,11 +76,27 @@ final class RowStatement private (
 
   /** Whether a row of this table may match a row of the source of the MERGE. Runs a job. */
   def mayMatch(table: Table): Boolean = {
-    val join = query.collectFirst { case join: Join => join }.get
-    val source = join.children.filterNot(_.collectLeaves().exists(isTarget)).head
     val matches = replacing(join, join.joinType, Inner)
     !source.deterministic || !Sessions.frame(session, reading(table, matches)).isEmpty
   }
+
+  /** The columns of a MERGE's source that the table lacks and nothing uses, if a clause takes all others by name. */
+  def columnsLeftOutOfStar: Seq[String] = {
+    def isNamedLike(column: Attribute)(other: Attribute) = session.sessionState.conf.resolver(column.name, other.name)
+    def takesAll(clause: Seq[Expression]) = columns.forall { column =>
+      valueIn(clause, column).references.exists(used => source.outputSet.contains(used) && isNamedLike(column)(used))
+    }
+    // Spark puts the condition of a sole insert clause onto the source.
+    val inCondition = if (onlyInserts && source.isInstanceOf[Filter]) source.references else AttributeSet.empty
+    val used = query.references ++ join.references ++ inCondition
+    val unused = source.output.filterNot(column => used.contains(column) || columns.exists(isNamedLike(column)))
+    if (!(clausesThat(Update) ++ clausesThat(Insert)).exists(takesAll)) Nil
+    else unused.map(_.name).filter(_ != SourceMarker)
+  }
+
+  private def join: Join = query.collectFirst { case join: Join => join }.get
+
+  private def source: LogicalPlan = join.children.filterNot(_.collectLeaves().exists(isTarget)).head
 
   private def narrow(update: Seq[Expression], moving: Seq[Attribute]): Seq[Expression] = {
     val stays = moving.filter(changes(update, _)).map(column => EqualNullSafe(column, valueIn(update, column)))
@@ -129,6 +145,9 @@ object RowStatement {
   val Update: Int = 2
   val Insert: Int = 3
   val Move: Int = -1
+
+  /** Spark adds this column to the source of a MERGE. */
+  private val SourceMarker = "__row_from_source"
 
   private[compat] def apply(session: SparkSession, write: V2WriteCommand): RowStatement = {
     val target = targetOf(write).asInstanceOf[DataSourceV2Relation]

@@ -20,6 +20,10 @@ object TableChanges {
   def ignoresEvolutionIn(statement: LogicalPlan): Boolean =
     evolution.isEmpty && statement.origin.sqlText.exists(EvolvingMerge.findFirstIn(_).isDefined)
 
+  /** Spark 4.0 also ignores `withSchemaEvolution` of `mergeInto`, which has no text to show it. */
+  def hidesEvolutionIn(statement: LogicalPlan): Boolean =
+    evolution.isEmpty && org.apache.spark.SPARK_VERSION.startsWith("4.") && statement.origin.sqlText.isEmpty
+
   /** Spark 3.3 has no default values. */
   def hasDefault(column: AddColumn): Boolean =
     column.getClass.getMethods.exists(method => method.getName == "defaultValue" && method.invoke(column) != null)

@@ -33,6 +33,12 @@ object StatementErrors {
       "and leave the clause out."
   )
 
+  def mayWantEvolution(table: String, columns: Seq[String]): UsageException = unsupported(
+    s"mergeInto would drop ${columns.mkString("'", "', '", "'")} of its source, which $table lacks, and Spark 4.0 does " +
+      "not tell whether withSchemaEvolution was called. To keep a column, add it with ALTER TABLE first. Otherwise " +
+      "drop it from the source."
+  )
+
   def notNull(column: String): UsageException =
     unsupported(s"Column '$column' cannot be NOT NULL, since every column of a dataset may hold nulls. Leave that out.")
 
