@@ -192,3 +192,18 @@ def test_int96_stays_an_instant_when_a_card_gains_its_feature(spark, hub, repo_i
         (2, 7),
     ]
     assert load(repo_id).features["time"].dtype == "timestamp[ns]"
+
+
+def test_footer_notes_that_stay_true_are_kept(spark, hub, repo_id):
+    def file(*ids):
+        notes = {"license": "cc-by-4.0", "source": "a crawl", "rows": "2", "last": str(ids[-1])}
+        return parquet_bytes(pa.table({"id": ids}).replace_schema_metadata(notes))
+
+    def notes():
+        return pq.read_schema(pa.BufferReader(contents(hub, repo_id)[0])).metadata
+
+    hub.put_files(repo_id, {"train-a.parquet": file(5, 6), "train-b.parquet": file(7, 8)})
+    compact(repo_id)
+    assert notes() == {b"license": b"cc-by-4.0", b"source": b"a crawl"}
+    spark.sql(f"DELETE FROM {table_name(spark, repo_id)} WHERE id = 5")
+    assert notes() == {b"license": b"cc-by-4.0"}

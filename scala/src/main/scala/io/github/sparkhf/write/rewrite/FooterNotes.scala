@@ -1,5 +1,7 @@
 package io.github.sparkhf.write.rewrite
 
+import java.util.Locale
+
 import scala.util.Try
 
 import com.fasterxml.jackson.databind.node.ObjectNode
@@ -21,10 +23,29 @@ private object FooterNotes {
   private val AboutTypesOrWriter =
     OtherSchemas ++ Set(FeatureJson.MetadataKey, "content_defined_chunking", "writer.model.name")
 
+  /** Keys that say under which terms and by what the data was made, which no change of rows affects. */
+  private val AboutOrigin = Set("license", "licence", "copyright", "citation", "homepage", "created_by", "generator") ++
+    Set("pipeline", "version", "dataset_version", "pipeline_version", "schema_version")
+
   /** For a file with other values. A note that is not known may quote a removed value, or sum up the old ones. */
   def withoutValues(notes: Map[String, String]): Map[String, String] = {
-    val harmless = notes.filter { case (key, _) => AboutTypesOrWriter(key) || key.startsWith("org.apache.spark.") }
+    val harmless = notes.filter { case (key, _) => isAboutTypesOrWriter(key) || isAboutOrigin(key) }
     harmless ++ edited(notes, Pandas)(removeAttributes) ++ edited(notes, GeoParquet)(removeSummaries)
+  }
+
+  /**
+   * For a file with the rows of all these. What each of them says holds for the whole, unless it counts their rows.
+   */
+  def ofJoined(files: Seq[OldFile]): Map[String, String] = {
+    val first = files.head
+    val shared = first.footer.properties.filter { case (key, value) =>
+      files.forall(_.footer.properties.get(key).contains(value))
+    }
+    val rowCount = raw"(?<![\w.-])${first.rows}(?![\w.-])".r
+    val withoutCounts = shared.filterNot { case (_, value) => Option(value).flatMap(rowCount.findFirstIn).nonEmpty }
+    withoutValues(first.footer.properties).filter { case (key, _) =>
+      shared.contains(key) || isAboutTypesOrWriter(key) || !isAboutOrigin(key)
+    } ++ withoutCounts
   }
 
   /**
@@ -39,6 +60,11 @@ private object FooterNotes {
     val outdated = if (keepsGeometries) OtherSchemas + Pandas else OtherSchemas + Pandas + GeoParquet
     notes -- outdated ++ edited(notes, Pandas)(describeColumns(_, names))
   }
+
+  private def isAboutTypesOrWriter(key: String): Boolean =
+    AboutTypesOrWriter(key) || key.startsWith("org.apache.spark.")
+
+  private def isAboutOrigin(key: String): Boolean = AboutOrigin(key.toLowerCase(Locale.ROOT))
 
   /** Those of `DataFrame.attrs`, which may be anything. */
   private def removeAttributes(pandas: ObjectNode): Unit =

@@ -22,10 +22,10 @@ import io.github.sparkhf.write.rewrite.ColumnLayout.Stored
 /**
  * Makes the footer of a spliced file from the old one, but for its row groups.
  *
- * @param keepsValues
- *   whether the new file has just the values of the old one, apart from those of added columns
+ * @param trueNotes
+ *   the old keys and values that hold for the new file's rows
  */
-private final class NewFooter(old: Footer, layout: Layout, keepsValues: Boolean) {
+private final class NewFooter(old: Footer, layout: Layout, trueNotes: Map[String, String]) {
   import NewFooter._
 
   /** Nothing if the file has none, or one with types that this Spark's Arrow does not know. */
@@ -34,7 +34,7 @@ private final class NewFooter(old: Footer, layout: Layout, keepsValues: Boolean)
     .filter(_.map(_.getName) == layout.root.children.map(_.name))
 
   /** All but Arrow's, which is made from these. */
-  private val keptNotes = if (keepsValues) old.properties - ArrowNote.Key else FooterNotes.withoutValues(old.properties)
+  private val keptNotes = trueNotes - ArrowNote.Key
 
   private val keepsNotes = layout.keepsSchema && keptNotes == old.properties - ArrowNote.Key
 

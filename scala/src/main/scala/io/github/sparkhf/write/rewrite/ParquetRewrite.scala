@@ -28,7 +28,8 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
     if (old.rows > 0 && edits.deleted.cardinality == old.rows) Rewritten.Emptied(old.rows)
     else {
       val layout = new Layout(job, encoding, file, old.footer, edits)
-      val footer = new NewFooter(old.footer, layout, layout.keepsValues)
+      val notes = if (layout.keepsValues) old.footer.properties else FooterNotes.withoutValues(old.footer.properties)
+      val footer = new NewFooter(old.footer, layout, notes)
       if (old.hasMovableChunks && layout.isPossible && footer.isPossible) splice(old, layout, footer, edits)
       else {
         survey(old).checkKeepsNanoseconds(continued)
@@ -85,7 +86,8 @@ private final class ParquetRewrite(job: RewriteJob, encoding: ParquetEncoding, t
         old.footer.hasTypeOrder == first.footer.hasTypeOrder
 
     val layout = layoutOf(first)
-    val footer = new NewFooter(first.footer, layout, keepsValues = olds.size == 1)
+    val notes = if (olds.size == 1) first.footer.properties else FooterNotes.ofJoined(olds)
+    val footer = new NewFooter(first.footer, layout, notes)
     if (!layout.keepsSchema || !layout.isPossible || !footer.isPossible || !olds.forall(_.hasMovableChunks)) {
       olds.foreach(survey(_).checkKeepsNanoseconds(continued))
       whole.join(olds.map(_.file)).files.head
