@@ -223,3 +223,19 @@ def test_a_stage_inside_another_stays_apart(spark, hub, bucket_id):
     assert column(read(spark, path, data_dir="a")) == [0, 1]
     message = failure(lambda: save(named(spark, 0, 1, lang=["b"]), f"{path}/a", **BY_CONFIG))
     assert "the folder 'b'" in message
+
+
+@pytest.mark.parametrize("cut", ["checkpoint", "pandas"])
+def test_rows_without_a_lineage_are_not_repeated_in_a_split_that_they_left(spark, repo_id, cut):
+    save(named(spark, 0, 2, part=["train", "test"]), repo_id, **BY_SPLIT)
+    read(spark, repo_id, split="test")
+    save(spark.createDataFrame([(5, "train")], "id long, part string"), repo_id, "overwrite", **BY_SPLIT)
+
+    rows = read(spark, repo_id, split="all").selectExpr("id", "'train' AS part")
+    rows = rows.localCheckpoint() if cut == "checkpoint" else spark.createDataFrame(rows.toPandas())
+    for options in [{}, {"partitionOverwriteMode": "static"}]:
+        assert "has read the split 'test'" in failure(
+            lambda o=options: save(rows, repo_id, "overwrite", **BY_SPLIT, **o)
+        )
+    save(rows, repo_id, "overwrite", partitionOverwriteMode="dynamic", **BY_SPLIT)
+    assert splits(repo_id) == {"train": [5, 1], "test": [1]}

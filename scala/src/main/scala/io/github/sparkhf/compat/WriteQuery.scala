@@ -38,6 +38,8 @@ final class WriteQuery private (val session: SparkSession, val plan: LogicalPlan
     case leaf @ (_: LogicalRDD | _: ExternalRDD[_] | _: LocalRelation) if !leaf.isStreaming => leaf
   }.nonEmpty
 
+  def hasUnion: Boolean = plan.find(_.isInstanceOf[Union]).nonEmpty
+
   def hasCheckpoint: Boolean = plan.collectLeaves().exists {
     case leaf: LogicalRDD => leaf.rdd.isCheckpointed
     case _ => false

@@ -65,6 +65,13 @@ object RouteErrors {
       "load only the splits that you write."
   )
 
+  def mayHaveNoRowsLeft(splits: String, dataset: String): UsageException = invalidOption(
+    s"This session has read the $splits of $dataset, and the overwrite writes no rows back there. Its rows come from " +
+      "a checkpoint, an RDD or local data, so they may repeat the old ones, which would stay. Nothing was written. " +
+      "To keep the old rows, set the option partitionOverwriteMode=dynamic. To remove them, do the same and then " +
+      "empty each such split with TRUNCATE TABLE, or with an overwrite that has no rows."
+  )
+
   def sharedFiles(target: String, other: String): UsageException = layoutConflict(
     s"Cannot write rows to both the $target and the $other, which takes its files. Filter out the rows of the " +
       "second, which follows the first."

@@ -11,7 +11,7 @@ import io.github.sparkhf.store.Snapshot
 private[write] final class PastRead(
     endpoint: String,
     snapshot: Snapshot,
-    layout: PastLayout,
+    private val layout: PastLayout,
     selection: Selection,
     val config: String,
     segments: Seq[Segment]
@@ -27,6 +27,9 @@ private[write] final class PastRead(
 
   /** Whether the user chose files, so that the config and the splits have only the names that those suggest. */
   def namesFiles: Boolean = selection.namesFiles
+
+  /** One load of several configs is a read of each. */
+  def isOfSameLoadAs(other: PastRead): Boolean = layout eq other.layout
 
   def excuse(commit: Seq[OwnWrite]): Unit = synchronized(ownCommits :+= commit)
 

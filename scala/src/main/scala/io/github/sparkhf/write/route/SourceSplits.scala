@@ -32,13 +32,36 @@ private final class SourceSplits(start: DatasetState, origin: RowOrigin, existin
   /** The splits to overwrite without rows, if these get rows. Fails if that would remove rows unasked. */
   def toEmpty(written: Set[Route]): Seq[Route] =
     if (start.request.mode != WriteMode.Overwrite) Nil
-    else if (written.nonEmpty && !written.exists(read)) Nil
     else {
-      val left = Route.inOrder(read -- written).filterNot(followerOf(written))
-      val withRows = left.filterNot(existing(_).forall(FileNames.isPlaceholder))
+      val left = leftOf(read, written)
+      val withRows = left.filter(hasRows)
       if (withRows.nonEmpty && !mayEmpty) throw RouteErrors.noRowsLeft(Route.label(withRows), start.snapshot.name)
+      // A guess is reason to ask, but never to empty a split.
+      val doubtful = Route.inOrder(hiddenSources.flatMap(leftOf(_, written)).toSet -- left).filter(hasRows)
+      if (doubtful.nonEmpty) throw RouteErrors.mayHaveNoRowsLeft(Route.label(doubtful), start.snapshot.name)
       if (written.isEmpty && withRows.isEmpty) Nil else left
     }
+
+  /** The sources that get no rows, unless all rows go elsewhere. */
+  private def leftOf(sources: Set[Route], written: Set[Route]): Seq[Route] =
+    if (written.nonEmpty && !written.exists(sources)) Nil
+    else Route.inOrder(sources -- written).filterNot(followerOf(written))
+
+  private def hasRows(route: Route): Boolean = !existing(route).forall(FileNames.isPlaceholder)
+
+  /**
+   * Sets of splits that rows without a lineage may have come from. A checkpoint may hold whatever the session has read.
+   * Local rows and RDDs are mostly new, so they are suspected only of a load that took several splits at once.
+   */
+  private def hiddenSources: Seq[Set[Route]] = {
+    val reads = ReadHistory.of(origin.session).filter(past => past.isFromDatasetOf(start) && !past.namesFiles)
+    def routesOf(some: Seq[PastRead]) =
+      (for (past <- some; split <- past.splits) yield Route(past.config, split)).toSet.filter(existing.contains)
+    val isOnlyJoinedToSources = read.nonEmpty && !origin.query.exists(_.hasUnion)
+    if (!origin.hasCutLineage || isOnlyJoinedToSources) Nil
+    else if (origin.query.exists(_.hasCheckpoint)) Seq(routesOf(reads))
+    else reads.map(past => routesOf(reads.filter(past.isOfSameLoadAs))).filter(_.size > 1).distinct
+  }
 
   /** A config that spans written ones changes with them. */
   private def followerOf(written: Set[Route]): Route => Boolean = {
