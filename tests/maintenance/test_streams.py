@@ -75,7 +75,11 @@ def test_an_edit_stops_a_stream_unless_it_skips_changes_and_then_it_gives_every_
 
     assert "skipChangeCommits=true" in failure(lambda: given(spark, path, tmp_path))
     # A bucket has lost the row that was deleted before the stream came to it.
-    assert given(spark, path, tmp_path, **SKIP) == ([3, 5, 6] if path.startswith("buckets/") else [3, 4, 5, 6])
+    if path.startswith("buckets/"):
+        assert "failOnDataLoss=false" in failure(lambda: given(spark, path, tmp_path, **SKIP))
+        assert given(spark, path, tmp_path, **SKIP, failOnDataLoss=False) == [3, 5, 6]
+    else:
+        assert given(spark, path, tmp_path, **SKIP) == [3, 4, 5, 6]
 
     save(numbers(spark, 10, 12), path, "overwrite")
     append(spark, path, 12, 13)
@@ -105,7 +109,9 @@ def test_the_changes_of_another_tool_are_skipped_and_its_appends_are_not(spark, 
     put("c", 4)
     assert given(spark, path, tmp_path, **SKIP) == [3, 4]
     put("all", 1, 3, 4, delete="abc")
-    assert given(spark, path, tmp_path, **SKIP) == []
+    if path.startswith("buckets/"):
+        assert "new rows or rewritten ones" in failure(lambda: given(spark, path, tmp_path, **SKIP))
+    assert given(spark, path, tmp_path, **SKIP, failOnDataLoss=False) == []
 
 
 def test_a_restore_repeats_no_rows(spark, hub, repo_id, tmp_path):

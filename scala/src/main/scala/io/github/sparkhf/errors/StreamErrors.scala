@@ -33,6 +33,21 @@ object StreamErrors {
       "skipChangeCommits. To read the dataset as it is, start with a new checkpoint and an empty output."
   )
 
+  def unreadRowsRemoved(path: String, dataset: String): ConflictException = mayLoseRows(
+    s"Rows that came to '$dataset' in the file '$path' were deleted, moved or overwritten before the stream read " +
+      "them, and only a repo keeps old files"
+  )
+
+  def changesForgotten(dataset: String): ConflictException = mayLoseRows(
+    s"The log of edits of '$dataset' does not reach back to the stream's last look, so appended rows may have been " +
+      "removed before it read them"
+  )
+
+  def appendOrOverwrite(path: String, dataset: String): ConflictException = mayLoseRows(
+    s"Files of '$dataset' vanished while another tool added '$path', and nothing tells whether that holds new rows " +
+      "or rewritten ones"
+  )
+
   def listingLost(path: String): DataException = new DataException(
     "HF_BAD_CHECKPOINT",
     s"The stream's checkpoint file '$path' is missing or damaged. Restore it, or start with a new checkpoint."
@@ -52,6 +67,12 @@ object StreamErrors {
 
   private val Skip = "Set the option skipChangeCommits=true to pass over edits and give only appended rows"
   private val ReadAgain = s"$Skip or, if repeated rows do no harm, ignoreChanges=true"
+
+  private def mayLoseRows(what: String) = new ConflictException(
+    "HF_STREAM_SOURCE_CHANGED",
+    s"$what. To go on without those rows, set the option failOnDataLoss=false. To get every row that is left, and " +
+      "some of them twice, set ignoreChanges=true in place of skipChangeCommits."
+  )
 
   private def sourceChanged(what: String, wayOn: String) = new ConflictException(
     "HF_STREAM_SOURCE_CHANGED",

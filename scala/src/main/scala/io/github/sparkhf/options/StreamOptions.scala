@@ -10,6 +10,9 @@ final class StreamOptions(options: Options) {
   /** Whether to pass over edits and overwrites, and give only appended rows. It outranks `ignoreChanges`. */
   val skipChangeCommits: Boolean = options.flag("skipChangeCommits").contains(true)
 
+  /** Whether `skipChangeCommits` stops at appended rows that it cannot give. */
+  val failOnDataLoss: Boolean = options.flag("failOnDataLoss").getOrElse(true)
+
   val ignoreDeletes: Boolean = options.flag("ignoreDeletes").contains(true) || ignoreChanges || skipChangeCommits
 
   /** Spark's default trigger asks every 10 ms, which would spend the user's quota of requests within a minute. */
@@ -18,5 +21,12 @@ final class StreamOptions(options: Options) {
 
 object StreamOptions {
   val Names: Seq[String] =
-    Seq("maxFilesPerTrigger", "skipChangeCommits", "ignoreChanges", "ignoreDeletes", "minPollIntervalMs")
+    Seq(
+      "maxFilesPerTrigger",
+      "skipChangeCommits",
+      "failOnDataLoss",
+      "ignoreChanges",
+      "ignoreDeletes",
+      "minPollIntervalMs"
+    )
 }

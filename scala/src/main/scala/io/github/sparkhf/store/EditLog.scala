@@ -26,14 +26,19 @@ final case class EditedFiles(
 
 /**
  * Says which files the rows of an edited file came from, so that a stream can tell the rows that it has given from the
- * others when the old files are gone. It is a hidden file that each edit publishes along with its change.
+ * others when the old files are gone. It is a hidden file that each edit publishes along with its change. In a bucket,
+ * so does any other write that removes appended files.
  *
  * @param entries
  *   oldest first
  * @param forgottenUntil
  *   the time of the newest entry that was dropped to keep the file small, or 0
  */
-final case class EditLog(entries: Vector[EditLog.Entry], forgottenUntil: Long)
+final case class EditLog(entries: Vector[EditLog.Entry], forgottenUntil: Long) {
+
+  /** Each edit is logged with a later time than this, whatever the clock of its writer says. */
+  def newest: Long = (forgottenUntil +: entries.map(_.time)).max
+}
 
 object EditLog {
   val Path = ".spark-huggingface/edits.json"
@@ -55,14 +60,26 @@ object EditLog {
    */
   final case class File(content: String, rows: Long, isAppended: Option[Boolean] = None)
 
-  /** The new files hold the rows of the old ones in their order, except those that were deleted. */
-  final case class Entry(time: Long, isCompaction: Boolean, old: Seq[File], now: Seq[File], deletedRows: Seq[RowSpan])
+  /**
+   * The new files hold the rows of the old ones in their order, except those that were deleted.
+   *
+   * @param path
+   *   in a bucket, that of an old file that may have been appended. It tells which streams have missed the file
+   */
+  final case class Entry(
+      time: Long,
+      isCompaction: Boolean,
+      old: Seq[File],
+      now: Seq[File],
+      deletedRows: Seq[RowSpan],
+      path: Option[String] = None
+  )
 
   /** Enough of a file's version to tell it from the others of a dataset. */
   def contentOf(version: String): String = version.take(16)
 
   /** A damaged log is as good as one that has forgotten everything. */
-  def read(snapshot: Snapshot): EditLog = snapshot.find(Seq(Path)).headOption match {
+  def read(snapshot: Snapshot, path: String = Path): EditLog = snapshot.find(Seq(path)).headOption match {
     case None => Empty
     case Some(file) =>
       val log = if (file.size > MaxBytes) None else parse(snapshot.readAll(file), snapshot.name)
@@ -71,9 +88,35 @@ object EditLog {
 
   /** The path and the text of the log, once these edits are made to the snapshot. */
   def after(snapshot: Snapshot, edits: Seq[EditedFiles], isCompaction: Boolean, time: Long): (String, String) =
-    Path -> text(extended(read(snapshot), edits, isCompaction, time))
+    Path -> text(extended(read(snapshot), edits, isCompaction, time, withPaths = snapshot.commit.isEmpty))
 
-  private[sparkhf] def extended(log: EditLog, edits: Seq[EditedFiles], isCompaction: Boolean, time: Long): EditLog = {
+  /** The text of a log, if these new files of its last edit go into Git, where they get other versions. */
+  def withGitIds(logText: String, inGit: Seq[StoredObject]): String =
+    if (inGit.isEmpty) logText
+    else {
+      val log = parse(logText.getBytes(UTF_8), Path).get
+      val gitIds = inGit.map(stored => contentAsLargeFile(stored) -> contentOf(stored.gitId.get)).toMap
+      def committed(file: File) = file.copy(content = gitIds.getOrElse(file.content, file.content))
+      val lastTime = log.newest
+      val (earlier, last) = log.entries.span(_.time < lastTime)
+      text(log.copy(entries = earlier ++ last.map(entry => entry.copy(now = entry.now.map(committed)))))
+    }
+
+  private def contentAsLargeFile(stored: StoredObject): String = contentOf(
+    stored.sha256.orElse(stored.xetHash).mkString
+  )
+
+  /** Whether a file of a bucket was written by an append or by another tool. */
+  def mayBeAppended(path: String): Boolean = WriteTag.of(path).forall(_.isAppend)
+
+  private[sparkhf] def extended(
+      log: EditLog,
+      edits: Seq[EditedFiles],
+      isCompaction: Boolean,
+      time: Long,
+      withPaths: Boolean = false
+  ): EditLog = {
+    val loggedAt = math.max(time, log.newest + 1)
     // A stream reads a file whole or not at all, so deleted rows matter only where several files were joined.
     val mixed = mutable.Set.empty[String]
     def isMixed(old: Seq[File]) = old.size > 1 || old.exists(file => mixed(file.content))
@@ -84,10 +127,11 @@ object EditLog {
         File(contentOf(file.version), rows, WriteTag.of(file.path).map(_.isAppend))
       }
       val now = edit.now.map { case (stored, rows) =>
-        File(contentOf(stored.sha256.orElse(stored.xetHash).mkString), rows)
+        File(contentAsLargeFile(stored), rows)
       }
       val isWorthNoting = isMixed(old) && edit.deletedRows.size <= MaxDeletedSpans
-      Entry(time, isCompaction, old, now, if (isWorthNoting) edit.deletedRows else Nil)
+      val path = if (withPaths) edit.old.map(_._1.path).find(mayBeAppended) else None
+      Entry(loggedAt, isCompaction, old, now, if (isWorthNoting) edit.deletedRows else Nil, path)
     }
     log.copy(entries = log.entries ++ added)
   }
@@ -124,7 +168,8 @@ object EditLog {
     "compaction" -> entry.isCompaction,
     "old" -> entry.old.map(file => Seq[Any](file.content, file.rows) ++ file.isAppended),
     "new" -> entry.now.map(file => Seq[Any](file.content, file.rows)),
-    "deleted" -> entry.deletedRows.map(span => Seq(span.start, span.end))
+    "deleted" -> entry.deletedRows.map(span => Seq(span.start, span.end)),
+    "path" -> entry.path
   )
 
   private def fromJson(json: JsonNode): Entry = {
@@ -132,6 +177,13 @@ object EditLog {
       File(row.path(0).asText, row.path(1).asLong(-1), Option(row.get(2)).map(_.asBoolean))
     }
     val deleted = json.path("deleted").items.map(row => RowSpan(row.path(0).asLong(-1), row.path(1).asLong(-1)))
-    Entry(json.path("time").asLong, json.path("compaction").asBoolean, files("old"), files("new"), deleted)
+    Entry(
+      json.path("time").asLong,
+      json.path("compaction").asBoolean,
+      files("old"),
+      files("new"),
+      deleted,
+      json.text("path")
+    )
   }
 }

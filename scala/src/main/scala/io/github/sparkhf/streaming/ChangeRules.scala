@@ -2,6 +2,7 @@ package io.github.sparkhf.streaming
 
 import org.slf4j.LoggerFactory
 
+import io.github.sparkhf.errors.ConflictException
 import io.github.sparkhf.errors.StreamErrors
 import io.github.sparkhf.maintenance.Restore
 import io.github.sparkhf.options.StreamOptions
@@ -36,7 +37,7 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
       state.snapshot.find(known.read.take(SampledPaths).map(_.path)).nonEmpty
 
   /** The files of the state that hold the rows of a batch, whose own files may be gone. */
-  def locate(batch: Vector[Unread], state: StreamState): Vector[Unread] = {
+  def locate(batch: Vector[Unread], listing: Listing, state: StreamState): Vector[Unread] = {
     val (found, missing) = batch.partition(entry => state.file(entry.file).nonEmpty)
     if (missing.isEmpty) batch
     else {
@@ -50,7 +51,9 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
       val successors = candidates.map { file =>
         Unread(file, trace.rows.getOrElse(file, if (isRewritten(placeOf(file))) Unread.All else Nil))
       }
-      found ++ successors.filter(_.rows.nonEmpty)
+      val toRead = successors.filter(_.rows.nonEmpty)
+      checkRowsAreLeft(listing, missing, toRead, state)(_ => false)
+      found ++ toRead
     }
   }
 
@@ -100,8 +103,36 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
     val staying = known.present.diff(changes.gone)
     val kept = staying.map(entry => changes.renamed.getOrElse(entry.file, entry.file) -> entry.rows).toMap
     val present = state.entries.map(file => Unread(file, kept.getOrElse(file, rowsOf(file))))
-    Listing.of(known.past ++ present).copy(time = state.listedAt)
+
+    if (known != Listing.Empty) {
+      val (wasKnown, isPresent) = (known.present.map(_.file).toSet, state.entries.toSet)
+      val departed = known.present.filterNot(entry => isPresent(entry.file))
+      val arrived = present.filter(entry => entry.rows.nonEmpty && !wasKnown(entry.file))
+      lazy val paths = state.entries.map(_.path).toSet
+      checkRowsAreLeft(known, departed, arrived, state)(path => !paths(path) && watch.follows(path))
+    }
+    Listing.of(known.past ++ present).copy(time = state.listedAt, loggedUntil = known.loggedUntil ++ newestEdits(state))
   }
+
+  private def newestEdits(state: StreamState): Map[String, Long] =
+    if (!state.hasNoHistory) Map.empty
+    else state.editLogs.collect { case (folder, log) if log.newest > 0 => folder -> log.newest }
+
+  /** A repo gives every appended row from its history. Without one, those that a change has removed cannot be given. */
+  private def checkRowsAreLeft(known: Listing, departed: Seq[Unread], arrived: Seq[Unread], state: StreamState)(
+      wasForStream: String => Boolean
+  ): Unit = if (options.skipChangeCommits && state.hasNoHistory) {
+    val logs = state.editLogs.toVector.map { case (folder, log) => log -> known.loggedUntil.getOrElse(folder, 0L) }
+    val edits = logs.flatMap { case (log, seenUntil) => log.entries.filter(_.time > seenUntil) }
+    if (logs.exists { case (log, seenUntil) => log.forgottenUntil > seenUntil })
+      reportLoss(StreamErrors.changesForgotten(name))
+    for (path <- LostRows.find(departed, edits, arrived.map(_.file))(wasForStream))
+      reportLoss(StreamErrors.unreadRowsRemoved(path, name))
+  }
+
+  private def reportLoss(loss: ConflictException): Unit =
+    if (options.failOnDataLoss) throw loss
+    else logger.warn(s"The stream goes on, since failOnDataLoss is false, past this: ${loss.getMessage}")
 
   /** For each new file, the rows that appends have added and that the stream has not given. */
   private def appendedRows(known: Listing, changes: Comparison, state: StreamState): Map[ListedFile, Seq[RowSpan]] = {
@@ -121,13 +152,9 @@ private final class ChangeRules(name: String, options: StreamOptions, watch: Dat
     val mayHaveForgotten = log.forgottenUntil > 0 && log.forgottenUntil >= known.time - ClockSkewMillis
     val hasUnloggedEdit = overwritten.nonEmpty || trace.strangers.exists(_.isAppended.contains(false))
     val hasUnknownOrigin = lost.nonEmpty && trace.strangers.exists(_.isAppended.isEmpty)
-    val isDoubtInRepo = doubtful.nonEmpty && state.snapshot.commit.nonEmpty
-    if (!trace.isExact || (mayHaveForgotten && hasUnloggedEdit) || hasUnknownOrigin || isDoubtInRepo)
+    if (!trace.isExact || (mayHaveForgotten && hasUnloggedEdit) || hasUnknownOrigin)
       throw StreamErrors.rowsUntraceable(name)
-    for (file <- doubtful.headOption)
-      logger.warn(
-        s"The stream of '$name' skips ${doubtful.size} files, such as '${file.path}', as part of an overwrite."
-      )
+    for (file <- doubtful.headOption) reportLoss(StreamErrors.appendOrOverwrite(file.path, name))
 
     val isUnread = (appended ++ untagged.filterNot(file => lostPlaces(placeOf(file)))).toSet -- doubtful
     trace.rows ++ untraced.map(file => file -> (if (isUnread(file)) Unread.All else Nil))

@@ -2,6 +2,8 @@ package io.github.sparkhf.streaming
 
 import scala.collection.mutable
 
+import io.github.sparkhf.store.WriteTag
+
 /**
  * How the files of a dataset differ from those that a stream knew.
  *
@@ -24,12 +26,16 @@ private object Comparison {
   def of(known: Vector[Unread], now: Vector[ListedFile]): Comparison = {
     val (isPresent, wasKnown) = (now.toSet, known.map(_.file).toSet)
     val appeared = now.filterNot(wasKnown)
-    val newNames = appeared.groupBy(_.content).map { case (content, files) => content -> mutable.Queue(files: _*) }
+    // The rows of an append are new, even if they equal those of a file that is gone.
+    val knownWrites = known.flatMap(entry => WriteTag.of(entry.file.path)).toSet
+    val (appended, others) =
+      appeared.partition(file => WriteTag.of(file.path).exists(tag => tag.isAppend && !knownWrites(tag)))
+    val newNames = others.groupBy(_.content).map { case (content, files) => content -> mutable.Queue(files: _*) }
     val (renamed, gone) = (Map.newBuilder[ListedFile, ListedFile], Vector.newBuilder[Unread])
     for (entry <- known if !isPresent(entry.file)) newNames.get(entry.file.content) match {
       case Some(names) if names.nonEmpty => renamed += entry.file -> names.dequeue()
       case _ => gone += entry
     }
-    Comparison(renamed.result(), gone.result(), appeared.filter(newNames.values.flatten.toSet))
+    Comparison(renamed.result(), gone.result(), appeared.filter(newNames.values.flatten.toSet ++ appended))
   }
 }

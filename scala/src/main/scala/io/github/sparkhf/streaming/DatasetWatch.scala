@@ -7,6 +7,7 @@ import org.apache.spark.sql.SparkSession
 
 import io.github.sparkhf.common.Hadoop
 import io.github.sparkhf.dataset.FileNames
+import io.github.sparkhf.dataset.Glob
 import io.github.sparkhf.errors.DataException
 import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.NoSuchData
@@ -19,7 +20,7 @@ import io.github.sparkhf.read.scan.Source
 import io.github.sparkhf.store._
 
 /** What a stream can read at one moment. There is no dataset while its split is missing. */
-private final class StreamState(val snapshot: Snapshot, val dataset: Option[LoadedDataset]) {
+private final class StreamState(val snapshot: Snapshot, val dataset: Option[LoadedDataset], logs: EditLogs) {
 
   // The file that holds the schema of an empty split goes when rows come, which is no loss.
   private val files: Vector[(ListedFile, DataFile)] = for {
@@ -35,18 +36,22 @@ private final class StreamState(val snapshot: Snapshot, val dataset: Option[Load
   /** A bucket has no commit to tell how old a state is. */
   val listedAt: Long = if (snapshot.isInstanceOf[BucketSnapshot]) System.currentTimeMillis() else 0
 
-  /** In a bucket, an edit is logged at the root of its own dataset, which the names of its files point to. */
-  lazy val editLog: EditLog = snapshot match {
-    case bucket: BucketSnapshot =>
-      val homes = for {
-        entry <- entries
-        tag <- WriteTag.of(entry.path) if !tag.isAppend
-      } yield FileNames.join(bucket.root, entry.path).split('/').init.take(tag.depth).mkString("/")
-      val others = homes.distinct.filter(_ != bucket.root).map(new BucketSnapshot(bucket.api, _))
-      val logs = (bucket +: others).map(EditLog.read)
-      EditLog(logs.flatMap(_.entries), logs.map(_.forgottenUntil).max)
-    case _ => EditLog.read(snapshot)
-  }
+  /** By the folder that holds each. */
+  lazy val editLogs: Map[String, EditLog] = logs.of(snapshot, entries.map(_.path))
+
+  lazy val editLog: EditLog =
+    EditLog(editLogs.values.toVector.flatMap(_.entries), editLogs.values.map(_.forgottenUntil).max)
+
+  /** Whether files that are replaced are gone for good. */
+  def hasNoHistory: Boolean = snapshot.commit.isEmpty
+
+  /** The patterns of the splits that are read. */
+  lazy val patterns: Seq[Glob] = for {
+    loaded <- dataset.toSeq
+    config <- loaded.request.flatMap(_.source.layout.config(loaded.config)).toSeq
+    (split, globs) <- config.patterns if loaded.segments.exists(_.slice.split == split)
+    glob <- globs
+  } yield glob
 
   def file(entry: ListedFile): Option[DataFile] = byEntry.get(entry).orElse(byContent.get(entry.content))
 }
@@ -60,7 +65,9 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     case _ => throw StreamErrors.notWholeSplit(first.snapshot.name)
   }
 
-  private var latest = new StreamState(first.snapshot, Some(first))
+  private val logs = new EditLogs
+  private val start = new StreamState(first.snapshot, Some(first), logs)
+  private var latest = start
   private var leftCommits = Map.empty[String, Long]
   private var bucketMark: Option[String] = None
   private var listedAt: Option[Long] = None
@@ -131,6 +138,9 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     case _ => true
   }
 
+  /** Whether a file at this path would be read. */
+  def follows(path: String): Boolean = (latest.patterns ++ start.patterns).exists(_.selects(path))
+
   /** The state now, even if the bucket says that it is unchanged. */
   def relist(): StreamState = {
     bucketMark = None
@@ -161,9 +171,10 @@ private final class DatasetWatch(spark: SparkSession, first: LoadedDataset) {
     try
       new StreamState(
         snapshot,
-        Some(DatasetLoader.load(moved, options, userSchema, inherited = Some(first.reader.schema)))
+        Some(DatasetLoader.load(moved, options, userSchema, inherited = Some(first.reader.schema))),
+        logs
       )
-    catch { case _: NoSuchData => new StreamState(snapshot, None) }
+    catch { case _: NoSuchData => new StreamState(snapshot, None, logs) }
   }
 }
 

@@ -92,11 +92,12 @@ final class HuggingFaceStream(
 
   override def planInputPartitions(start: Offset, end: Offset): Array[InputPartition] = {
     val to = end.asInstanceOf[StreamOffset]
-    val entries = log.load(to).added.slice(start.asInstanceOf[StreamOffset].filesIn(to), to.files)
+    val listing = log.load(to)
+    val entries = listing.added.slice(start.asInstanceOf[StreamOffset].filesIn(to), to.files)
     val planned = despiteChanges {
       for {
         run <- runsOf(entries)(_.commit)
-        (state, located) = locate(run, run.head.commit.orElse(to.commit))
+        (state, located) = locate(run, listing, run.head.commit.orElse(to.commit))
         dataset <- state.dataset.toSeq
         part <- runsOf(located)(_.file.split)
         batch = scanOf(dataset, part.map(entry => state.file(entry.file).get -> entry))
@@ -134,13 +135,13 @@ final class HuggingFaceStream(
   }
 
   /** The files that hold a batch's rows. A listing that earlier batches were taken from may be out of date. */
-  private def locate(batch: Vector[Unread], commit: Option[String]): (StreamState, Vector[Unread]) = {
+  private def locate(batch: Vector[Unread], listing: Listing, commit: Option[String]): (StreamState, Vector[Unread]) = {
     val state = rules.stateFor(batch, commit)
-    val located = rules.locate(batch, state)
+    val located = rules.locate(batch, listing, state)
     if (hasJustPolled || watch.stillHas(located.flatMap(entry => state.file(entry.file)))) (state, located)
     else {
       val now = watch.relist()
-      (now, rules.locate(batch, now))
+      (now, rules.locate(batch, listing, now))
     }
   }
 

@@ -32,18 +32,26 @@ private object Unread {
  *
  * @param time
  *   when a bucket was listed, or 0
+ * @param loggedUntil
+ *   the time of the newest edit in each of a bucket's logs, by the log's folder
  */
-private final case class Listing(read: Vector[ListedFile], added: Vector[Unread], time: Long = 0) {
+private final case class Listing(
+    read: Vector[ListedFile],
+    added: Vector[Unread],
+    time: Long = 0,
+    loggedUntil: Map[String, Long] = Map.empty
+) {
   import Listing._
 
   /** A listing of whole files has the first version, so that one that was stored in it keeps its digest. */
   lazy val bytes: Array[Byte] = {
-    val isPlain = time == 0 && added.forall(entry => entry == Unread(entry.file))
+    val isPlain = time == 0 && loggedUntil.isEmpty && added.forall(entry => entry == Unread(entry.file))
     val json = Json.obj(
       "version" -> (if (isPlain) 1 else Version),
       "read" -> read.map(fieldsOf),
       "added" -> added.map(fieldsOf),
-      "time" -> (if (isPlain) None else Some(time))
+      "time" -> (if (isPlain) None else Some(time)),
+      "loggedUntil" -> (if (loggedUntil.isEmpty) None else Some(Json.obj(loggedUntil.toSeq.sorted: _*)))
     )
     Json.mapper.writeValueAsBytes(json)
   }
@@ -77,7 +85,12 @@ private object Listing {
     val json = Json.mapper.readTree(bytes)
     val version = json.path("version").asLong
     if (version > Version) throw StreamErrors.laterOffset(version, Version)
-    Listing(json.get("read").items.map(fileOf), json.get("added").items.map(unreadOf), json.path("time").asLong)
+    Listing(
+      json.get("read").items.map(fileOf),
+      json.get("added").items.map(unreadOf),
+      json.path("time").asLong,
+      json.path("loggedUntil").entries.map { case (folder, time) => folder -> time.asLong }.toMap
+    )
   }
 
   private def fieldsOf(file: ListedFile): Seq[Any] = Seq(file.split, file.path, file.version)

@@ -107,7 +107,7 @@ private object Trace {
   }
 
   /** The unread rows of each new file, given those of each old one; nothing if the log does not tell. */
-  private def rowsAfter(edit: EditLog.Entry, before: Seq[Seq[RowSpan]]): Option[Seq[Seq[RowSpan]]] = {
+  def rowsAfter(edit: EditLog.Entry, before: Seq[Seq[RowSpan]]): Option[Seq[Seq[RowSpan]]] = {
     val (oldFiles, newFiles) = (placesOf(edit.old), placesOf(edit.now))
     val unread = oldFiles.zip(before).flatMap { case (file, spans) =>
       within(spans, RowSpan(0, file.size)).map(span => RowSpan(file.start + span.start, file.start + span.end))
@@ -131,7 +131,7 @@ private object Trace {
   private def placesOf(files: Seq[EditLog.File]): Seq[RowSpan] =
     files.scanLeft(RowSpan(0, 0))((before, file) => RowSpan(before.end, before.end + file.rows)).tail
 
-  private def within(spans: Seq[RowSpan], bounds: RowSpan): Seq[RowSpan] =
+  def within(spans: Seq[RowSpan], bounds: RowSpan): Seq[RowSpan] =
     spans.map(span => RowSpan(span.start.max(bounds.start), span.end.min(bounds.end))).filter(_.size > 0)
 
   /** Makes one of spans that touch. */

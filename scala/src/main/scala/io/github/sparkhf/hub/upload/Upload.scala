@@ -1,7 +1,11 @@
 package io.github.sparkhf.hub.upload
 
 import java.io.OutputStream
+import java.nio.charset.StandardCharsets.UTF_8
 
+import org.apache.commons.codec.digest.DigestUtils
+
+import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.hub.http.Traffic
 
 /**
@@ -13,6 +17,8 @@ import io.github.sparkhf.hub.http.Traffic
  *   what had to be uploaded, which is less than the size if the Hub had some of the content
  * @param copiedFrom
  *   where a bucket is to take the content from, if it was not uploaded there
+ * @param text
+ *   the content itself, if a repo may want it in Git
  */
 final case class StoredObject(
     size: Long,
@@ -20,8 +26,18 @@ final case class StoredObject(
     xetHash: Option[String],
     location: Option[String] = None,
     sentBytes: Long = 0,
-    copiedFrom: Option[CopySource] = None
-)
+    copiedFrom: Option[CopySource] = None,
+    text: Option[String] = None
+) {
+
+  /** The version that it has if it is committed to Git. */
+  def gitId: Option[String] = text.map { content =>
+    DigestUtils.sha1Hex(s"blob $size".getBytes(UTF_8) ++ Array[Byte](0) ++ LosslessText.encode(content))
+  }
+
+  /** All that a listing may know it by. */
+  def hashes: Set[String] = sha256.toSet ++ xetHash ++ gitId
+}
 
 /** A repo or bucket whose content another takes by its hash. `kind` is the Hub's word for it. */
 final case class CopySource(kind: String, id: String) {

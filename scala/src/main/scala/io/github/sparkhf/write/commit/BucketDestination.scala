@@ -1,6 +1,7 @@
 package io.github.sparkhf.write.commit
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.common.PathParts.folderOf
 import io.github.sparkhf.dataset.BucketStages
 import io.github.sparkhf.dataset.Card
 import io.github.sparkhf.dataset.FileNames
@@ -76,11 +77,26 @@ private final class BucketDestination private (
       val own = dataset(state)
       plan(own).map { change =>
         if (request.options.configColumn.isDefined) checkFoldersAreOwn(change, state, own)
-        change.copy(deletes = change.deletes ++ crashedRun(state).map(_.path))
+        change.copy(
+          deletes = change.deletes ++ crashedRun(state).map(_.path),
+          editLog = change.editLog.orElse(logOfRemovals(change, own))
+        )
       }
     }
     val page = s"${bucket.client.access.endpoint}/buckets/${bucket.id}"
     committed.map(_ => if (root.isEmpty) page else s"$page/tree/${Urls.path(root)}")
+  }
+
+  /** Without it, a stream could not know of appended files that came and went between two of its listings. */
+  private def logOfRemovals(change: Change, own: Snapshot): Option[(String, String)] = {
+    val removed = own.find(change.deletes.filter(EditLog.mayBeAppended)).filterNot(FileNames.isPlaceholder)
+    if (removed.isEmpty) None
+    else {
+      def splitOf(file: DataFile) = FileNames.parse(file.name).map(_._1).getOrElse(file.name)
+      val neighbours = removed.groupBy(file => (folderOf(file.path), splitOf(file))).values.toSeq
+      val edits = neighbours.map(files => EditedFiles(files.map(_ -> 0L), Nil))
+      Some(EditLog.after(own, edits, isCompaction = false, System.currentTimeMillis()))
+    }
   }
 
   /** The patterns of a new config could take the files of a stage that has its name. */

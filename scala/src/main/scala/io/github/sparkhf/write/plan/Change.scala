@@ -47,5 +47,7 @@ final case class StoreRules(
     maxPerFolder: Int,
     tag: () => Option[WriteTag] = () => None
 ) {
+  def withAppendTag: StoreRules = copy(tag = () => tag().map(_.copy(isAppend = true)))
+
   def withoutAppendTag: StoreRules = copy(tag = () => tag().map(_.copy(isAppend = false)))
 }

@@ -38,7 +38,9 @@ private[write] final class ChangePlanner(state: DatasetState, rules: StoreRules,
   ): Change = {
     WriteChecks.checkFollowers(state, features)
     val (kept, deleted) = keptAndDeleted(files)
-    val placement = FilePlacement.find(state, kept, deleted.toSet, files, rules)
+    // To a stream, a write that removes no rows is an append in any mode.
+    val onlyAdds = request.mode != WriteMode.Append && state.ownFiles.diff(kept).forall(isPlaceholder)
+    val placement = FilePlacement.find(state, kept, deleted.toSet, files, if (onlyAdds) rules.withAppendTag else rules)
     for (spared <- state.ownFiles.diff(kept).map(_.path).diff(deleted).headOption if files.head.stored.size > 0)
       Notices.tell(s"'$spared' leaves the ${state.label}, but is not deleted: it may have another use.")
     val rows = files.map(_.rows).sum
