@@ -244,3 +244,12 @@ def test_a_stream_writes_json_lines(spark, hub, repo_id, tmp_path):
 
     assert len(written(hub, repo_id)) == 1
     assert ids(repo_id) == [0, 1, 2]
+
+
+def test_files_are_stored_where_the_hub_wants_them(spark, hub, repo_id):
+    frame = numbers(spark, 0, 13).selectExpr("id", "if(id < 12, repeat('x', 900000), 'é') as text")
+    save_lines(frame, repo_id, maxRecordsPerFile=12)
+
+    files = hub.repo(repo_id).at("main").files
+    assert [files[path].large for path in written(hub, repo_id)] == [True, False]
+    assert column(read(spark, repo_id).filter("id = 12"), "text") == ["é"]

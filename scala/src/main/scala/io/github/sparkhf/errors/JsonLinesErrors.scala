@@ -24,7 +24,8 @@ object JsonLinesErrors {
   def textTakenForTime(column: String, example: String): DataException = new DataException(
     "HF_VALUE_DOES_NOT_FIT",
     s"Column '$column' cannot be written as JSON Lines: its strings, such as '$example', all look like dates, and " +
-      "`datasets` would respell them as 'yyyy-MM-dd HH:mm:ss'. Cast the column to date or timestamp, or write Parquet."
+      "`datasets` would respell them as 'yyyy-MM-dd HH:mm:ss'. Spell them so, or write them to one file with other strings. " +
+      "In a new dataset or an overwrite, you can also cast the column to date or timestamp, or write Parquet."
   )
 
   def lineTooLong(bytes: Long, limit: Int): DataException = new DataException(

@@ -14,6 +14,7 @@ import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.errors.HuggingFaceException
 import io.github.sparkhf.hub.http.Request
 import io.github.sparkhf.hub.http.Urls
+import io.github.sparkhf.hub.upload.StoredObject
 
 /** The calls that change a dataset repo. */
 final class RepoWriteApi(val repo: RepoApi) {
@@ -46,15 +47,18 @@ final class RepoWriteApi(val repo: RepoApi) {
     client.send(request.copy(accept = Set(404, 405)))(_ => ())
   }
 
-  /** How the Hub would take Parquet files of these paths and sizes. */
-  def preupload(branch: String, asPullRequest: Boolean, files: Seq[(String, Long)]): Vector[UploadRule] =
+  /** How the Hub would take these files. One without its text is described as binary. */
+  def preupload(branch: String, asPullRequest: Boolean, files: Seq[(String, StoredObject)]): Vector[UploadRule] =
     files.grouped(PreuploadBatch).toVector.flatMap { some =>
-      val described = some.map { case (path, size) => Json.obj("path" -> path, "size" -> size, "sample" -> Sample) }
+      val described = some.map { case (path, content) =>
+        Json.obj("path" -> path, "size" -> content.size, "sample" -> sampleOf(content))
+      }
       val body = Json.obj("files" -> described, "supportsXetUploadMode" -> true)
       client.json(post(at("preupload", branch, asPullRequest), "write to", body)).path("files").items.map { file =>
         UploadRule(
           file.path("path").asText,
           file.text("uploadMode").contains("xet"),
+          file.text("uploadMode").contains("regular"),
           file.path("shouldIgnore").asBoolean
         )
       }
@@ -83,13 +87,20 @@ object RepoWriteApi {
   private val log = LoggerFactory.getLogger(classOf[RepoWriteApi])
 
   private val PreuploadBatch = 256
+  private val SampleBytes = 512
   private val CardCheckSeconds = 60
 
   // The Hub looks at a file's start only to tell binary from text.
-  private val Sample = Base64.getEncoder.encodeToString("PAR1".getBytes(UTF_8) ++ new Array[Byte](508))
+  private def sampleOf(content: StoredObject): String = {
+    val start = content.text match {
+      case Some(text) => LosslessText.encode(text.take(SampleBytes + 1))
+      case None => "PAR1".getBytes(UTF_8) ++ new Array[Byte](SampleBytes)
+    }
+    Base64.getEncoder.encodeToString(start.take(SampleBytes))
+  }
 
   /** `byXetHash` is so in repos that take nothing but Xet. `isIgnored` comes from `.gitignore`. */
-  final case class UploadRule(path: String, byXetHash: Boolean, isIgnored: Boolean)
+  final case class UploadRule(path: String, byXetHash: Boolean, inGit: Boolean, isIgnored: Boolean)
 
   private def at(route: String, branch: String, asPullRequest: Boolean): String =
     s"$route/${Urls.segment(branch)}${if (asPullRequest) "?create_pr=1" else ""}"

@@ -1,6 +1,7 @@
 package io.github.sparkhf.write.commit
 
 import io.github.sparkhf.dataset.Card
+import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.errors.HubError
 import io.github.sparkhf.hub.CommitApi._
@@ -11,10 +12,12 @@ import io.github.sparkhf.hub.RepoWriteApi
 import io.github.sparkhf.hub.RepoWriteApi.UploadRule
 import io.github.sparkhf.hub.http.HubClient
 import io.github.sparkhf.hub.upload.LfsUploader
+import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.hub.xet.XetUploader
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
+import io.github.sparkhf.store.EditLog
 import io.github.sparkhf.store.RepoSnapshot
 import io.github.sparkhf.store.Snapshot
 import io.github.sparkhf.write.plan.Change
@@ -52,7 +55,13 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
       wasCreated = api.create(options.isPrivate)
       start = Some(pin())
     }
-    val needsXet = uploadRules(api, Seq(samplePath -> options.maxBytesPerFile.max(LargeFile))).exists(_.byXetHash)
+    val uploader = forLargeFiles(samplePath, replaced)
+    if (samplePath.endsWith("." + FileFormat.JsonLines.extension)) new TextKeepingUploader(uploader) else uploader
+  }
+
+  private def forLargeFiles(samplePath: String, replaced: Seq[DataFile]): Uploader = {
+    val sample = StoredObject(options.maxBytesPerFile.max(LargeFile), None, None)
+    val needsXet = uploadRules(api, Seq(samplePath -> sample)).exists(_.byXetHash)
     if (needsXet && !client.access.xetEnabled)
       throw CommitErrors.needsXet(id)
     val tokenPath = api.xetTokenPath(existingBranch, options.createPullRequest)
@@ -92,12 +101,17 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
     plan(base).map { change =>
       val writer = new RepoWriteApi(repo)
       // Nothing else makes the Hub ignore a file, and asking takes a request for every 256.
-      if (base.find(Seq(".gitignore")).nonEmpty) uploadRules(writer, change.files.map(file => file._1 -> file._2.size))
+      val mayIgnore = base.find(Seq(".gitignore")).nonEmpty
+      val inDoubt = change.files.filter { case (_, content) => mayIgnore || content.text.nonEmpty }
+      val pathsForGit = uploadRules(writer, inDoubt).filter(_.inGit).map(_.path).toSet
+      val (inGit, large) = change.files.partition { case (path, content) => pathsForGit(path) && content.text.nonEmpty }
       if (isNewBranch) writer.createBranch(branch, base.commitId)
       isNewBranch = false
 
-      val adds = change.files.map { case (path, content) => AddStored(path, content) }
-      val texts = change.texts.map { case (path, text) => AddText(path, text) }
+      val adds = large.map { case (path, content) => AddStored(path, content) } ++
+        inGit.map { case (path, content) => AddText(path, content.text.get) }
+      val editLog = change.editLog.map { case (path, text) => path -> EditLog.withGitIds(text, inGit.map(_._2)) }
+      val texts = change.copy(editLog = editLog).texts.map { case (path, text) => AddText(path, text) }
       val operations = change.deletes.toVector.map(Delete(_)) ++ adds ++ texts
       RepoPublisher.Draft(
         options.commitMessage.getOrElse(change.title),
@@ -122,7 +136,7 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
     LfsUploader(client.access, api.repo.id, if (options.createPullRequest) None else Some(existingBranch))
   }
 
-  private def uploadRules(writer: RepoWriteApi, files: Seq[(String, Long)]): Seq[UploadRule] = {
+  private def uploadRules(writer: RepoWriteApi, files: Seq[(String, StoredObject)]): Seq[UploadRule] = {
     val found = writer.preupload(existingBranch, options.createPullRequest, files)
     for (ignored <- found.find(_.isIgnored))
       throw CommitErrors.ignored(id, ignored.path)

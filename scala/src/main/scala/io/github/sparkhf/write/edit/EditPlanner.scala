@@ -99,7 +99,7 @@ private[write] final class EditPlanner(
   private def changesNothing(replacement: Replacement): Boolean =
     replacement.old.size == replacement.files.size && replacement.old.zip(replacement.files).forall {
       case (old, file) =>
-        file.stored.sha256.contains(old.version) || file.stored.xetHash.exists(old.xetHash.contains)
+        file.stored.hashes.exists(hash => hash == old.version || old.xetHash.contains(hash))
     }
 
   /** A split that has no rows left keeps its schema in a file without rows, and a new schema needs a new such file. */

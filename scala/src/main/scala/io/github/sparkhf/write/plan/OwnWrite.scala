@@ -15,7 +15,7 @@ private[write] final class OwnWrite(val target: String) {
     // A statement's edit also replaces files of other splits, and its own may be replaced again at the same paths.
     fileCount = if (isEdit && state.request.keepsRows) 0 else change.files.size
     for ((path, content) <- change.files)
-      addedHashes(KnownFile.addressOf(state.snapshot, path)) = content.sha256.toSet ++ content.xetHash
+      addedHashes(KnownFile.addressOf(state.snapshot, path)) = content.hashes
     val replaced = change.deletes.toSet ++ change.files.map(_._1)
     val leaving = if (state.request.keepsRows || isEdit) Nil else state.ownFiles.diff(state.outsideDataDir)
     for (file <- leaving ++ state.configFiles.filter(file => replaced(file.path)))

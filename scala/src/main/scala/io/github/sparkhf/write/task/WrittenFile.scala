@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import io.github.sparkhf.common.Json
 import io.github.sparkhf.common.Json.NodeOps
+import io.github.sparkhf.common.LosslessText
 import io.github.sparkhf.hub.upload.StoredObject
 
 /**
@@ -19,6 +20,7 @@ final case class WrittenFile(stored: StoredObject, rows: Long, encoded: Encoded,
     "xetHash" -> stored.xetHash,
     "location" -> stored.location,
     "sentBytes" -> stored.sentBytes,
+    "text" -> stored.text.map(LosslessText.encode),
     "rows" -> rows,
     "memoryBytes" -> encoded.memoryBytes,
     "misfits" -> encoded.misfits.toSeq,
@@ -37,7 +39,8 @@ object WrittenFile {
       json.text("sha256"),
       json.text("xetHash"),
       json.text("location"),
-      json.get("sentBytes").asLong
+      json.get("sentBytes").asLong,
+      text = json.field("text").map(bytes => LosslessText.decode(bytes.binaryValue))
     ),
     json.get("rows").asLong,
     Encoded(json.get("memoryBytes").asLong, json.get("misfits").items.map(_.asText).toSet),
