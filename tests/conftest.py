@@ -114,6 +114,18 @@ def hasty(scale_time):
 
 
 @pytest.fixture
+def spark_log(spark):
+    """Gives what the driver's JVM has logged during the test."""
+    log4j, text = spark._jvm.org.apache.logging.log4j, spark._jvm.java.io.StringWriter()
+    appender = log4j.core.appender.WriterAppender.createAppender(None, None, text, "lines", False, True)
+    appender.start()
+    logger = log4j.LogManager.getRootLogger()
+    logger.addAppender(appender)
+    yield lambda: text.toString()
+    logger.removeAppender(appender)
+
+
+@pytest.fixture
 def api():
     from huggingface_hub import HfApi
 

@@ -3,12 +3,14 @@
 import logging
 import re
 
+import pyspark
 import pytest
 
 from support.connect import connect_session
+from support.parquet import parquet_bytes
 from support.reading import failure
 from support.waiting import eventually
-from support.writing import numbers, save
+from support.writing import numbers, save, table_name
 
 
 @pytest.fixture
@@ -57,20 +59,31 @@ def test_buckets_and_sql_tell_too(spark, hub, repo_id, told):
     assert [line.split(" in ")[0] for line in told()] == ["Wrote 4 rows", "Wrote 1 row"]
 
 
-def test_a_stream_logs_the_line_of_each_batch(spark, repo_id, tmp_path):
-    log4j, text = spark._jvm.org.apache.logging.log4j, spark._jvm.java.io.StringWriter()
-    appender = log4j.core.appender.WriterAppender.createAppender(None, None, text, "lines", False, True)
-    appender.start()
-    logger = log4j.LogManager.getRootLogger()
-    logger.addAppender(appender)
+def test_a_stream_logs_the_line_of_each_batch(spark, repo_id, tmp_path, spark_log):
     (tmp_path / "rows.json").write_text('{"id": 1}')
     rows = spark.readStream.schema("id bigint").json(str(tmp_path / "*.json"))
     writer = rows.writeStream.format("huggingface").option("checkpointLocation", str(tmp_path / "checkpoint"))
-    try:
-        writer.trigger(availableNow=True).start(repo_id).awaitTermination()
-    finally:
-        logger.removeAppender(appender)
-    assert "Wrote 1 row in 1 file" in text.toString()
+    writer.trigger(availableNow=True).start(repo_id).awaitTermination()
+    assert "Wrote 1 row in 1 file" in spark_log()
+
+
+def test_an_edit_names_the_splits_that_it_changed(spark, hub, repo_id, caplog):
+    hub.put_files(repo_id, {f"{split}.parquet": parquet_bytes({"id": [1, 2]}) for split in ("train", "test")})
+    spark.sql(f"DELETE FROM {table_name(spark, repo_id)} WHERE id = 1")
+    spark.sql(f"ALTER TABLE {table_name(spark, repo_id)} RENAME COLUMN id TO number")
+    deleted, altered = [line for line in caplog.messages if " replaced " in line]
+    assert f"in the split 'train' of {repo_id}: " in deleted
+    assert f"in the splits 'train', 'test' of {repo_id}: " in altered
+
+
+@pytest.mark.skipif(pyspark.__version__ < "3.5", reason="Spark runs MERGE from 3.5")
+def test_a_merge_frees_its_rows_without_a_warning(spark, hub, repo_id, spark_log):
+    hub.put_files(repo_id, {"train.parquet": parquet_bytes({"id": [1]})})
+    held = set(spark._jsc.getPersistentRDDs())
+    clauses = "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *"
+    spark.sql(f"MERGE INTO {table_name(spark, repo_id)} t USING (SELECT * FROM range(2)) s ON t.id = s.id {clauses}")
+    assert set(spark._jsc.getPersistentRDDs()) <= held
+    assert "checkpoint" not in spark_log()
 
 
 def test_spark_connect_tells_too(spark, repo_id, told):

@@ -10,6 +10,7 @@ import org.apache.hadoop.fs._
 import org.apache.hadoop.fs.permission.FsPermission
 import org.apache.hadoop.util.Progressable
 
+import io.github.sparkhf.compat.CallStack
 import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.compat.SupportedVersions
 import io.github.sparkhf.errors.FileSystemErrors
@@ -64,8 +65,19 @@ final class HuggingFaceFileSystem extends FileSystem {
     if (HubPath.isAboveStores(makeQualified(path).toUri)) new FileStatus(0, true, 1, BlockBytes, 0, makeQualified(path))
     else {
       val (at, caller) = (locate(path), callerFor(path))
-      statusOf(caller, at, caller.status(at).getOrElse(throw notFound(at)))
+      caller.status(at) match {
+        case Some(entry) => statusOf(caller, at, entry)
+        case None if asksIfStreamOutput(path) => new FileStatus(0, false, 1, BlockBytes, 0, makeQualified(path))
+        case None => throw notFound(at)
+      }
     }
+
+  /**
+   * A load first asks whether its path is a folder, to look in it for a stream's log. If the path is a glob, Spark 4
+   * prints the stack trace of "not found" and goes on as for a file.
+   */
+  private def asksIfStreamOutput(path: Path): Boolean =
+    path.getName != "_spark_metadata" && new CallStack().looksForSinkLog
 
   override def listStatus(path: Path): Array[FileStatus] = {
     val (at, caller) = (locate(path), callerFor(path))

@@ -10,7 +10,7 @@ import io.github.sparkhf.compat.SessionValue
 
 /** Lines for the user to read. A notebook shows what Python logs, but seldom what the JVM does. */
 object Notices {
-  private val log = LoggerFactory.getLogger(getClass)
+  private val log = LoggerFactory.getLogger("io.github.sparkhf.HuggingFace")
   private val waiting = new SessionValue[ConcurrentLinkedQueue[String]]("notices")
 
   /** Call this on the driver, in the thread that runs the user's call. */

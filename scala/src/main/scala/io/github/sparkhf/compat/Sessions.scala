@@ -6,6 +6,7 @@ import java.nio.file.Paths
 import scala.concurrent.Await
 import scala.concurrent.duration.Duration
 
+import org.apache.commons.lang3.reflect.MethodUtils.invokeMethod
 import org.apache.spark.SparkFiles
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
@@ -39,8 +40,12 @@ object Sessions {
   def computedOnce[A](data: DataFrame)(work: DataFrame => A): A = {
     val kept = HuggingFaceException.unwrapping(data.localCheckpoint())
     try work(kept)
-    finally kept.queryExecution.analyzed.collect { case leaf: LogicalRDD => leaf.rdd }.foreach(_.unpersist())
+    finally kept.queryExecution.analyzed.collect { case leaf: LogicalRDD => leaf.rdd }.foreach(release)
   }
+
+  /** `unpersist` would warn the user that a checkpoint, which they never made, cannot be computed again. */
+  private def release(rows: RDD[InternalRow]): Unit =
+    invokeMethod(rows.sparkContext, "unpersistRDD", Int.box(rows.id), Boolean.box(false))
 
   /** Jobs that the work starts see the session's SQL settings, as those of an action do. */
   def withSettings[A](data: DataFrame)(work: => A): A =

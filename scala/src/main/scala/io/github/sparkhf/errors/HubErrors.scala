@@ -45,7 +45,11 @@ object HubErrors {
         denial("HF_QUOTA_EXCEEDED", "an allowance of the account is spent. Wait for it to renew, or change the plan")
       case (403, _) if answer.reason.contains("is disabled") => denial("HF_FORBIDDEN", "the Hub has disabled it")
       case (403, _) =>
-        denial("HF_FORBIDDEN", "the token lacks the permission. Use one that has it; writing needs a write token")
+        denial(
+          "HF_FORBIDDEN",
+          "the token lacks the permission. Use one that has it; writing needs a write token, and your own name or " +
+            "your organization's before the slash"
+        )
       case (409 | 412, _) =>
         new HubConflictException("HF_COMMIT_CONFLICT", said("other changes kept coming first. Try again"), answer)
       case _ => mistake("HF_REQUEST_REFUSED", "the Hub refused the request")

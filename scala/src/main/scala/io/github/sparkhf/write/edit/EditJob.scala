@@ -22,6 +22,7 @@ import io.github.sparkhf.write.commit.WriteReport
 import io.github.sparkhf.write.jsonl.JsonLinesEncoding
 import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan._
+import io.github.sparkhf.write.route.Route
 import io.github.sparkhf.write.task._
 
 /**
@@ -99,11 +100,19 @@ final class EditJob private (destination: Destination, start: DatasetState, read
     address match {
       case Some(page) =>
         val written = edit.replacements.flatMap(_.files) ++ edit.appended
-        WriteReport.edited(operation, target, edit.replacements.map(_.old.size).sum, written, page)
+        WriteReport.edited(operation, changedBy(edit), edit.replacements.map(_.old.size).sum, written, page)
       case None if isSettled => WriteReport.skipped(target)
       case None => WriteReport.unchanged(operation, target)
     }
     address.isDefined
+  }
+
+  /** The splits in words. A change of columns and a compaction also reach others than the one that was read. */
+  private def changedBy(edit: Edit): String = {
+    val replaced = edit.replacements.flatMap(_.old).map(_.path).toSet
+    val changed = for ((name, files) <- splits if files.exists(file => replaced(file.path))) yield name
+    if (changed.isEmpty) target
+    else s"${Route.label(changed.map(Route(start.configName, _)))} of ${start.snapshot.name}"
   }
 
   private def publish(edit: Edit, onNewFiles: (Snapshot, Seq[DataFile]) => Unit): Option[String] = {

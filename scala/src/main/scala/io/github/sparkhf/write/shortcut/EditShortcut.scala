@@ -104,7 +104,7 @@ private object EditShortcut {
     if (read.members.size > 1 || files.distinct.size < files.size) Left("the query changes the rows of several reads")
     else if (files.exists(FileNames.isPlaceholder)) Left("the source has a split without rows")
     // Most such filters keep few rows, which a plain write finds and stores in one pass.
-    else if (query.filtersRows && !isOverItself) Left("the query filters rows for another split")
+    else if (query.filtersRows && !isOverItself) Left("the query filters rows and does not overwrite its source")
     else if (columns.changesColumns && areManyAndSmall(files)) Left("the query changes many small files")
     else {
       val kept = columns.kept
