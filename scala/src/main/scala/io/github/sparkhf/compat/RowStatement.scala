@@ -82,7 +82,9 @@ final class RowStatement private (
 
   /** The columns of a MERGE's source that the table lacks and nothing uses, if a clause takes all others by name. */
   def columnsLeftOutOfStar: Seq[String] = {
-    def isNamedLike(column: Attribute)(other: Attribute) = session.sessionState.conf.resolver(column.name, other.name)
+    val mindsCase = session.conf.get("spark.sql.caseSensitive").trim.toBoolean
+    def isNamedLike(column: Attribute)(other: Attribute) =
+      if (mindsCase) column.name == other.name else column.name.equalsIgnoreCase(other.name)
     def takesAll(clause: Seq[Expression]) = columns.forall { column =>
       valueIn(clause, column).references.exists(used => source.outputSet.contains(used) && isNamedLike(column)(used))
     }
