@@ -1,9 +1,15 @@
 """Callers whose tasks do not name their listing: each sees one commit, or fails with the cause."""
 
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support.hadoop import values
 from support.reading import failure
+from support.waiting import eventually
 
 
 @pytest.fixture
@@ -92,3 +98,29 @@ def test_a_glob_and_its_files_come_from_one_commit_in_the_second_api(spark, hub,
     hub.faults.before("tree", lambda _: hub.put_files(repo_id, {"a.txt": "newer", "aa.txt": "added"}))
 
     assert values(spark.read.text([f"{repo}/a*", f"{repo}/b*"])) == ["old", "old"]
+
+
+def parquet_with_column(name):
+    file = io.BytesIO()
+    pq.write_table(pa.table({name: [1]}), file)
+    return file.getvalue()
+
+
+def test_a_load_has_the_schema_of_its_commit_while_another_thread_loads_a_later_one(spark, hub, repo_id, repo):
+    hub.put_files(repo_id, {"a.parquet": parquet_with_column("old")})
+    running = spark.sparkContext.statusTracker().getActiveJobsIds
+
+    def occupy_all_cores():
+        spark.sparkContext.setJobGroup("occupy", "", interruptOnCancel=True)
+        spark.range(2, numPartitions=2).selectExpr("reflect('java.lang.Thread', 'sleep', 60000L)").collect()
+
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(occupy_all_cores)
+        eventually(lambda: len(running()) == 1)
+        first = pool.submit(spark.read.parquet, f"{repo}/a.parquet")
+        eventually(lambda: len(running()) == 2)
+        hub.put_files(repo_id, {"a.parquet": parquet_with_column("new")})
+        spark.read.format("binaryFile").load(f"{repo}/a.parquet")
+        spark.sparkContext.cancelJobGroup("occupy")
+
+    assert [row.asDict() for row in first.result().collect()] == [{"old": 1}]

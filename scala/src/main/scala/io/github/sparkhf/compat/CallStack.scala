@@ -4,12 +4,12 @@ package io.github.sparkhf.compat
  * Tells which of Spark's steps has asked for a file system. Hadoop's interface has no place for that. A build of Spark
  * may name a step otherwise, so a step that is missed must only ever make a read slower, or refuse it.
  */
-final class CallStack {
+final class CallStack(thread: Thread = Thread.currentThread) {
 
   // Tests name the classes and methods that such a build would lack.
   private val unknown = sys.props.get("sparkhf.unknownFrames").map(_.r)
   private val frames =
-    new Throwable().getStackTrace.filterNot(frame => unknown.exists(_.findFirstIn(frame.toString).nonEmpty))
+    thread.getStackTrace.filterNot(frame => unknown.exists(_.findFirstIn(frame.toString).nonEmpty))
 
   /** The first thing that a load of one path does. */
   def looksForSinkLog: Boolean = has("FileStreamSink", "hasMetadata") && has("DataSource", "resolveRelation")
@@ -31,6 +31,8 @@ final class CallStack {
     frames.exists(frame => frame.getClassName.contains("Index") && frame.getMethodName == "refresh")
 
   def listsForStream: Boolean = has("FileStreamSource")
+
+  def awaitsFooters: Boolean = has("SchemaMergeUtils", "mergeSchemasInParallel")
 
   /** Part of a task, though on a thread of its own. */
   def readsFooters: Boolean = has("ParquetFileFormat", "readParquetFootersInParallel") ||

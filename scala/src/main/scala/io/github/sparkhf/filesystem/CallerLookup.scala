@@ -33,11 +33,6 @@ private[sparkhf] object CallerLookup {
   private val SettingsAgainstCleanup =
     Seq("cleanup.skipped", "cleanup-failures.ignored").map("mapreduce.fileoutputcommitter." + _)
 
-  /** The load that a thread is in. Spark makes a new configuration for each of its steps. */
-  private final case class Load(view: String, session: Option[SparkSession], hasCheckedPaths: Boolean)
-
-  private val loadOfThread = new ThreadLocal[Load]
-
   /** Spark Connect runs a load again for each query. The Python client names it, so that it sees the same files. */
   private val namedLoads = new Cache[(String, String), String](maxWeight = 200)
 
@@ -69,10 +64,10 @@ private[sparkhf] object CallerLookup {
       case None => begin(driver, uri, conf, stack, carried.role)
     }
     // A later step must not take itself for part of the load before an unknown one.
-    if (caller.view.isEmpty) loadOfThread.remove()
+    if (caller.view.isEmpty) Loads.leave()
     for (id <- caller.view) {
       if (!carried.view.contains(id))
-        loadOfThread.set(Load(id, SparkSession.getActiveSession, hasCheckedPaths = !stack.looksForSinkLog))
+        Loads.enter(Load(id, SparkSession.getActiveSession, hasCheckedPaths = !stack.looksForSinkLog))
       for (view <- driver.view(id); path <- Try(HubPath(uri)) if !path.inner.exists("*?[{".contains(_)))
         view.expect(path)
     }
@@ -85,7 +80,7 @@ private[sparkhf] object CallerLookup {
   }
 
   private def viewOfLoad(stack: CallStack): Option[String] =
-    Option(loadOfThread.get)
+    Loads.ofThisThread
       .filter(_.session == SparkSession.getActiveSession)
       .filter(load => stack.continuesLoad || stack.checksPathsOfLoad && !load.hasCheckedPaths)
       .map(_.view)

@@ -131,7 +131,10 @@ private[filesystem] final class Driver {
     else {
       val inputs = caller.stage.filter(_ => caller.role.readsListedFiles).map(inputsOf)
       inputs.foreach(_.checkOneCommit(path))
-      caller.view.flatMap(view).orElse(inputs.flatMap(_.viewThatListed(path)))
+      def ofListing: Option[View] =
+        if (caller.role.readsFooters) View.thatListed(path, Loads.viewsAwaitingFooters.flatMap(view(_)))
+        else inputs.flatMap(_.viewThatListed(path))
+      caller.view.flatMap(view).orElse(ofListing)
     }
 
   private def inputsOf(stage: RunningStage): StageInputs = inputsOfStages.get(stage)(new StageInputs(stage, view))

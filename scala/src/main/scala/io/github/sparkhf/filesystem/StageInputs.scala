@@ -22,11 +22,7 @@ private[filesystem] final class StageInputs(stage: RunningStage, viewById: Strin
   }
 
   /** For a task whose configuration names no view, as with RDDs and with the file sources of Spark's second API. */
-  def viewThatListed(path: HubPath): Option[View] = {
-    val withFile = all.filter(_.listed(path).nonEmpty)
-    if (withFile.map(_.listed(path)).distinct.size > 1) throw FileSystemErrors.twoVersions(path.toString)
-    withFile.headOption
-  }
+  def viewThatListed(path: HubPath): Option[View] = View.thatListed(path, all)
 
   def commitOf(repo: Location): Option[String] = all.flatMap(_.commitOf(repo)).headOption
 

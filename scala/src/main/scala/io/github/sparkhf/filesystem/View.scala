@@ -4,6 +4,7 @@ import scala.collection.mutable
 
 import io.github.sparkhf.common.Cache
 import io.github.sparkhf.common.PathParts.ancestors
+import io.github.sparkhf.errors.FileSystemErrors
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.Location
 
@@ -59,4 +60,11 @@ private[filesystem] final class View(
 
 private object View {
   private val MostLookUps = 12
+
+  /** One of the views that has listed the file. Fails if they have seen different versions of it. */
+  def thatListed(path: HubPath, views: Seq[View]): Option[View] = {
+    val withFile = views.filter(_.listed(path).nonEmpty)
+    if (withFile.map(_.listed(path)).distinct.size > 1) throw FileSystemErrors.twoVersions(path.toString)
+    withFile.headOption
+  }
 }
