@@ -40,6 +40,16 @@ def test_a_filter_keeps_the_files_that_it_does_not_touch(spark, hub, source, buc
         assert card(hub, path)["dataset_info"]["splits"][0]["num_examples"] == len(ids(path)) == 37
 
 
+def test_a_write_over_its_source_does_not_list_it_again(spark, hub, source):
+    frame = read(spark, source).filter("id != 7")
+    hub.traffic.clear()
+
+    save(frame, source, "overwrite")
+
+    assert hub.traffic.requests("tree") == 0
+    assert 7 not in ids(source)
+
+
 @pytest.mark.core
 def test_udfs_run_once_and_only_on_the_rows_that_stay(spark, source, tmp_path, caplog):
     calls = str(tmp_path / "calls")

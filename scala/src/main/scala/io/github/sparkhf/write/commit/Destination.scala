@@ -59,16 +59,21 @@ private[write] trait Destination {
 
 private[write] object Destination {
 
-  /** @param known spares opening the dataset again, if it is the head of the default branch as this writer sees it */
-  def apply(request: WriteRequest, known: Option[Snapshot]): Destination = {
+  /**
+   * @param known
+   *   spares opening the dataset again, if it is the head of the default branch as this writer sees it
+   * @param read
+   *   what the query reads. If one is still the target's head, its files and its card are not fetched again
+   */
+  def apply(request: WriteRequest, known: Option[Snapshot], read: Seq[Snapshot] = Nil): Destination = {
     val client = new HubClient(request.options.access)
     request.options.location match {
       case Location.Bucket(id, path) => BucketDestination(new BucketApi(client, id), path, request)
       case other =>
-        val head = known.collect {
-          case repo: RepoSnapshot if request.options.revision.isEmpty && repo.api.client.access == client.access => repo
-        }
-        new RepoDestination(client, other.asInstanceOf[Location.Repo].id, request.options, head)
+        def withThisLogin(snapshots: Seq[Snapshot]): Seq[RepoSnapshot] =
+          snapshots.collect { case repo: RepoSnapshot if repo.api.client.access == client.access => repo }
+        val head = if (request.options.revision.isEmpty) withThisLogin(known.toSeq).headOption else None
+        new RepoDestination(client, other.asInstanceOf[Location.Repo].id, request.options, head, withThisLogin(read))
     }
   }
 

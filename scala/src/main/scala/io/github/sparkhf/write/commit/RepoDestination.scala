@@ -28,8 +28,13 @@ import io.github.sparkhf.write.plan.StoreRules
 /**
  * A branch of a dataset repo. A new branch starts from the default one, and is made only when there is a commit for it.
  */
-private final class RepoDestination(client: HubClient, id: String, options: WriteOptions, head: Option[RepoSnapshot])
-    extends Destination {
+private final class RepoDestination(
+    client: HubClient,
+    id: String,
+    options: WriteOptions,
+    head: Option[RepoSnapshot],
+    read: Seq[RepoSnapshot] = Nil
+) extends Destination {
   import RepoDestination._
 
   private val branch = options.revision.getOrElse(DefaultBranch)
@@ -158,7 +163,9 @@ private final class RepoDestination(client: HubClient, id: String, options: Writ
           isNewBranch = true
           repo.head(None)
       }
-    new RepoSnapshot(new RepoApi(client, head.id), head.commit)
+    read
+      .find(snapshot => snapshot.name == head.id && snapshot.commitId == head.commit)
+      .getOrElse(new RepoSnapshot(new RepoApi(client, head.id), head.commit))
   }
 }
 

@@ -149,7 +149,7 @@ object WriteJob {
   /** Reads the dataset and refuses what cannot succeed, but changes nothing. */
   def plan(request: WriteRequest, origin: RowOrigin): WriteJob = Cancellable {
     val schemaPlan = new SchemaPlan(request, origin)
-    val destination = Destination(request, origin.table)
+    val destination = Destination(request, origin.table, origin.inputs.map(_.snapshot))
     val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(request))
     val guard = new OverwriteGuard(start, origin)
     val partitionBy = partitionColumns(start)
