@@ -40,6 +40,7 @@ def test_all_splits_of_a_config_are_compacted_in_one_commit_unless_one_is_named(
     assert (len(data_files(hub, repo_id)), len(hub.commits(repo_id)) - commits) == (4, 3)
     assert [split["num_examples"] for info in card(hub, repo_id)["dataset_info"] for split in info["splits"]] == [4] * 4
     assert ids(repo_id, "a", split="test") == [0, 1, 2, 3]
+    assert "Compact on config 'a'" in [commit.title for commit in hub.commits(repo_id)]
 
 
 def test_a_large_file_stays_and_parts_its_neighbours(spark, hub, repo_id, noise):

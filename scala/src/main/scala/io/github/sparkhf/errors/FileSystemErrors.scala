@@ -19,17 +19,13 @@ object FileSystemErrors {
     s"A bucket cannot hold '$path'. Choose names that have no backslash or NUL, and do not end with '..'."
   )
 
-  def repoIsReadOnly(repo: String): UsageException = new UsageException(
-    "HF_UNSUPPORTED",
+  def repoIsReadOnly(repo: String): UsageException = CommonCodes.unsupported(
     s"""Dataset '$repo' cannot be changed file by file. Write it with df.write.format("huggingface"), which makes """ +
       "one commit, or write the files to 'hf://buckets/user/name'."
   )
 
   def cannotAppend(path: String): UsageException =
-    new UsageException(
-      "HF_UNSUPPORTED",
-      s"Cannot append to '$path', since a bucket's files are fixed. Write a new file."
-    )
+    CommonCodes.unsupported(s"Cannot append to '$path', since a bucket's files are fixed. Write a new file.")
 
   def twoVersions(path: String): ConflictException = new ConflictException(
     "HF_FILE_CHANGED",

@@ -150,7 +150,10 @@ private[write] final class EditPlanner(
 
   private def title(edit: Edit): String = {
     val split = DatasetState.label(state.configName, state.request.options.split)
-    val place = if (edit.features.isDefined) s"config '${state.configName}'" else split
+    val ownPaths = state.ownFiles.map(_.path).toSet
+    val reachesOtherSplits =
+      edit.features.isDefined || edit.replacements.exists(_.old.exists(file => !ownPaths(file.path)))
+    val place = if (reachesOtherSplits) s"config '${state.configName}'" else split
     s"$operation on $place"
   }
 }
