@@ -1,5 +1,6 @@
 package io.github.sparkhf.write.commit
 
+import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.CommitErrors
 import io.github.sparkhf.hub.BucketApi
 import io.github.sparkhf.hub.RemoteFile
@@ -32,6 +33,25 @@ private[write] trait Destination {
    *   files whose content the new ones are likely to repeat
    */
   def open(samplePath: String, replaced: Seq[DataFile]): Uploader
+
+  /**
+   * As `open`, but fails before anything is uploaded if the commit would be refused.
+   *
+   * @param sample
+   *   a change with the card that the commit will have, if it writes one
+   */
+  final def openChecked(
+      samplePath: String,
+      replaced: Seq[DataFile],
+      options: WriteOptions,
+      sample: Option[Change]
+  ): Uploader = {
+    val cardCheck = sample.map(change => Background.driver.submit(checkCard(change)))
+    val opened = open(samplePath, replaced)
+    checkPrivate(options)
+    cardCheck.foreach(Background.await(_))
+    opened
+  }
 
   /** What `open` has created, such as `private repo`. */
   def created: Option[String]

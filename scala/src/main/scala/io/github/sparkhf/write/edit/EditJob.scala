@@ -19,8 +19,6 @@ import io.github.sparkhf.types.Features
 import io.github.sparkhf.write.commit.Destination
 import io.github.sparkhf.write.commit.GuardedCommit
 import io.github.sparkhf.write.commit.WriteReport
-import io.github.sparkhf.write.jsonl.JsonLinesEncoding
-import io.github.sparkhf.write.parquet.ParquetEncoding
 import io.github.sparkhf.write.plan._
 import io.github.sparkhf.write.route.Route
 import io.github.sparkhf.write.task._
@@ -62,11 +60,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
   def encodingFor(newFeatures: Features, schema: StructType): DatasetEncoding = {
     SchemaPlan.checkShape(schema, "The table")
     Cancellable(EditPlanner.checkSchemaIsOwn(start))
-    val binding = newFeatures.names.toSet
-    start.format match {
-      case FileFormat.Parquet => ParquetEncoding(schema, newFeatures, binding, Set.empty, request.options.parquet)
-      case FileFormat.JsonLines => JsonLinesEncoding(schema, newFeatures, binding, Set.empty)
-    }
+    SchemaPlan.newEncoding(start.format, schema, newFeatures, newFeatures.names.toSet, Set.empty, request.options)
   }
 
   /** Fails if the query's values would come to mean something else here, as the numbers of other labels would. */
@@ -74,11 +68,7 @@ final class EditJob private (destination: Destination, start: DatasetState, read
     Cancellable(new SchemaPlan(request, RowOrigin(Some(query), Some(read.snapshot))).bound(start))
 
   /** Fails if the token may not write. */
-  lazy val uploader: Uploader = Cancellable {
-    val opened = destination.open(filesRead.head.path, Nil)
-    destination.checkPrivate(request.options)
-    opened
-  }
+  lazy val uploader: Uploader = Cancellable(destination.openChecked(filesRead.head.path, Nil, request.options, None))
 
   /** For appended rows. */
   def taskWriters: HuggingFaceWriterFactory = {

@@ -1,7 +1,6 @@
 package io.github.sparkhf.write.job
 
 import io.github.sparkhf.auth.Cancellable
-import io.github.sparkhf.common.Background
 import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.store.DataFile
@@ -45,11 +44,7 @@ final class WriteJob private (
       case Some(change) => change.files.head._1
       case None => start.usualPath
     }
-    val cardCheck = Background.driver.submit(sample.foreach(destination.checkCard))
-    val opened = destination.open(samplePath, replaced)
-    destination.checkPrivate(request.options)
-    Background.await(cardCheck)
-    opened
+    destination.openChecked(samplePath, replaced, request.options, sample)
   }
 
   /** Whether the write has nothing to do: it was done before, or is to be ignored. */
@@ -135,12 +130,9 @@ final class WriteJob private (
     }
   }
 
-  /** The features to publish the files with. Fails if another write has since bound the split to others. */
   private def featuresIn(state: DatasetState, files: Seq[WrittenFile]): Features = {
     val written = encoding.featuresDespite(files.flatMap(_.encoded.misfits).toSet)
-    if (state.format != encoding.format || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
-      throw WriteErrors.schemaChanged(state.label)
-    state.boundFeatures.getOrElse(written)
+    SchemaPlan.featuresToPublish(state, encoding.format, written)
   }
 }
 

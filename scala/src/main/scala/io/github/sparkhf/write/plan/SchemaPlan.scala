@@ -9,6 +9,8 @@ import io.github.sparkhf.compat.Lineage
 import io.github.sparkhf.dataset.FileFormat
 import io.github.sparkhf.errors.JsonLinesErrors
 import io.github.sparkhf.errors.ValueErrors
+import io.github.sparkhf.errors.WriteErrors
+import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.types.DType
 import io.github.sparkhf.types.Feature
 import io.github.sparkhf.types.Feature._
@@ -69,13 +71,11 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
       features: Features,
       binding: Set[String],
       cast: Set[String]
-  ): DatasetEncoding =
-    format match {
-      case FileFormat.Parquet => ParquetEncoding(request.schema, features, binding, cast, request.options.parquet)
-      case FileFormat.JsonLines =>
-        for (name <- request.options.parquetOption) throw JsonLinesErrors.parquetOption(name)
-        JsonLinesEncoding(request.schema, features, binding, cast)
-    }
+  ): DatasetEncoding = {
+    if (format == FileFormat.JsonLines)
+      for (name <- request.options.parquetOption) throw JsonLinesErrors.parquetOption(name)
+    newEncoding(format, request.schema, features, binding, cast, request.options)
+  }
 
   /** The features that the split was read with, if it is rewritten from its own rows. */
   private def ownRows(state: DatasetState): Option[Features] =
@@ -108,6 +108,26 @@ private[write] final class SchemaPlan(request: WriteRequest, origin: RowOrigin) 
 }
 
 private[write] object SchemaPlan {
+
+  def newEncoding(
+      format: FileFormat,
+      schema: StructType,
+      features: Features,
+      binding: Set[String],
+      cast: Set[String],
+      options: WriteOptions
+  ): DatasetEncoding =
+    format match {
+      case FileFormat.Parquet => ParquetEncoding(schema, features, binding, cast, options.parquet)
+      case FileFormat.JsonLines => JsonLinesEncoding(schema, features, binding, cast)
+    }
+
+  /** For files that were written so. Fails if another write has since bound the split to other features. */
+  def featuresToPublish(state: DatasetState, format: FileFormat, written: Features): Features = {
+    if (state.format != format || state.boundFeatures.exists(!agree(_, written)))
+      throw WriteErrors.schemaChanged(state.label)
+    state.boundFeatures.getOrElse(written)
+  }
 
   /** Whether files of the second can share a config with those of the first. The order of fields does not matter. */
   def agree(first: Features, second: Features): Boolean =

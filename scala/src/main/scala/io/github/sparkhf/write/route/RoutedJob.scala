@@ -4,12 +4,10 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.connector.write.Write
 
 import io.github.sparkhf.auth.Cancellable
-import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.WriteQuery
 import io.github.sparkhf.dataset.FileNames
 import io.github.sparkhf.dataset.Partitions
 import io.github.sparkhf.errors.CommitErrors
-import io.github.sparkhf.errors.WriteErrors
 import io.github.sparkhf.hub.upload.Uploader
 import io.github.sparkhf.options.WriteOptions
 import io.github.sparkhf.store.DataFile
@@ -81,7 +79,7 @@ private[write] final class RoutedJob private (
   def hasManyRoutes: Boolean = options.configColumn.isDefined
 
   /** The splits in words, for Spark's plans. */
-  def target: String = s"splits of ${start.snapshot.name}"
+  def target: String = RoutedJob.splitsOf(start)
 
   /** The rows as the tasks need them. */
   val taskRows: DataFrame = {
@@ -95,12 +93,8 @@ private[write] final class RoutedJob private (
 
   private lazy val uploader: Uploader = Cancellable {
     val cardKeys = Change("", Nil, Nil, start.card.textsWith(options.card), None)
-    val cardCheck = Background.driver.submit(destination.checkCard(cardKeys))
     val replaced = if (request.overwrites) existing.values.flatten.toVector else Nil
-    val opened = destination.open(start.usualPath, replaced)
-    destination.checkPrivate(options)
-    Background.await(cardCheck)
-    opened
+    destination.openChecked(start.usualPath, replaced, options, Some(cardKeys))
   }
 
   private[route] def taskWriters: RoutingWriterFactory =
@@ -162,10 +156,7 @@ private[write] final class RoutedJob private (
     val state = planner.stateOf(route)
     val isWritten = !WriteChecks.isSettled(state)
     if (isWritten) {
-      val hasOtherFormat = state.format != layouts.encodingOf(route).format
-      if (hasOtherFormat || state.boundFeatures.exists(!SchemaPlan.agree(_, written)))
-        throw WriteErrors.schemaChanged(state.label)
-      val features = state.boundFeatures.getOrElse(written)
+      val features = SchemaPlan.featuresToPublish(state, layouts.encodingOf(route).format, written)
       val change = new ChangePlanner(state, destination.rules, layouts.partitionsOf(route)).plan(files, features)
       guard.checkChange(state, change)
       planner.add(state, change, files, features)
@@ -200,9 +191,11 @@ private[write] object RoutedJob {
       if (options.configColumn.isDefined) destination.before.list("")
       val start = new DatasetState(destination.before, destination.stageRequest.getOrElse(asked))
       if (start.hasReceipt) {
-        if (batch.isEmpty) WriteReport.skipped(s"splits of ${start.snapshot.name}")
+        if (batch.isEmpty) WriteReport.skipped(splitsOf(start))
         None
       } else Some(new RoutedJob(rows, origin, destination, start))
     }
   }
+
+  private def splitsOf(state: DatasetState): String = s"splits of ${state.snapshot.name}"
 }
