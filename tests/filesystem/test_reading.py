@@ -3,6 +3,7 @@
 import datetime
 import io
 import random
+import zlib
 
 import pyarrow.orc
 import pytest
@@ -141,6 +142,55 @@ def test_parquet_fetches_only_the_columns_that_are_read(spark, hub, repo_id, rep
     assert values(df.selectExpr("id + n")) == list(range(0, 120, 2))
     assert hub.traffic.downloaded("cdn") < 1_500_000
     assert [bytes(row.blob) for row in df.orderBy("id").collect()] == blobs
+
+
+@pytest.mark.parametrize(("row_groups", "requests_for_a_footer"), [(1, 1), (100, 2)])
+def test_the_footers_of_large_files_are_fetched_before_their_turn(
+    spark, hub, repo_id, repo, noise, row_groups, requests_for_a_footer
+):
+    stored = {}
+    for n in range(8):
+        columns = {"id": range(500 * n, 500 * (n + 1)), "blob": [noise(2500) for _ in range(500)]}
+        columns["note"] = ["x" * 200] * 500
+        stored[f"{n}.parquet"] = parquet_bytes(columns, row_group_size=500 // row_groups)
+    hub.put_files(repo_id, stored)
+    df = spark.read.schema("id long").parquet(repo)
+
+    def wait_for_other_files(_):
+        eventually(lambda: len({request.url for request in hub.traffic.select("cdn")}) > 4)
+
+    hub.faults.before("cdn", wait_for_other_files, times=None)
+
+    assert df.count() == 4000
+    assert hub.traffic.requests("cdn") == 8 * requests_for_a_footer
+    assert values(df) == list(range(4000))
+
+
+def test_the_next_large_files_are_begun_only_if_most_of_each_is_read(spark, hub, repo_id, repo, noise):
+    blobs = [noise(100_000) for _ in range(540)]
+
+    def file_of(ids):
+        return parquet_bytes({"id": ids, "blob": [blobs[id] for id in ids]}, row_group_size=15)
+
+    stored = {f"{n}.parquet": file_of(range(90 * n, 90 * (n + 1))) for n in range(6)}
+    hub.put_files(repo_id, stored)
+    df = spark.read.schema("id long, blob binary").parquet(repo).coalesce(1)
+
+    assert values(df.select("id")) == list(range(540))
+    assert hub.traffic.downloaded("cdn") < 4_000_000
+
+    hub.traffic.clear()
+    assert df.selectExpr("sum(crc32(blob))").first()[0] == sum(map(zlib.crc32, blobs))
+    assert hub.traffic.downloaded("cdn") < 1.05 * sum(map(len, stored.values()))
+    assert [each.bytes_sent for each in hub.traffic.select("cdn")].count(8 << 20) == 5
+
+
+def test_a_large_file_that_only_has_the_name_of_parquet_is_read_as_it_is(spark, hub, repo_id, repo, noise):
+    lengths = [-1, 0, 200_000, 1_100_000, 2**31 - 1]
+    stored = {f"{n}.parquet": noise(1_200_000) + n.to_bytes(4, "little", signed=True) + b"PAR1" for n in lengths}
+    hub.put_files(repo_id, stored)
+
+    assert contents(spark, repo) == {f"{repo}/{path}": content for path, content in stored.items()}
 
 
 def test_the_splits_of_a_text_file_fetch_little_beyond_their_own_bytes(spark, hub, bucket_id, bucket):

@@ -114,8 +114,8 @@ final class HuggingFaceFileSystem extends FileSystem {
     val (at, caller) = (locate(path), callerFor(path))
     val readable = caller.readable(at).getOrElse(throw new FileNotFoundException(s"No such file: $at"))
     val uri = makeQualified(path).toUri.toString
-    val content = ReadAhead.open(caller, uri, readable)
-    new FSDataInputStream(new HubInputStream(readable, content, FileScans.endOfSplit(uri), statistics))
+    val lastBytes = ReadAhead.open(caller, uri, readable)
+    new FSDataInputStream(new HubInputStream(readable, lastBytes, FileScans.endOfSplit(uri), statistics))
   }
 
   override def create(

@@ -15,7 +15,15 @@ private[sparkhf] object Entry {
 }
 
 /** A file with the means to read it. Travels to executors. */
-private[sparkhf] final case class ReadableFile(source: FileSource, file: DataFile)
+private[sparkhf] final case class ReadableFile(source: FileSource, file: DataFile) {
+
+  /** The same in each task's copy of the source. */
+  def key: ReadableFile.Key = (source.id, file)
+}
+
+private[sparkhf] object ReadableFile {
+  type Key = (String, DataFile)
+}
 
 /** Files by path. A folder exists if something lies under it, or if it was added as an empty one. */
 private[sparkhf] final class FileTree private (private val entries: TreeMap[String, Entry]) {

@@ -30,14 +30,14 @@ import io.github.sparkhf.store.TaskTraffic
  * Reads one version of a file. It downloads ahead of a reader that goes straight on, and fetches only what is asked for
  * by one that jumps.
  *
- * @param content
- *   the whole file, if it was fetched before it was opened
+ * @param lastBytes
+ *   the end of the file or all of it, if that was fetched before it was opened
  * @param endOfSplit
  *   where the reader is expected to stop
  */
 private[sparkhf] final class HubInputStream(
     readable: ReadableFile,
-    private var content: Option[Future[Array[Byte]]],
+    private var lastBytes: Option[Future[Array[Byte]]],
     endOfSplit: Option[Long],
     statistics: FileSystem.Statistics
 ) extends VectoredReads
@@ -51,6 +51,7 @@ private[sparkhf] final class HubInputStream(
   private var window = Array.emptyByteArray
   private var windowStart = 0L
   private var ahead: Option[Download] = None
+  private var firstBytes: Option[Future[Array[Byte]]] = None
 
   private var jumps = isColumnar(file)
   private var endOfLastRead = -1L
@@ -123,7 +124,9 @@ private[sparkhf] final class HubInputStream(
         (buffer: java.nio.Buffer).limit(buffer.position() + range.length)
         range.complete(buffer)
       }
-      val isAhead = wanted.nonEmpty && isNear(wanted.head.start) && run >= RunToReadAhead
+      val isAhead = wanted.headOption.exists { first =>
+        isNear(first.start) && goesStraightOn(first.length) || isInFirstBytes(first.start)
+      }
       if (isAhead || wanted.size <= 1 || file.size <= SmallFileBytes)
         for (range <- inOrder) fill(range)(readFully(range.offset, _, _, range.length))
       else {
@@ -142,6 +145,7 @@ private[sparkhf] final class HubInputStream(
     isClosed = true
     stopReadingAhead()
     window = Array.emptyByteArray
+    firstBytes = None
   }
 
   private def checkOpen(): Unit = if (isClosed) throw new IOException(FSExceptionMessages.STREAM_IS_CLOSED)
@@ -149,6 +153,9 @@ private[sparkhf] final class HubInputStream(
   /** A reader that wants half of the bytes is served sooner by a download of all. */
   private def isNear(start: Long): Boolean =
     start >= endOfLastRead && start - endOfLastRead <= math.max(WindowBytes, stretch)
+
+  /** The next read counts for no more than the run so far, since one large read says nothing of the next. */
+  private def goesStraightOn(nextBytes: Long): Boolean = run + math.min(nextBytes, run) >= RunToReadAhead
 
   private def noteJumpTo(start: Long): Unit = if (start != endOfLastRead) {
     if (endOfLastRead < 0) jumps ||= start > file.size - TailBytes
@@ -162,6 +169,7 @@ private[sparkhf] final class HubInputStream(
 
   private def noteRead(end: Long, count: Int): Unit = {
     endOfLastRead = end
+    if (run < file.size / 2 && run + count >= file.size / 2) ReadAhead.noteMostlyRead(file.size)
     run += count
     stretch += count
     statistics.incrementBytesRead(count.toLong)
@@ -190,13 +198,13 @@ private[sparkhf] final class HubInputStream(
       stretch = 0
     }
     stopReadingAhead()
-    // If reading ahead has failed, this read may still succeed, and otherwise tells why.
-    val whole = content.flatMap(download => Try(Background.await(download)).toOption)
-    content = None
-    if (whole.nonEmpty) setWindow(0, whole.get)
+    val fetched = lastBytes.flatMap(unlessFailed)
+    lastBytes = None
+    if (fetched.nonEmpty) setWindow(file.size - fetched.get.length, fetched.get)
     else if (file.size <= SmallFileBytes) fetchWindow(0, file.size)
+    else if (isInFirstBytes(position)) useFirstBytes(end)
     else if (position > file.size - TailBytes) fetchWindow(file.size - TailBytes, file.size)
-    else if (!jumps || run >= RunToReadAhead) readAheadTo(math.max(end, position + length), isCautious = !jumps)
+    else if (!jumps || goesStraightOn(length.toLong)) readAheadTo(math.max(end, position + length), isCautious = !jumps)
     else if (length > SmallFileBytes) readAheadTo(position + length, isCautious = false)
     else {
       val wanted =
@@ -204,6 +212,23 @@ private[sparkhf] final class HubInputStream(
         else Seq(length.toLong, WindowBytes, 2 * stretch).max
       fetchWindow(position, math.min(position + wanted, file.size))
     }
+  }
+
+  /** If reading ahead has failed, a read of the same bytes may still succeed, and otherwise tells why. */
+  private def unlessFailed(download: Future[Array[Byte]]): Option[Array[Byte]] =
+    Try(Background.await(download)).toOption
+
+  /** Whether the file's first bytes were fetched before its turn, and reach this far. */
+  private def isInFirstBytes(offset: Long): Boolean = {
+    if (offset < FileStarts.Bytes && firstBytes.isEmpty) firstBytes = ReadAhead.takeStart(readable)
+    offset < FileStarts.Bytes && firstBytes.nonEmpty
+  }
+
+  private def useFirstBytes(end: Long): Unit = {
+    val rest = ByteRange(FileStarts.Bytes, math.max(FileStarts.Bytes, math.min(end, file.size)))
+    if (rest.length > 0) ahead = Some(new Download(Seq(rest), isCautious = false))
+    firstBytes.flatMap(unlessFailed).foreach(setWindow(0, _))
+    firstBytes = None
   }
 
   private def fetchWindow(start: Long, end: Long): Unit = {
@@ -257,9 +282,9 @@ private[sparkhf] final class HubInputStream(
 private[filesystem] object HubInputStream {
 
   /** A file up to this size is fetched whole. */
-  val SmallFileBytes: Long = 1L << 20
+  private val SmallFileBytes: Long = 1L << 20
 
-  private val TailBytes = 128L << 10
+  private val TailBytes = FileEnd.UsualBytes
   private val WindowBytes = 64L << 10
   private val WorthARequestBytes = 4096
   private val RunToReadAhead = 1L << 20

@@ -153,6 +153,7 @@ object Footer {
     Thrift.read(new FileMetaData, new ByteArrayInputStream(tail, tail.length - length - 8, length))
   }
 
-  private def lengthIn(tail: Array[Byte]): Int =
+  /** The length of the footer, without the 8 bytes that follow it. */
+  def lengthIn(tail: Array[Byte]): Int =
     ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt(tail.length - 8)
 }
