@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from py4j.java_gateway import get_method
+from py4j.protocol import Py4JError
 
 from support.reading import failure, read
 from support.waiting import PATIENCE_SECONDS, eventually
@@ -52,9 +53,13 @@ def test_no_commit_is_sent_after_ctrl_c(spark, hub, repo_id, is_notebook):
         eventually(lambda: busy.hits)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    def is_committing():
-        stacks = get_method(spark._jvm.Thread.getAllStackTraces(), "values")()
-        return "RepoPublisher" in spark._jvm.java.util.Arrays.deepToString(stacks.toArray())
+    def has_stopped_committing():
+        try:
+            stacks = get_method(spark._jvm.Thread.getAllStackTraces(), "values")()
+            return "RepoPublisher" not in spark._jvm.java.util.Arrays.deepToString(stacks.toArray())
+        except Py4JError:
+            # Shortly after Ctrl-C, Py4J closes every connection to the JVM, even one that was opened since.
+            return False
 
     busy = hub.faults.busy("commit", times=None)
     threading.Thread(target=press_ctrl_c).start()
@@ -65,5 +70,5 @@ def test_no_commit_is_sent_after_ctrl_c(spark, hub, repo_id, is_notebook):
             save(numbers(spark, 0, 1), repo_id)
     finally:
         signal.signal(signal.SIGINT, before)
-    eventually(lambda: not is_committing())
+    eventually(has_stopped_committing)
     assert repo_ids(hub, repo_id) == []
