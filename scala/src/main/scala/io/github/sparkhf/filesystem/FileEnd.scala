@@ -12,8 +12,7 @@ private[filesystem] object FileEnd {
   def read(readable: ReadableFile, traffic: Traffic): Array[Byte] = {
     val ReadableFile(source, file) = readable
     val last = source.read(file, file.size - UsualBytes, UsualBytes, traffic)
-    val withFooter = if (file.path.endsWith(".parquet")) Footer.lengthIn(last) + 8L else 0L
-    if (withFooter <= UsualBytes || withFooter > MostBytes) last
-    else source.read(file, file.size - withFooter, withFooter.toInt - UsualBytes, traffic) ++ last
+    val footerFits = file.path.endsWith(".parquet") && Footer.lengthIn(last) + 8L <= MostBytes
+    if (footerFits) Footer.withRestOfFooter(source, file, last, traffic) else last
   }
 }

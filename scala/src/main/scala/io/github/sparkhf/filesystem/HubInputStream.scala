@@ -158,7 +158,7 @@ private[sparkhf] final class HubInputStream(
   private def goesStraightOn(nextBytes: Long): Boolean = run + math.min(nextBytes, run) >= RunToReadAhead
 
   private def noteJumpTo(start: Long): Unit = if (start != endOfLastRead) {
-    if (endOfLastRead < 0) jumps ||= start > file.size - TailBytes
+    if (endOfLastRead < 0) jumps ||= start > file.size - FileEnd.UsualBytes
     else if (!isNear(start)) {
       jumps = true
       run = 0
@@ -203,9 +203,10 @@ private[sparkhf] final class HubInputStream(
     if (fetched.nonEmpty) setWindow(file.size - fetched.get.length, fetched.get)
     else if (file.size <= SmallFileBytes) fetchWindow(0, file.size)
     else if (isInFirstBytes(position)) useFirstBytes(end)
-    else if (position > file.size - TailBytes) fetchWindow(file.size - TailBytes, file.size)
-    else if (!jumps || goesStraightOn(length.toLong)) readAheadTo(math.max(end, position + length), isCautious = !jumps)
-    else if (length > SmallFileBytes) readAheadTo(position + length, isCautious = false)
+    else if (position > file.size - FileEnd.UsualBytes) fetchWindow(file.size - FileEnd.UsualBytes, file.size)
+    else if (!jumps || goesStraightOn(length.toLong))
+      readAhead(position, math.max(end, position + length), isCautious = !jumps)
+    else if (length > SmallFileBytes) readAhead(position, position + length, isCautious = false)
     else {
       val wanted =
         if (length >= WorthARequestBytes && stretch == 0) length.toLong
@@ -225,8 +226,7 @@ private[sparkhf] final class HubInputStream(
   }
 
   private def useFirstBytes(end: Long): Unit = {
-    val rest = ByteRange(FileStarts.Bytes, math.max(FileStarts.Bytes, math.min(end, file.size)))
-    if (rest.length > 0) ahead = Some(new Download(Seq(rest), isCautious = false))
+    readAhead(FileStarts.Bytes, end, isCautious = false)
     firstBytes.flatMap(unlessFailed).foreach(setWindow(0, _))
     firstBytes = None
   }
@@ -243,8 +243,10 @@ private[sparkhf] final class HubInputStream(
     window = bytes
   }
 
-  private def readAheadTo(end: Long, isCautious: Boolean): Unit =
-    ahead = Some(new Download(Seq(ByteRange(position, math.min(end, file.size))), isCautious))
+  private def readAhead(start: Long, end: Long, isCautious: Boolean): Unit = {
+    val endInFile = math.min(end, file.size)
+    if (start < endInFile) ahead = Some(new Download(Seq(ByteRange(start, endInFile)), isCautious))
+  }
 
   private def stopReadingAhead(): Unit = {
     ahead.foreach(_.close())
@@ -284,7 +286,6 @@ private[filesystem] object HubInputStream {
   /** A file up to this size is fetched whole. */
   private val SmallFileBytes: Long = 1L << 20
 
-  private val TailBytes = FileEnd.UsualBytes
   private val WindowBytes = 64L << 10
   private val WorthARequestBytes = 4096
   private val RunToReadAhead = 1L << 20

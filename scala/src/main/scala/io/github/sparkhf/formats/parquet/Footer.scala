@@ -142,9 +142,15 @@ object Footer {
     val length = lengthIn(last)
     if (length <= 0 || length > file.size - 12) throw new IOException("its footer has an impossible length")
     if (length > MaxFooterBytes) throw new IOException(s"its footer is over the limit of ${MaxFooterBytes >> 20} MiB")
-    val missing = length + 8 - guess
-    val tail = if (missing <= 0) last else source.read(file, file.size - length - 8, missing, traffic) ++ last
+    val tail = withRestOfFooter(source, file, last, traffic)
     new Footer(metadataIn(tail), length, tail)
+  }
+
+  /** @param last the last bytes of the file, whose `lengthIn` the caller has checked */
+  def withRestOfFooter(source: FileSource, file: DataFile, last: Array[Byte], traffic: Traffic): Array[Byte] = {
+    val footerBytes = lengthIn(last) + 8
+    if (footerBytes <= last.length) last
+    else source.read(file, file.size - footerBytes, footerBytes - last.length, traffic) ++ last
   }
 
   /** @param tail the last bytes of a file, with all of its footer */
