@@ -1,11 +1,14 @@
 """Whose login `hf://` paths use, and where it shows."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from deployment.launching import SPARK_HOME
 from support.connect import connect_session
 from support.hadoop import values
+from support.parquet import parquet_bytes
 from support.reading import failure
+from support.waiting import all_cores_busy, eventually, running_jobs
 
 
 def test_each_read_takes_the_login_of_its_moment_and_keeps_it(spark, files, hub, repo_id, repo, monkeypatch):
@@ -79,3 +82,19 @@ def test_a_connect_client_brings_its_login_and_keeps_its_commit(spark, hub, repo
 
         assert values(session.sql(f"SELECT * FROM text.`{bucket}/out`")) == ["old"]
         assert values(session.read.text(repo)) == ["newer"]
+
+
+def test_loads_that_wait_for_one_footer_each_read_it_with_their_own_login(spark, hub, repo_id, repo):
+    hub.create_repo(repo_id, gated=True)
+    hub.put_files(repo_id, {"a.parquet": parquet_bytes({"id": [1]})})
+
+    def load(token):
+        return spark.newSession().read.option("token", token).parquet(f"{repo}/a.parquet")
+
+    with ThreadPoolExecutor(6) as pool, all_cores_busy(spark):
+        allowed = [pool.submit(load, hub.token) for _ in range(3)]
+        refused = [pool.submit(failure, lambda: load(hub.other_user_token)) for _ in range(3)]
+        eventually(lambda: running_jobs(spark) == 7)
+
+    assert [each.result().columns for each in allowed] == [["id"]] * 3
+    assert all("[HF_GATED]" in each.result() for each in refused)

@@ -9,7 +9,7 @@ import pytest
 
 from support.hadoop import values
 from support.reading import failure
-from support.waiting import eventually
+from support.waiting import all_cores_busy, eventually, running_jobs
 
 
 @pytest.fixture
@@ -108,19 +108,24 @@ def parquet_with_column(name):
 
 def test_a_load_has_the_schema_of_its_commit_while_another_thread_loads_a_later_one(spark, hub, repo_id, repo):
     hub.put_files(repo_id, {"a.parquet": parquet_with_column("old")})
-    running = spark.sparkContext.statusTracker().getActiveJobsIds
 
-    def occupy_all_cores():
-        spark.sparkContext.setJobGroup("occupy", "", interruptOnCancel=True)
-        spark.range(2, numPartitions=2).selectExpr("reflect('java.lang.Thread', 'sleep', 60000L)").collect()
-
-    with ThreadPoolExecutor(2) as pool:
-        pool.submit(occupy_all_cores)
-        eventually(lambda: len(running()) == 1)
+    with ThreadPoolExecutor(1) as pool, all_cores_busy(spark):
         first = pool.submit(spark.read.parquet, f"{repo}/a.parquet")
-        eventually(lambda: len(running()) == 2)
+        eventually(lambda: running_jobs(spark) == 2)
         hub.put_files(repo_id, {"a.parquet": parquet_with_column("new")})
         spark.read.format("binaryFile").load(f"{repo}/a.parquet")
-        spark.sparkContext.cancelJobGroup("occupy")
 
     assert [row.asDict() for row in first.result().collect()] == [{"old": 1}]
+
+
+def test_two_loads_that_wait_for_two_versions_of_a_footer_never_swap_them(spark, hub, repo_id, repo):
+    loads = {}
+    with ThreadPoolExecutor(2) as pool, all_cores_busy(spark):
+        for name in ("old", "new"):
+            hub.put_files(repo_id, {"a.parquet": parquet_with_column(name)})
+            loads[name] = pool.submit(spark.read.parquet, f"{repo}/a.parquet")
+            eventually(lambda: running_jobs(spark) == 1 + len(loads))
+
+    refusals = [str(load.exception()) for load in loads.values() if load.exception()]
+    assert refusals and all("HF_FILE_CHANGED" in message for message in refusals)
+    assert all(load.exception() or load.result().columns == [name] for name, load in loads.items())

@@ -14,6 +14,7 @@ from support.parquet import parquet_bytes
 from support.reading import failure
 from support.waiting import eventually
 
+FILE_START_BYTES = (8 << 20) - 64
 NAMES = ["a b.txt", "50%.txt", "%41.txt", "#1.txt", "why?.txt", "12:30.txt", "ünï/日本.txt", "a+b/c=d ", "[x].txt"]
 
 
@@ -182,7 +183,7 @@ def test_the_next_large_files_are_begun_only_if_most_of_each_is_read(spark, hub,
     hub.traffic.clear()
     assert df.selectExpr("sum(crc32(blob))").first()[0] == sum(map(zlib.crc32, blobs))
     assert hub.traffic.downloaded("cdn") < 1.05 * sum(map(len, stored.values()))
-    assert [each.bytes_sent for each in hub.traffic.select("cdn")].count(8 << 20) == 5
+    assert [each.bytes_sent for each in hub.traffic.select("cdn")].count(FILE_START_BYTES) == 5
 
 
 def test_a_large_file_that_only_has_the_name_of_parquet_is_read_as_it_is(spark, hub, repo_id, repo, noise):

@@ -68,3 +68,16 @@ def test_limits_and_cancelled_jobs_leave_no_threads_connections_or_files(spark, 
     eventually(lambda: hub.open_connections() == 0)
     assert hub.traffic.requests() == requests
     assert [path for path in hub.list_files(repo_id) if path.endswith(".parquet")] == []
+
+
+def test_a_cancelled_task_drops_the_file_that_was_fetched_ahead_for_it(spark, hub, repo_id):
+    hub.put_files(repo_id, {"a.parquet": b"longest", "b.parquet": b"short"})
+    files = spark.read.format("binaryFile").load(f"hf://datasets/{repo_id}").coalesce(1)
+    hub.faults.stall("cdn", 600, path="b.parquet")
+    # By the second try, the task is done with the first file.
+    second_try = hub.faults.stall("cdn", 600, path="b.parquet", times=None)
+
+    cancel_once_stalled(spark, second_try, files.collect)
+
+    tracker = spark._jsc.sc().statusTracker()
+    eventually(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0 and not busy_threads(spark))

@@ -1,6 +1,8 @@
 """Waiting for what another thread or process does."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 # Only a guard against hanging: what tests wait for takes seconds.
 PATIENCE_SECONDS = 60
@@ -11,3 +13,24 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def running_jobs(spark):
+    return len(spark.sparkContext.statusTracker().getActiveJobsIds())
+
+
+@contextmanager
+def all_cores_busy(spark):
+    """Jobs that begin inside the block get their first task when it ends."""
+
+    def occupy():
+        spark.sparkContext.setJobGroup("occupy", "", interruptOnCancel=True)
+        spark.range(2, numPartitions=2).selectExpr("reflect('java.lang.Thread', 'sleep', 60000L)").collect()
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(occupy)
+        eventually(lambda: running_jobs(spark) == 1)
+        try:
+            yield
+        finally:
+            spark.sparkContext.cancelJobGroup("occupy")

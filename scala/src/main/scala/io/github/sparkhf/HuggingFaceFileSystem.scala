@@ -113,9 +113,9 @@ final class HuggingFaceFileSystem extends FileSystem {
   override def open(path: Path, bufferSize: Int): FSDataInputStream = {
     val (at, caller) = (locate(path), callerFor(path))
     val readable = caller.readable(at).getOrElse(throw new FileNotFoundException(s"No such file: $at"))
-    val uri = makeQualified(path).toUri.toString
-    val lastBytes = ReadAhead.open(caller, uri, readable)
-    new FSDataInputStream(new HubInputStream(readable, lastBytes, FileScans.endOfSplit(uri), statistics))
+    val split = FileScans.currentSplit(makeQualified(path).toUri.toString)
+    val lastBytes = ReadAhead.open(caller, split, readable)
+    new FSDataInputStream(new HubInputStream(readable, lastBytes, split.map(_.end), statistics))
   }
 
   override def create(

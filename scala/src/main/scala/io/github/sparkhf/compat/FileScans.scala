@@ -15,6 +15,12 @@ import org.slf4j.LoggerFactory
 
 /** What the scans of Spark's own file formats know, and do not tell a file system. */
 object FileScans {
+
+  /** The part of a file that one task reads. */
+  final case class Split(uri: String, start: Long, length: Long) {
+    def end: Long = start + length
+  }
+
   private val log = LoggerFactory.getLogger(getClass)
   private val inputFile = Class.forName("org.apache.spark.rdd.InputFileBlockHolder")
 
@@ -22,21 +28,24 @@ object FileScans {
 
   def isThreadOfStream: Boolean = activeContext.exists(_.getLocalProperty("sql.streaming.queryId") != null)
 
-  /** Where the part of a file that this task is reading ends. */
-  def endOfSplit(uri: String): Option[Long] = {
+  /** The part of the file that this task is reading. */
+  def currentSplit(uri: String): Option[Split] = {
     def current(method: String) = invokeStaticMethod(inputFile, method).toString
-    if (current("getInputFilePath") == uri) Some(current("getStartOffset").toLong + current("getLength").toLong)
-    else None
+    if (current("getInputFilePath") != uri) None
+    else Some(Split(uri, current("getStartOffset").toLong, current("getLength").toLong))
   }
 
   /**
-   * For each scan in a running stage, the addresses that each of its tasks will open, in order. Asked on the driver. It
+   * For each scan in a running stage, the splits that each of its tasks will open, in order. Asked on the driver. It
    * only serves to read ahead, so a Spark that keeps them elsewhere gives none.
    */
-  def filesOfStage(stageId: Int): Seq[Vector[Vector[String]]] = ifKnown(stageId) {
+  def filesOfStage(stageId: Int): Seq[Vector[Vector[Split]]] = ifKnown(stageId) {
     inputsOfStage(stageId).filter(_.getClass.getSimpleName == "FileScanRDD").map { scan =>
       invokeMethod(scan, "filePartitions").asInstanceOf[Iterable[AnyRef]].toVector.map { partition =>
-        invokeMethod(partition, "files").asInstanceOf[Array[AnyRef]].toVector.map(invokeMethod(_, "filePath").toString)
+        invokeMethod(partition, "files").asInstanceOf[Array[AnyRef]].toVector.map { split =>
+          def field(name: String) = invokeMethod(split, name).toString
+          Split(field("filePath"), field("start").toLong, field("length").toLong)
+        }
       }
     }
   }

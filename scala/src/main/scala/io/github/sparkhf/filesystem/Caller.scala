@@ -1,5 +1,6 @@
 package io.github.sparkhf.filesystem
 
+import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.compat.RunningStage
 import io.github.sparkhf.hub.upload.StoredObject
 import io.github.sparkhf.hub.upload.Uploader
@@ -55,7 +56,7 @@ private[sparkhf] final case class Caller(
   def readable(path: HubPath): Option[ReadableFile] = Driver.ask(_.files(this, path).readable(path.inner))
 
   /** The files that this JVM is likely to open for the stage after this one. */
-  def upcoming(stage: Int, uri: String): Vector[ReadableFile] = Driver.ask(_.upcoming(this, stage, uri))
+  def upcoming(stage: Int, split: FileScans.Split): Vector[UpcomingFile] = Driver.ask(_.upcoming(this, stage, split))
 
   def startFile(path: HubPath, overwrite: Boolean): Uploader =
     Driver.ask(_.writable(this, path).startFile(path.inner, overwrite))

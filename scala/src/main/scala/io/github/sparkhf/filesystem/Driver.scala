@@ -99,13 +99,13 @@ private[filesystem] final class Driver {
     bucket.rename(from.inner, to.inner)
   }
 
-  def upcoming(caller: Caller, stage: Int, uri: String): Vector[ReadableFile] = {
+  def upcoming(caller: Caller, stage: Int, split: FileScans.Split): Vector[UpcomingFile] = {
     val ofStage = stages.get(stage)(new StageFiles(FileScans.filesOfStage(stage)))
     // With several executors, there is no telling where the stage's next tasks will run.
-    val uris = ofStage.after(uri, withLaterTasks = Cluster.liveExecutors.size <= 1)
-    uris.filter(_.startsWith(HubPath.Scheme + ":")).flatMap { next =>
-      val path = HubPath(new URI(next))
-      files(caller, path).readable(path.inner)
+    val splits = ofStage.after(split, withLaterTasks = Cluster.liveExecutors.size <= 1)
+    splits.filter(_.uri.startsWith(HubPath.Scheme + ":")).flatMap { next =>
+      val path = HubPath(new URI(next.uri))
+      files(caller, path).readable(path.inner).map(UpcomingFile(_, isReadFromStart = next.start == 0))
     }
   }
 
@@ -132,10 +132,17 @@ private[filesystem] final class Driver {
       val inputs = caller.stage.filter(_ => caller.role.readsListedFiles).map(inputsOf)
       inputs.foreach(_.checkOneCommit(path))
       def ofListing: Option[View] =
-        if (caller.role.readsFooters) View.thatListed(path, Loads.viewsAwaitingFooters.flatMap(view(_)))
+        if (caller.role.readsFooters) viewAwaitingFooter(caller, path)
         else inputs.flatMap(_.viewThatListed(path))
       caller.view.flatMap(view).orElse(ofListing)
     }
+
+  /** Loads under several logins may wait for one footer, and each task must read it with the login of its own. */
+  private def viewAwaitingFooter(caller: Caller, path: HubPath): Option[View] = {
+    val waiting = Loads.viewsAwaitingFooters(id => view(id).exists(_.listed(path).nonEmpty)).flatMap(view(_))
+    val (ofCaller, ofOthers) = waiting.partition(each => caller.login.contains(each.account.id))
+    View.thatListed(path, ofCaller ++ ofOthers)
+  }
 
   private def inputsOf(stage: RunningStage): StageInputs = inputsOfStages.get(stage)(new StageInputs(stage, view))
 

@@ -8,7 +8,7 @@ import io.github.sparkhf.filesystem.ReadableFile.Key
 
 /**
  * The first bytes of the large files that a stage will open next, so that a task need not wait between two files. They
- * are fetched only once the stage has shown that it reads most of each file. Not thread-safe.
+ * are fetched only once the stage has read half of some file in one run. Not thread-safe.
  *
  * @param fetch
  *   starts to download so many bytes of a file
@@ -28,8 +28,10 @@ private final class FileStarts(fetch: (ReadableFile, Int) => Future[Array[Byte]]
 
   def noteMostlyRead(size: Long): Unit = {
     mostlyRead += 1
-    credit += size
+    credit = math.min(credit + size, FileStarts.MostCredit)
   }
+
+  def isEmpty: Boolean = started.isEmpty
 
   def take(readable: ReadableFile): Option[Future[Array[Byte]]] = started.remove(readable.key)
 
@@ -48,5 +50,10 @@ private final class FileStarts(fetch: (ReadableFile, Int) => Future[Array[Byte]]
 }
 
 private object FileStarts {
-  val Bytes: Long = 8L << 20
+
+  /** Just under a power of two, so that an array with its header fills whole regions of the heap. */
+  val Bytes: Long = (8L << 20) - 64
+
+  /** Bounds the waste when a stage goes on to a scan that reads little of its files, as in a union. */
+  private val MostCredit = 8 * Bytes
 }

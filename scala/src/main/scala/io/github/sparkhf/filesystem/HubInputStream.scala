@@ -7,7 +7,6 @@ import java.util.concurrent.Future
 import java.util.function.IntFunction
 
 import scala.annotation.tailrec
-import scala.util.Try
 
 import org.apache.commons.io.IOUtils
 import org.apache.hadoop.fs.FSExceptionMessages
@@ -15,7 +14,6 @@ import org.apache.hadoop.fs.FileSystem
 import org.apache.hadoop.fs.StreamCapabilities
 import org.apache.spark.TaskContext
 
-import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.VectoredRange
 import io.github.sparkhf.compat.VectoredReads
 import io.github.sparkhf.errors.FileSystemErrors.asHadoop
@@ -124,8 +122,11 @@ private[sparkhf] final class HubInputStream(
         (buffer: java.nio.Buffer).limit(buffer.position() + range.length)
         range.complete(buffer)
       }
+      wanted.headOption.foreach(first => claimFirstBytes(first.start))
       val isAhead = wanted.headOption.exists { first =>
-        isNear(first.start) && goesStraightOn(first.length) || isInFirstBytes(first.start)
+        val continuesRun = isNear(first.start) && goesStraightOn(first.length)
+        val hasArrived = isInWindow(first.start) && isInWindow(wanted.last.end - 1)
+        continuesRun || hasArrived || isInFirstBytes(first.start)
       }
       if (isAhead || wanted.size <= 1 || file.size <= SmallFileBytes)
         for (range <- inOrder) fill(range)(readFully(range.offset, _, _, range.length))
@@ -175,9 +176,11 @@ private[sparkhf] final class HubInputStream(
     statistics.incrementBytesRead(count.toLong)
   }
 
+  private def isInWindow(offset: Long): Boolean = offset >= windowStart && offset < windowStart + window.length
+
   /** Copies at least one byte. */
   @tailrec private def copy(target: Array[Byte], offset: Int, length: Int): Int =
-    if (position >= windowStart && position < windowStart + window.length) {
+    if (isInWindow(position)) {
       val count = math.min(length.toLong, windowStart + window.length - position).toInt
       System.arraycopy(window, (position - windowStart).toInt, target, offset, count)
       count
@@ -192,14 +195,16 @@ private[sparkhf] final class HubInputStream(
   private def fetch(length: Int): Unit = {
     val end = endOfSplit.filter(_ > position).getOrElse(file.size)
     // A reader goes past its split only to finish a line or a row group.
-    if (ahead.exists(download => endOfSplit.contains(download.end))) {
+    if (ahead.exists(download => endOfSplit.contains(download.end) && position >= download.end)) {
       jumps = true
       run = 0
       stretch = 0
     }
     stopReadingAhead()
-    val fetched = lastBytes.flatMap(unlessFailed)
+    // If reading ahead has failed, a read of the same bytes may still succeed, and otherwise tells why.
+    val fetched = lastBytes.flatMap(TaskTraffic.resultIfAny(_))
     lastBytes = None
+    if (fetched.isEmpty) claimFirstBytes(position)
     if (fetched.nonEmpty) setWindow(file.size - fetched.get.length, fetched.get)
     else if (file.size <= SmallFileBytes) fetchWindow(0, file.size)
     else if (isInFirstBytes(position)) useFirstBytes(end)
@@ -215,19 +220,15 @@ private[sparkhf] final class HubInputStream(
     }
   }
 
-  /** If reading ahead has failed, a read of the same bytes may still succeed, and otherwise tells why. */
-  private def unlessFailed(download: Future[Array[Byte]]): Option[Array[Byte]] =
-    Try(Background.await(download)).toOption
-
-  /** Whether the file's first bytes were fetched before its turn, and reach this far. */
-  private def isInFirstBytes(offset: Long): Boolean = {
+  /** Takes over the file's first bytes, if they were fetched before its turn and reach this far. */
+  private def claimFirstBytes(offset: Long): Unit =
     if (offset < FileStarts.Bytes && firstBytes.isEmpty) firstBytes = ReadAhead.takeStart(readable)
-    offset < FileStarts.Bytes && firstBytes.nonEmpty
-  }
+
+  private def isInFirstBytes(offset: Long): Boolean = offset < FileStarts.Bytes && firstBytes.nonEmpty
 
   private def useFirstBytes(end: Long): Unit = {
     readAhead(FileStarts.Bytes, end, isCautious = false)
-    firstBytes.flatMap(unlessFailed).foreach(setWindow(0, _))
+    firstBytes.flatMap(TaskTraffic.resultIfAny(_)).foreach(setWindow(0, _))
     firstBytes = None
   }
 

@@ -19,9 +19,14 @@ private object Loads {
 
   def leave(): Unit = synchronized(byThread.remove(Thread.currentThread))
 
-  /** The views of the loads that wait for tasks to read their schema. Those tasks know neither a view nor their stage. */
-  def viewsAwaitingFooters: Seq[String] = {
+  /**
+   * The views of the loads that wait for tasks to read their schema. Those tasks know neither a view nor their stage.
+   *
+   * @param isCandidate
+   *   is asked first, since a look at another thread's stack pauses the JVM
+   */
+  def viewsAwaitingFooters(isCandidate: String => Boolean): Seq[String] = {
     val loads = synchronized(Collections.fromJava(byThread.keySet).map(thread => (thread, byThread.get(thread))))
-    loads.collect { case (thread, load) if new CallStack(thread).awaitsFooters => load.view }
+    loads.collect { case (thread, load) if isCandidate(load.view) && new CallStack(thread).awaitsFooters => load.view }
   }
 }

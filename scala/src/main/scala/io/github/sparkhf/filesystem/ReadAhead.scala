@@ -10,8 +10,10 @@ import scala.collection.mutable
 import org.apache.spark.TaskContext
 
 import io.github.sparkhf.common.Background
+import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.filesystem.ReadableFile.Key
 import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.store.DataFile
 
 /**
  * Fetches the files that a stage will open next in this JVM, since each task opens its own one after another. A small
@@ -23,13 +25,13 @@ private[filesystem] final class ReadAhead private (stage: Int) {
   private val traffic = new Traffic
   private val tasks = mutable.Set.empty[Long]
   private val seen = mutable.Set.empty[Key]
-  private val waiting = mutable.LinkedHashMap.empty[Key, ReadableFile]
-  private val started = mutable.Map.empty[Key, CompletableFuture[Array[Byte]]]
+  private val waiting = mutable.LinkedHashMap.empty[Key, UpcomingFile]
+  private val downloads = mutable.Map.empty[Key, CompletableFuture[Array[Byte]]]
   private val starts = new FileStarts(fetchStart)
-  private var heldBytes = 0L
+  private var reservedBytes = 0L
   private var opened, runningTasks = 0
 
-  private def open(task: TaskContext, readable: ReadableFile, upcoming: => Seq[ReadableFile]) = {
+  private def open(task: TaskContext, readable: ReadableFile, upcoming: => Seq[UpcomingFile]) = {
     val isNewTask = synchronized(tasks.add(task.taskAttemptId()))
     if (isNewTask) {
       synchronized(runningTasks += 1)
@@ -42,11 +44,11 @@ private[filesystem] final class ReadAhead private (stage: Int) {
       seen += key
       waiting -= key
       starts.noteOpened(readable)
-      val download = started.remove(key)
-      if (download.nonEmpty) heldBytes -= bytesToFetch(readable)
-      for (file <- next if seen.add(file.key)) waiting(file.key) = file
+      val download = downloads.remove(key)
+      if (download.nonEmpty) reservedBytes -= mostBytesOf(readable.file)
+      for (file <- next if seen.add(file.readable.key)) waiting(file.readable.key) = file
       startWhatFits()
-      download.filter(_ => bytesToFetch(readable) > 0)
+      download.filter(_ => portionOf(readable.file) != OnlyAddress)
     }
   }
 
@@ -67,23 +69,24 @@ private[filesystem] final class ReadAhead private (stage: Int) {
   /** The window grows with what is read, so a query that stops early wastes little. */
   private def startWhatFits(): Unit = {
     val share = Budget / math.max(1, ofStages.size)
-    def fits(file: ReadableFile) = heldBytes + bytesToFetch(file) <= share
-    while (
-      started.size < math.min(FirstFiles + 2 * opened, MostFiles) && waiting.headOption.exists(next => fits(next._2))
-    ) {
-      val (key, next @ ReadableFile(source, file)) = waiting.head
+    val mostDownloads = math.min(FirstFiles + 2 * opened, MostFiles)
+    def fits(next: UpcomingFile) = reservedBytes + mostBytesOf(next.readable.file) <= share
+    while (downloads.size < mostDownloads && waiting.values.headOption.exists(fits)) {
+      val (key, UpcomingFile(next, isReadFromStart)) = waiting.head
       waiting -= key
-      heldBytes += bytesToFetch(next)
-      if (bytesToFetch(next) < file.size) starts.expect(next)
-      started(key) = pool.submit {
-        if (bytesToFetch(next) == 0) {
-          source.prepare(file)
-          Array.emptyByteArray
-        } else if (bytesToFetch(next) == file.size) source.read(file, 0, file.size.toInt, traffic)
-        else FileEnd.read(next, traffic)
-      }
+      reservedBytes += mostBytesOf(next.file)
+      if (isReadFromStart && portionOf(next.file) != WholeFile) starts.expect(next)
+      downloads(key) = pool.submit(fetchPortion(next))
     }
     starts.startWhatFits(share / 2)
+  }
+
+  private def fetchPortion(next: ReadableFile): Array[Byte] = portionOf(next.file) match {
+    case WholeFile => next.source.read(next.file, 0, next.file.size.toInt, traffic)
+    case EndOfFile => FileEnd.read(next, traffic)
+    case OnlyAddress =>
+      next.source.prepare(next.file)
+      Array.emptyByteArray
   }
 
   /** An executor is not told when a stage ends. */
@@ -91,14 +94,14 @@ private[filesystem] final class ReadAhead private (stage: Int) {
     runningTasks -= 1
     val tasksSoFar = tasks.size
     val closeIfIdle: Runnable = () => synchronized(if (tasks.size == tasksSoFar) close())
-    if (runningTasks == 0 && started.isEmpty) ofStages.remove(stage, this)
+    if (runningTasks == 0 && downloads.isEmpty && starts.isEmpty) close()
     else if (runningTasks == 0) Background.timer.schedule(closeIfIdle, IdleSeconds, TimeUnit.SECONDS)
   }
 
   private def close(): Unit = {
     ofStages.remove(stage, this)
-    started.values.foreach(_.cancel(false))
-    started.clear()
+    downloads.values.foreach(_.cancel(false))
+    downloads.clear()
     waiting.clear()
     traffic.cancel()
   }
@@ -116,10 +119,15 @@ private[sparkhf] object ReadAhead {
   private val ofStages = TrieMap.empty[Int, ReadAhead]
 
   /** Notes that this thread opens the file. Gives its last bytes or all of them, if they are on their way. */
-  def open(caller: Caller, uri: String, readable: ReadableFile): Option[CompletableFuture[Array[Byte]]] =
+  def open(
+      caller: Caller,
+      split: Option[FileScans.Split],
+      readable: ReadableFile
+  ): Option[CompletableFuture[Array[Byte]]] =
     Option(TaskContext.get()).filter(_ => caller.role.readsListedFiles).flatMap { task =>
       val stage = task.stageId()
-      ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, caller.upcoming(stage, uri))
+      def upcoming = split.toSeq.flatMap(caller.upcoming(stage, _))
+      ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, upcoming)
     }
 
   /** Notes that this thread has read half of a file of this size in one run. */
@@ -131,11 +139,20 @@ private[sparkhf] object ReadAhead {
 
   private def ofThisStage: Option[ReadAhead] = Option(TaskContext.get()).flatMap(task => ofStages.get(task.stageId()))
 
-  /** At most this many. */
-  private def bytesToFetch(readable: ReadableFile): Long = {
-    val size = readable.file.size
-    if (HubInputStream.isColumnar(readable.file)) math.min(size, FileEnd.MostBytes.toLong)
-    else if (size <= LargestWholeFile) size
-    else 0
+  /** What is fetched of a file as soon as it is expected. */
+  private sealed trait Portion
+  private case object WholeFile extends Portion
+  private case object EndOfFile extends Portion
+  private case object OnlyAddress extends Portion
+
+  private def portionOf(file: DataFile): Portion =
+    if (HubInputStream.isColumnar(file) && file.size > FileEnd.MostBytes) EndOfFile
+    else if (file.size > 0 && file.size <= LargestWholeFile) WholeFile
+    else OnlyAddress
+
+  private def mostBytesOf(file: DataFile): Long = portionOf(file) match {
+    case WholeFile => file.size
+    case EndOfFile => FileEnd.MostBytes.toLong
+    case OnlyAddress => 0
   }
 }

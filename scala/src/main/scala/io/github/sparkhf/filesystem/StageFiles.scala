@@ -1,17 +1,22 @@
 package io.github.sparkhf.filesystem
 
-/** The order in which a stage opens its files: for each of its scans, the addresses of each task. */
-private[filesystem] final class StageFiles(scans: Seq[Vector[Vector[String]]]) {
+import io.github.sparkhf.compat.FileScans.Split
 
-  /** For each file, the files of its task and of the tasks after it. */
-  private val tasksFrom: Map[String, List[Vector[String]]] =
+/** A file that a task is likely to open soon. Travels to executors. */
+private[filesystem] final case class UpcomingFile(readable: ReadableFile, isReadFromStart: Boolean)
+
+/** The order in which a stage opens its files: for each of its scans, the splits of each task. */
+private[filesystem] final class StageFiles(scans: Seq[Vector[Vector[Split]]]) {
+
+  /** For each split, those of its task and of the tasks after it. */
+  private val tasksFrom: Map[Split, List[Vector[Split]]] =
     scans.flatMap(_.toList.tails.filter(_.nonEmpty).flatMap(tasks => tasks.head.map(_ -> tasks))).toMap
 
-  def after(uri: String, withLaterTasks: Boolean): Vector[String] = tasksFrom.get(uri) match {
+  def after(split: Split, withLaterTasks: Boolean): Vector[Split] = tasksFrom.get(split) match {
     case Some(own :: later) =>
       val ofLaterTasks =
         if (withLaterTasks) later.iterator.flatMap(_.iterator).take(ReadAhead.MostFiles) else Iterator.empty
-      (own.drop(own.indexOf(uri) + 1) ++ ofLaterTasks).distinct
+      own.drop(own.indexOf(split) + 1) ++ ofLaterTasks
     case _ => Vector.empty
   }
 }

@@ -13,7 +13,7 @@ class FileStartsSuite extends munit.FunSuite {
 
   private class Stage {
     private val source = new MemorySource(Array.emptyByteArray)
-    val files: Seq[ReadableFile] = (0 until 10).map(n => ReadableFile(source, DataFile(n.toString, FileBytes, "1")))
+    val files: Seq[ReadableFile] = (0 until 20).map(n => ReadableFile(source, DataFile(n.toString, FileBytes, "1")))
     val fetched: mutable.Buffer[String] = mutable.Buffer.empty
     val starts: FileStarts = new FileStarts((next, _) => {
       fetched += next.file.path
@@ -23,6 +23,11 @@ class FileStartsSuite extends munit.FunSuite {
 
     def readMostOf(size: Long): Unit = {
       starts.noteMostlyRead(size)
+      starts.startWhatFits(Budget)
+    }
+
+    def readLittleOfEach(): Unit = for (file <- files) {
+      starts.take(file)
       starts.startWhatFits(Budget)
     }
   }
@@ -45,10 +50,14 @@ class FileStartsSuite extends munit.FunSuite {
   test("one file that is read pays for no more than its size") {
     val stage = new Stage
     stage.readMostOf(2 * FileStarts.Bytes)
-    for (file <- stage.files) {
-      stage.starts.take(file)
-      stage.starts.startWhatFits(Budget)
-    }
+    stage.readLittleOfEach()
     assertEquals(stage.fetched.toList, List("0", "1"))
+  }
+
+  test("a stage that stops reading its files whole soon stops fetching their starts") {
+    val stage = new Stage
+    stage.readMostOf(1000 * FileBytes)
+    stage.readLittleOfEach()
+    assertEquals(stage.fetched.size, 8)
   }
 }

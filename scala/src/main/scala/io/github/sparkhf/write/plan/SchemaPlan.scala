@@ -122,7 +122,7 @@ private[write] object SchemaPlan {
       case FileFormat.JsonLines => JsonLinesEncoding(schema, features, binding, cast)
     }
 
-  /** For files that were written so. Fails if another write has since bound the split to other features. */
+  /** The features of files that tasks have written. Fails if another write has since bound the split to other features. */
   def featuresToPublish(state: DatasetState, format: FileFormat, written: Features): Features = {
     if (state.format != format || state.boundFeatures.exists(!agree(_, written)))
       throw WriteErrors.schemaChanged(state.label)
