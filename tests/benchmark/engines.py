@@ -32,6 +32,13 @@ class Engine:
     def is_ours(self) -> bool:
         return self.name.startswith("ours")
 
+    def delete_downloads(self, session: Any) -> None:
+        """The other engines download into the trial's scratch folder, which is deleted too."""
+        if self.start is ScalaShell:
+            session.time("io.github.sparkhf.store.cache.LocalCache.clear()")
+        elif self.start is _spark_with_ours:
+            session._jvm.io.github.sparkhf.store.cache.LocalCache.clear()
+
     def import_path(self) -> list[Path]:
         """Only one source can be called "huggingface", so no engine sees both ours and a peer."""
         tests = Path(__file__).parents[1]

@@ -53,9 +53,13 @@ class Worker:
 def _serve(engine: Engine, connection: Connection) -> None:
     jobs = {job.name: job for family in all_families().values() for job in family.JOBS}
     session = engine.start(connection.recv())
+    last_repo_id = None
     try:
         while True:
             name, trial, check = connection.recv()
+            if last_repo_id not in (None, trial.repo_id):
+                engine.delete_downloads(session)
+            last_repo_id = trial.repo_id
             step = (check and jobs[name].checks.get(engine.name)) or jobs[name].steps[engine.name]
             started = time.perf_counter()
             try:
