@@ -14,7 +14,6 @@ from support.parquet import parquet_bytes
 from support.reading import failure
 from support.waiting import eventually
 
-FILE_START_BYTES = (8 << 20) - 64
 NAMES = ["a b.txt", "50%.txt", "%41.txt", "#1.txt", "why?.txt", "12:30.txt", "ünï/日本.txt", "a+b/c=d ", "[x].txt"]
 
 
@@ -183,7 +182,24 @@ def test_the_next_large_files_are_begun_only_if_most_of_each_is_read(spark, hub,
     hub.traffic.clear()
     assert df.selectExpr("sum(crc32(blob))").first()[0] == sum(map(zlib.crc32, blobs))
     assert hub.traffic.downloaded("cdn") < 1.05 * sum(map(len, stored.values()))
-    assert [each.bytes_sent for each in hub.traffic.select("cdn")].count(FILE_START_BYTES) == 5
+
+
+def test_the_next_large_file_is_begun_before_the_reader_is_done_with_this_one(spark, hub, repo_id, repo, noise):
+    stored = {"first.bin": noise(10_000_000), "second.bin": noise(9_000_000)}
+    hub.put_files(repo_id, stored)
+    overlaps = []
+
+    def hold_back_the_end(request):
+        if request.headers["range"].endswith("-9999999"):
+            eventually(lambda: hub.traffic.requests("cdn", path="second.bin"))
+            overlaps.append(True)
+
+    hub.faults.before("cdn", hold_back_the_end, path="first.bin", times=None)
+    files = spark.read.format("binaryFile").load(repo).coalesce(1)
+
+    assert values(files.selectExpr("crc32(content)")) == sorted(map(zlib.crc32, stored.values()))
+    assert overlaps
+    assert hub.traffic.downloaded("cdn") == 19_000_000
 
 
 def test_a_large_file_that_only_has_the_name_of_parquet_is_read_as_it_is(spark, hub, repo_id, repo, noise):

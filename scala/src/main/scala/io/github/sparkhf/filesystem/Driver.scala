@@ -105,7 +105,7 @@ private[filesystem] final class Driver {
     val splits = ofStage.after(split, withLaterTasks = Cluster.liveExecutors.size <= 1)
     splits.filter(_.uri.startsWith(HubPath.Scheme + ":")).flatMap { next =>
       val path = HubPath(new URI(next.uri))
-      files(caller, path).readable(path.inner).map(UpcomingFile(_, isReadFromStart = next.start == 0))
+      files(caller, path).readable(path.inner).map(UpcomingFile(_, next))
     }
   }
 

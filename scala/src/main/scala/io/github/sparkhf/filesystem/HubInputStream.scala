@@ -12,15 +12,12 @@ import org.apache.commons.io.IOUtils
 import org.apache.hadoop.fs.FSExceptionMessages
 import org.apache.hadoop.fs.FileSystem
 import org.apache.hadoop.fs.StreamCapabilities
-import org.apache.spark.TaskContext
 
 import io.github.sparkhf.compat.VectoredRange
 import io.github.sparkhf.compat.VectoredReads
 import io.github.sparkhf.errors.FileSystemErrors.asHadoop
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.prefetch.ByteRange
-import io.github.sparkhf.prefetch.Prefetcher
-import io.github.sparkhf.prefetch.RangeStream
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.TaskTraffic
 
@@ -49,7 +46,8 @@ private[sparkhf] final class HubInputStream(
   private var window = Array.emptyByteArray
   private var windowStart = 0L
   private var ahead: Option[Download] = None
-  private var firstBytes: Option[Future[Array[Byte]]] = None
+  private var headStart: Option[Download] = None
+  private var isMostlyRead = false
 
   private var jumps = isColumnar(file)
   private var endOfLastRead = -1L
@@ -122,16 +120,15 @@ private[sparkhf] final class HubInputStream(
         (buffer: java.nio.Buffer).limit(buffer.position() + range.length)
         range.complete(buffer)
       }
-      wanted.headOption.foreach(first => claimFirstBytes(first.start))
+      wanted.headOption.foreach(first => claimHeadStart(first.start))
       val isAhead = wanted.headOption.exists { first =>
-        val continuesRun = isNear(first.start) && goesStraightOn(first.length)
-        val hasArrived = isInWindow(first.start) && isInWindow(wanted.last.end - 1)
-        continuesRun || hasArrived || isInFirstBytes(first.start)
+        val continuesRun = isNear(first.start) && (ahead.nonEmpty || goesStraightOn(first.length))
+        continuesRun || isInHeadStart(first.start)
       }
       if (isAhead || wanted.size <= 1 || file.size <= SmallFileBytes)
         for (range <- inOrder) fill(range)(readFully(range.offset, _, _, range.length))
       else {
-        val download = new Download(wanted, isCautious = false)
+        val download = new Download(readable, wanted, isCautious = false).tiedToTask()
         try
           for (range <- inOrder) {
             noteJumpTo(range.offset)
@@ -146,7 +143,8 @@ private[sparkhf] final class HubInputStream(
     isClosed = true
     stopReadingAhead()
     window = Array.emptyByteArray
-    firstBytes = None
+    headStart.foreach(_.close())
+    headStart = None
   }
 
   private def checkOpen(): Unit = if (isClosed) throw new IOException(FSExceptionMessages.STREAM_IS_CLOSED)
@@ -170,17 +168,18 @@ private[sparkhf] final class HubInputStream(
 
   private def noteRead(end: Long, count: Int): Unit = {
     endOfLastRead = end
-    if (run < file.size / 2 && run + count >= file.size / 2) ReadAhead.noteMostlyRead(file.size)
     run += count
     stretch += count
+    if (!isMostlyRead && run >= file.size / 2 && endOfSplit.getOrElse(file.size) - end <= NearTheEndBytes) {
+      isMostlyRead = true
+      ReadAhead.noteMostlyRead(file.size)
+    }
     statistics.incrementBytesRead(count.toLong)
   }
 
-  private def isInWindow(offset: Long): Boolean = offset >= windowStart && offset < windowStart + window.length
-
   /** Copies at least one byte. */
   @tailrec private def copy(target: Array[Byte], offset: Int, length: Int): Int =
-    if (isInWindow(position)) {
+    if (position >= windowStart && position < windowStart + window.length) {
       val count = math.min(length.toLong, windowStart + window.length - position).toInt
       System.arraycopy(window, (position - windowStart).toInt, target, offset, count)
       count
@@ -204,10 +203,10 @@ private[sparkhf] final class HubInputStream(
     // If reading ahead has failed, a read of the same bytes may still succeed, and otherwise tells why.
     val fetched = lastBytes.flatMap(TaskTraffic.resultIfAny(_))
     lastBytes = None
-    if (fetched.isEmpty) claimFirstBytes(position)
+    if (fetched.isEmpty) claimHeadStart(position)
     if (fetched.nonEmpty) setWindow(file.size - fetched.get.length, fetched.get)
     else if (file.size <= SmallFileBytes) fetchWindow(0, file.size)
-    else if (isInFirstBytes(position)) useFirstBytes(end)
+    else if (isInHeadStart(position)) useHeadStart()
     else if (position > file.size - FileEnd.UsualBytes) fetchWindow(file.size - FileEnd.UsualBytes, file.size)
     else if (!jumps || goesStraightOn(length.toLong))
       readAhead(position, math.max(end, position + length), isCautious = !jumps)
@@ -220,16 +219,15 @@ private[sparkhf] final class HubInputStream(
     }
   }
 
-  /** Takes over the file's first bytes, if they were fetched before its turn and reach this far. */
-  private def claimFirstBytes(offset: Long): Unit =
-    if (offset < FileStarts.Bytes && firstBytes.isEmpty) firstBytes = ReadAhead.takeStart(readable)
+  /** Takes over a download that was begun before the file's turn. A reader of only the footer leaves it for the next. */
+  private def claimHeadStart(offset: Long): Unit =
+    if (offset < file.size / 2 && headStart.isEmpty) headStart = ReadAhead.takeHeadStart(readable)
 
-  private def isInFirstBytes(offset: Long): Boolean = offset < FileStarts.Bytes && firstBytes.nonEmpty
+  private def isInHeadStart(offset: Long): Boolean = headStart.exists(offset < _.end)
 
-  private def useFirstBytes(end: Long): Unit = {
-    readAhead(FileStarts.Bytes, end, isCautious = false)
-    firstBytes.flatMap(TaskTraffic.resultIfAny(_)).foreach(setWindow(0, _))
-    firstBytes = None
+  private def useHeadStart(): Unit = {
+    ahead = headStart
+    headStart = None
   }
 
   private def fetchWindow(start: Long, end: Long): Unit = {
@@ -246,39 +244,13 @@ private[sparkhf] final class HubInputStream(
 
   private def readAhead(start: Long, end: Long, isCautious: Boolean): Unit = {
     val endInFile = math.min(end, file.size)
-    if (start < endInFile) ahead = Some(new Download(Seq(ByteRange(start, endInFile)), isCautious))
+    if (start < endInFile)
+      ahead = Some(new Download(readable, Seq(ByteRange(start, endInFile)), isCautious).tiedToTask())
   }
 
   private def stopReadingAhead(): Unit = {
     ahead.foreach(_.close())
     ahead = None
-  }
-
-  /** Ranges that arrive in the background, within the JVM's budget of memory. */
-  private final class Download(ranges: Seq[ByteRange], isCautious: Boolean) {
-    private val prefetcher = new Prefetcher(readable.source, new Traffic, isCautious)
-    private val input = prefetcher.nextInput()
-
-    val end: Long = ranges.last.end
-    val stream: RangeStream = input.plan(file, Seq(Seq(ranges))).head.head
-
-    for (task <- Option(TaskContext.get())) {
-      // Not every reader closes its stream. The listener must not hold the downloaded bytes until then.
-      val toClose = prefetcher
-      task.addTaskCompletionListener[Unit](_ => toClose.close())
-    }
-    TaskTraffic.cancelWhenKilled(prefetcher.traffic)
-
-    /** For a single range. False if the position is not in what is left of it. */
-    def skipTo(target: Long): Boolean = {
-      val next = end - stream.remaining
-      target >= next && target < end && stream.skip(target - next) == target - next
-    }
-
-    def close(): Unit = {
-      prefetcher.close()
-      input.close()
-    }
   }
 }
 
@@ -290,6 +262,9 @@ private[filesystem] object HubInputStream {
   private val WindowBytes = 64L << 10
   private val WorthARequestBytes = 4096
   private val RunToReadAhead = 1L << 20
+
+  /** This much has usually been asked for already, so the next file does not delay it. */
+  private val NearTheEndBytes = 24L << 20
 
   def isColumnar(file: DataFile): Boolean = file.path.endsWith(".parquet") || file.path.endsWith(".orc")
 }

@@ -1,7 +1,6 @@
 package io.github.sparkhf.filesystem
 
 import java.util.concurrent.CompletableFuture
-import java.util.concurrent.Future
 import java.util.concurrent.TimeUnit
 
 import scala.collection.concurrent.TrieMap
@@ -13,11 +12,12 @@ import io.github.sparkhf.common.Background
 import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.filesystem.ReadableFile.Key
 import io.github.sparkhf.hub.http.Traffic
+import io.github.sparkhf.prefetch.ByteRange
 import io.github.sparkhf.store.DataFile
 
 /**
  * Fetches the files that a stage will open next in this JVM, since each task opens its own one after another. A small
- * file is fetched whole. A large one is resolved, and its end and its start are fetched where that pays.
+ * file is fetched whole. A large one is resolved, and its end is fetched if it is columnar. See also [[HeadStarts]].
  */
 private[filesystem] final class ReadAhead private (stage: Int) {
   import ReadAhead._
@@ -25,9 +25,9 @@ private[filesystem] final class ReadAhead private (stage: Int) {
   private val traffic = new Traffic
   private val tasks = mutable.Set.empty[Long]
   private val seen = mutable.Set.empty[Key]
-  private val waiting = mutable.LinkedHashMap.empty[Key, UpcomingFile]
+  private val waiting = mutable.LinkedHashMap.empty[Key, ReadableFile]
   private val downloads = mutable.Map.empty[Key, CompletableFuture[Array[Byte]]]
-  private val starts = new FileStarts(fetchStart)
+  private val headStarts = new HeadStarts[Download](beginDownload)
   private var reservedBytes = 0L
   private var opened, runningTasks = 0
 
@@ -35,7 +35,7 @@ private[filesystem] final class ReadAhead private (stage: Int) {
     val isNewTask = synchronized(tasks.add(task.taskAttemptId()))
     if (isNewTask) {
       synchronized(runningTasks += 1)
-      task.addTaskCompletionListener[Unit](_ => endTask())
+      task.addTaskCompletionListener[Unit](_ => endTask(task))
     }
     val next = if (isNewTask) upcoming else Nil
     synchronized {
@@ -43,42 +43,33 @@ private[filesystem] final class ReadAhead private (stage: Int) {
       opened += 1
       seen += key
       waiting -= key
-      starts.noteOpened(readable)
+      headStarts.noteOpened(task.taskAttemptId(), key)
+      if (isNewTask)
+        headStarts.expect(task.taskAttemptId(), next.filter(each => portionOf(each.readable.file) != WholeFile))
       val download = downloads.remove(key)
       if (download.nonEmpty) reservedBytes -= mostBytesOf(readable.file)
-      for (file <- next if seen.add(file.readable.key)) waiting(file.readable.key) = file
+      for (file <- next.map(_.readable) if seen.add(file.key)) waiting(file.key) = file
       startWhatFits()
       download.filter(_ => portionOf(readable.file) != OnlyAddress)
     }
   }
 
-  private def noteMostlyRead(size: Long): Unit = synchronized {
-    starts.noteMostlyRead(size)
-    startWhatFits()
-  }
+  private def noteMostlyRead(size: Long): Unit =
+    synchronized(headStarts.noteMostlyRead(TaskContext.get().taskAttemptId(), size))
 
-  private def takeStart(readable: ReadableFile): Option[Future[Array[Byte]]] = synchronized {
-    val start = starts.take(readable)
-    startWhatFits()
-    start
-  }
-
-  private def fetchStart(next: ReadableFile, length: Int): Future[Array[Byte]] =
-    pool.submit(next.source.read(next.file, 0, length, traffic))
+  private def takeHeadStart(readable: ReadableFile): Option[Download] = synchronized(headStarts.take(readable.key))
 
   /** The window grows with what is read, so a query that stops early wastes little. */
   private def startWhatFits(): Unit = {
     val share = Budget / math.max(1, ofStages.size)
     val mostDownloads = math.min(FirstFiles + 2 * opened, MostFiles)
-    def fits(next: UpcomingFile) = reservedBytes + mostBytesOf(next.readable.file) <= share
+    def fits(next: ReadableFile) = reservedBytes + mostBytesOf(next.file) <= share
     while (downloads.size < mostDownloads && waiting.values.headOption.exists(fits)) {
-      val (key, UpcomingFile(next, isReadFromStart)) = waiting.head
+      val (key, next) = waiting.head
       waiting -= key
       reservedBytes += mostBytesOf(next.file)
-      if (isReadFromStart && portionOf(next.file) != WholeFile) starts.expect(next)
       downloads(key) = pool.submit(fetchPortion(next))
     }
-    starts.startWhatFits(share / 2)
   }
 
   private def fetchPortion(next: ReadableFile): Array[Byte] = portionOf(next.file) match {
@@ -90,11 +81,12 @@ private[filesystem] final class ReadAhead private (stage: Int) {
   }
 
   /** An executor is not told when a stage ends. */
-  private def endTask(): Unit = synchronized {
+  private def endTask(task: TaskContext): Unit = synchronized {
+    headStarts.endTask(task.taskAttemptId())
     runningTasks -= 1
     val tasksSoFar = tasks.size
     val closeIfIdle: Runnable = () => synchronized(if (tasks.size == tasksSoFar) close())
-    if (runningTasks == 0 && downloads.isEmpty && starts.isEmpty) close()
+    if (runningTasks == 0 && downloads.isEmpty && headStarts.isEmpty) close()
     else if (runningTasks == 0) Background.timer.schedule(closeIfIdle, IdleSeconds, TimeUnit.SECONDS)
   }
 
@@ -103,6 +95,7 @@ private[filesystem] final class ReadAhead private (stage: Int) {
     downloads.values.foreach(_.cancel(false))
     downloads.clear()
     waiting.clear()
+    headStarts.close()
     traffic.cancel()
   }
 }
@@ -130,12 +123,17 @@ private[sparkhf] object ReadAhead {
       ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, upcoming)
     }
 
-  /** Notes that this thread has read half of a file of this size in one run. */
+  /** Notes that this thread is near the end of a file of this size, having read half of it in one run. */
   private[filesystem] def noteMostlyRead(size: Long): Unit = ofThisStage.foreach(_.noteMostlyRead(size))
 
-  /** The first bytes of a large file, if they are on their way. They are given only once. */
-  private[filesystem] def takeStart(readable: ReadableFile): Option[Future[Array[Byte]]] =
-    ofThisStage.flatMap(_.takeStart(readable))
+  /** The download of a large file from its first byte on, if one was begun. It is given only once. */
+  private[filesystem] def takeHeadStart(readable: ReadableFile): Option[Download] =
+    ofThisStage.flatMap(_.takeHeadStart(readable)).map(_.tiedToTask())
+
+  private def beginDownload(next: UpcomingFile, bytesAhead: Long): Download = {
+    val range = ByteRange(0, math.min(next.split.end, next.readable.file.size))
+    new Download(next.readable, Seq(range), isCautious = false, Some(bytesAhead))
+  }
 
   private def ofThisStage: Option[ReadAhead] = Option(TaskContext.get()).flatMap(task => ofStages.get(task.stageId()))
 

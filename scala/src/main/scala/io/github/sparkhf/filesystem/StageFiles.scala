@@ -3,7 +3,7 @@ package io.github.sparkhf.filesystem
 import io.github.sparkhf.compat.FileScans.Split
 
 /** A file that a task is likely to open soon. Travels to executors. */
-private[filesystem] final case class UpcomingFile(readable: ReadableFile, isReadFromStart: Boolean)
+private[filesystem] final case class UpcomingFile(readable: ReadableFile, split: Split)
 
 /** The order in which a stage opens its files: for each of its scans, the splits of each task. */
 private[filesystem] final class StageFiles(scans: Seq[Vector[Vector[Split]]]) {

@@ -19,13 +19,16 @@ import io.github.sparkhf.store.FileSource
  *   false for one that serves a task beside its main one, and may close first
  * @param takesShare
  *   whether it counts like a task among those that share the budget, though it is not a main one
+ * @param firstWindow
+ *   how many bytes are fetched before any is read, if not the usual amount
  */
 final class Prefetcher(
     val source: FileSource,
     val traffic: Traffic,
     cautious: Boolean,
     isMain: Boolean = true,
-    takesShare: Boolean = false
+    takesShare: Boolean = false,
+    firstWindow: Option[Long] = None
 ) extends AutoCloseable {
   import Prefetcher._
 
@@ -37,7 +40,8 @@ final class Prefetcher(
   private var shared: Option[(Prefetcher, Any)] = None
 
   // Grows with what is consumed, so a query that stops early wastes little.
-  private var window = if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes
+  private var window =
+    firstWindow.getOrElse(if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes).min(MaxWindowBytes)
   private val pace = new Pace(SmallBlockBytes, leastBytes = 4L * BlockBytes, mostBytes = MaxWindowBytes)
 
   private val isCounted = isMain || takesShare
