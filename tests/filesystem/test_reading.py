@@ -3,6 +3,7 @@
 import datetime
 import io
 import random
+import time
 import zlib
 
 import pyarrow.orc
@@ -200,6 +201,23 @@ def test_the_next_large_file_is_begun_before_the_reader_is_done_with_this_one(sp
     assert values(files.selectExpr("crc32(content)")) == sorted(map(zlib.crc32, stored.values()))
     assert overlaps
     assert hub.traffic.downloaded("cdn") == 19_000_000
+
+
+def test_an_outage_that_only_the_next_file_met_does_not_fail_the_task(spark, hub, repo_id, repo, noise, hasty):
+    stored = {"first.bin": noise(10_000_000), "second.bin": noise(9_000_000)}
+    hub.put_files(repo_id, stored)
+    outage = hub.faults.status("cdn", 503, path="second.bin", times=None)
+
+    def end_the_outage_once_the_tries_stop(request):
+        if request.headers["range"].endswith("-9999999"):
+            eventually(lambda: outage.hits)
+            time.sleep(1)
+            outage.times = outage.hits
+
+    hub.faults.before("cdn", end_the_outage_once_the_tries_stop, path="first.bin", times=None)
+    files = spark.read.format("binaryFile").load(repo).coalesce(1)
+
+    assert values(files.selectExpr("crc32(content)")) == sorted(map(zlib.crc32, stored.values()))
 
 
 def test_a_large_file_that_only_has_the_name_of_parquet_is_read_as_it_is(spark, hub, repo_id, repo, noise):

@@ -23,13 +23,18 @@ def running_jobs(spark):
 def all_cores_busy(spark):
     """Jobs that begin inside the block get their first task when it ends."""
 
+    tracker = spark.sparkContext.statusTracker()
+
+    def has_begun():
+        return set(tracker.getJobIdsForGroup("occupy")) & set(tracker.getActiveJobsIds())
+
     def occupy():
         spark.sparkContext.setJobGroup("occupy", "", interruptOnCancel=True)
         spark.range(2, numPartitions=2).selectExpr("reflect('java.lang.Thread', 'sleep', 60000L)").collect()
 
     with ThreadPoolExecutor(1) as pool:
         pool.submit(occupy)
-        eventually(lambda: running_jobs(spark) == 1)
+        eventually(lambda: running_jobs(spark) == 1 and has_begun())
         try:
             yield
         finally:

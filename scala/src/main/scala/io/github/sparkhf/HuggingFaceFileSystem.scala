@@ -115,7 +115,7 @@ final class HuggingFaceFileSystem extends FileSystem {
     val readable = caller.readable(at).getOrElse(throw new FileNotFoundException(s"No such file: $at"))
     val split = FileScans.currentSplit(makeQualified(path).toUri.toString)
     val lastBytes = ReadAhead.open(caller, split, readable)
-    new FSDataInputStream(new HubInputStream(readable, lastBytes, split.map(_.end), statistics))
+    new FSDataInputStream(new HubInputStream(readable, lastBytes, split, statistics))
   }
 
   override def create(

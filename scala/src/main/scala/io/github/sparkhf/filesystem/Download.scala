@@ -11,20 +11,24 @@ import io.github.sparkhf.store.TaskTraffic
 /**
  * Ranges of a file that arrive in the background, within the JVM's budget of memory.
  *
- * @param bytesAhead
- *   how much is fetched before any of it is read, if not the usual amount
+ * @param headStart
+ *   for one that begins before its reader does, how many bytes it may fetch until then
  */
 private[sparkhf] final class Download(
     readable: ReadableFile,
     ranges: Seq[ByteRange],
     isCautious: Boolean,
-    bytesAhead: Option[Long] = None
+    headStart: Option[Long] = None
 ) extends AutoCloseable {
-  private val prefetcher = new Prefetcher(readable.source, new Traffic, isCautious, firstWindow = bytesAhead)
+  private val prefetcher = new Prefetcher(readable.source, new Traffic, isCautious, headStart = headStart)
   private val input = prefetcher.nextInput()
 
   val end: Long = ranges.last.end
   val stream: RangeStream = input.plan(readable.file, Seq(Seq(ranges))).head.head
+
+  def hasRetried: Boolean = prefetcher.traffic.retries.sum > 0
+
+  def isMostlyUnreadHeadStart: Boolean = headStart.nonEmpty && stream.remaining > end / 2
 
   /** Ends the download with this thread's task at the latest, since not every reader closes its stream. */
   def tiedToTask(): Download = {

@@ -13,11 +13,13 @@ import org.apache.hadoop.fs.FSExceptionMessages
 import org.apache.hadoop.fs.FileSystem
 import org.apache.hadoop.fs.StreamCapabilities
 
+import io.github.sparkhf.compat.FileScans
 import io.github.sparkhf.compat.VectoredRange
 import io.github.sparkhf.compat.VectoredReads
 import io.github.sparkhf.errors.FileSystemErrors.asHadoop
 import io.github.sparkhf.hub.http.Traffic
 import io.github.sparkhf.prefetch.ByteRange
+import io.github.sparkhf.prefetch.Prefetcher
 import io.github.sparkhf.store.DataFile
 import io.github.sparkhf.store.TaskTraffic
 
@@ -27,19 +29,20 @@ import io.github.sparkhf.store.TaskTraffic
  *
  * @param lastBytes
  *   the end of the file or all of it, if that was fetched before it was opened
- * @param endOfSplit
- *   where the reader is expected to stop
+ * @param split
+ *   the part that the reader is expected to keep to
  */
 private[sparkhf] final class HubInputStream(
     readable: ReadableFile,
     private var lastBytes: Option[Future[Array[Byte]]],
-    endOfSplit: Option[Long],
+    split: Option[FileScans.Split],
     statistics: FileSystem.Statistics
 ) extends VectoredReads
     with StreamCapabilities {
   import HubInputStream._
 
   private val file = readable.file
+  private val endOfSplit = split.map(_.end)
   private var position = 0L
   private var isClosed = false
 
@@ -221,7 +224,8 @@ private[sparkhf] final class HubInputStream(
 
   /** Takes over a download that was begun before the file's turn. A reader of only the footer leaves it for the next. */
   private def claimHeadStart(offset: Long): Unit =
-    if (offset < file.size / 2 && headStart.isEmpty) headStart = ReadAhead.takeHeadStart(readable)
+    if (headStart.isEmpty && split.forall(_.start == 0) && offset < file.size / 2)
+      headStart = ReadAhead.takeHeadStart(readable)
 
   private def isInHeadStart(offset: Long): Boolean = headStart.exists(offset < _.end)
 
@@ -249,6 +253,7 @@ private[sparkhf] final class HubInputStream(
   }
 
   private def stopReadingAhead(): Unit = {
+    if (ahead.exists(_.isMostlyUnreadHeadStart)) ReadAhead.noteWasted()
     ahead.foreach(_.close())
     ahead = None
   }
@@ -264,7 +269,7 @@ private[filesystem] object HubInputStream {
   private val RunToReadAhead = 1L << 20
 
   /** This much has usually been asked for already, so the next file does not delay it. */
-  private val NearTheEndBytes = 24L << 20
+  private val NearTheEndBytes = Prefetcher.UsualWindowBytes
 
   def isColumnar(file: DataFile): Boolean = file.path.endsWith(".parquet") || file.path.endsWith(".orc")
 }

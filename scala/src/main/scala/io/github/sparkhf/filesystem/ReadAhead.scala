@@ -26,27 +26,24 @@ private[filesystem] final class ReadAhead private (stage: Int) {
   private val tasks = mutable.Set.empty[Long]
   private val seen = mutable.Set.empty[Key]
   private val waiting = mutable.LinkedHashMap.empty[Key, ReadableFile]
-  private val downloads = mutable.Map.empty[Key, CompletableFuture[Array[Byte]]]
+  private val portions = mutable.Map.empty[Key, CompletableFuture[Array[Byte]]]
   private val headStarts = new HeadStarts[Download](beginDownload)
   private var reservedBytes = 0L
   private var opened, runningTasks = 0
 
-  private def open(task: TaskContext, readable: ReadableFile, upcoming: => Seq[UpcomingFile]) = {
-    val isNewTask = synchronized(tasks.add(task.taskAttemptId()))
-    if (isNewTask) {
-      synchronized(runningTasks += 1)
-      task.addTaskCompletionListener[Unit](_ => endTask(task))
-    }
+  private def open(task: TaskContext, readable: ReadableFile, isFirstSplit: Boolean, upcoming: => Seq[UpcomingFile]) = {
+    val isNewTask = addTask(task)
+    if (isNewTask) task.addTaskCompletionListener[Unit](_ => endTask(task))
     val next = if (isNewTask) upcoming else Nil
     synchronized {
       val key = readable.key
       opened += 1
       seen += key
       waiting -= key
-      headStarts.noteOpened(task.taskAttemptId(), key)
+      if (isFirstSplit) headStarts.noteOpened(task.taskAttemptId(), key)
       if (isNewTask)
         headStarts.expect(task.taskAttemptId(), next.filter(each => portionOf(each.readable.file) != WholeFile))
-      val download = downloads.remove(key)
+      val download = portions.remove(key)
       if (download.nonEmpty) reservedBytes -= mostBytesOf(readable.file)
       for (file <- next.map(_.readable) if seen.add(file.key)) waiting(file.key) = file
       startWhatFits()
@@ -54,21 +51,36 @@ private[filesystem] final class ReadAhead private (stage: Int) {
     }
   }
 
+  /** False if the task is known already. */
+  private def addTask(task: TaskContext): Boolean = synchronized {
+    val isNew = tasks.add(task.taskAttemptId())
+    if (isNew) runningTasks += 1
+    isNew
+  }
+
+  private def noteWasted(): Unit = synchronized(headStarts.noteWasted())
+
   private def noteMostlyRead(size: Long): Unit =
     synchronized(headStarts.noteMostlyRead(TaskContext.get().taskAttemptId(), size))
 
-  private def takeHeadStart(readable: ReadableFile): Option[Download] = synchronized(headStarts.take(readable.key))
+  private def takeHeadStart(readable: ReadableFile): Option[Download] = {
+    val download = synchronized(headStarts.take(readable.key))
+    // It may have given up during an outage that is over by now.
+    val doubtful = download.filter(_.hasRetried)
+    doubtful.foreach(_.close())
+    if (doubtful.isEmpty) download else None
+  }
 
   /** The window grows with what is read, so a query that stops early wastes little. */
   private def startWhatFits(): Unit = {
     val share = Budget / math.max(1, ofStages.size)
-    val mostDownloads = math.min(FirstFiles + 2 * opened, MostFiles)
+    val mostPortions = math.min(FirstFiles + 2 * opened, MostFiles)
     def fits(next: ReadableFile) = reservedBytes + mostBytesOf(next.file) <= share
-    while (downloads.size < mostDownloads && waiting.values.headOption.exists(fits)) {
+    while (portions.size < mostPortions && waiting.values.headOption.exists(fits)) {
       val (key, next) = waiting.head
       waiting -= key
       reservedBytes += mostBytesOf(next.file)
-      downloads(key) = pool.submit(fetchPortion(next))
+      portions(key) = pool.submit(fetchPortion(next))
     }
   }
 
@@ -86,14 +98,14 @@ private[filesystem] final class ReadAhead private (stage: Int) {
     runningTasks -= 1
     val tasksSoFar = tasks.size
     val closeIfIdle: Runnable = () => synchronized(if (tasks.size == tasksSoFar) close())
-    if (runningTasks == 0 && downloads.isEmpty && headStarts.isEmpty) close()
+    if (runningTasks == 0 && portions.isEmpty && headStarts.isEmpty) close()
     else if (runningTasks == 0) Background.timer.schedule(closeIfIdle, IdleSeconds, TimeUnit.SECONDS)
   }
 
   private def close(): Unit = {
     ofStages.remove(stage, this)
-    downloads.values.foreach(_.cancel(false))
-    downloads.clear()
+    portions.values.foreach(_.cancel(false))
+    portions.clear()
     waiting.clear()
     headStarts.close()
     traffic.cancel()
@@ -120,11 +132,14 @@ private[sparkhf] object ReadAhead {
     Option(TaskContext.get()).filter(_ => caller.role.readsListedFiles).flatMap { task =>
       val stage = task.stageId()
       def upcoming = split.toSeq.flatMap(caller.upcoming(stage, _))
-      ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, upcoming)
+      ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, split.forall(_.start == 0), upcoming)
     }
 
   /** Notes that this thread is near the end of a file of this size, having read half of it in one run. */
   private[filesystem] def noteMostlyRead(size: Long): Unit = ofThisStage.foreach(_.noteMostlyRead(size))
+
+  /** Notes that this thread has taken a head start and read little of it. */
+  private[filesystem] def noteWasted(): Unit = ofThisStage.foreach(_.noteWasted())
 
   /** The download of a large file from its first byte on, if one was begun. It is given only once. */
   private[filesystem] def takeHeadStart(readable: ReadableFile): Option[Download] =

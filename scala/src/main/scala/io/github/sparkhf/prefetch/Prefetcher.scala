@@ -19,8 +19,8 @@ import io.github.sparkhf.store.FileSource
  *   false for one that serves a task beside its main one, and may close first
  * @param takesShare
  *   whether it counts like a task among those that share the budget, though it is not a main one
- * @param firstWindow
- *   how many bytes are fetched before any is read, if not the usual amount
+ * @param headStart
+ *   for one that begins before its reader does, how many bytes it may fetch until then
  */
 final class Prefetcher(
     val source: FileSource,
@@ -28,20 +28,21 @@ final class Prefetcher(
     cautious: Boolean,
     isMain: Boolean = true,
     takesShare: Boolean = false,
-    firstWindow: Option[Long] = None
+    headStart: Option[Long] = None
 ) extends AutoCloseable {
   import Prefetcher._
 
   private val lanes = new JavaDeque[Lane]()
   private var held = 0L
   private var downloading = 0
-  private var hasBegun, closed = false
+  private var hasBegun = headStart.nonEmpty
+  private var closed = false
   private var inputs = 0
   private var shared: Option[(Prefetcher, Any)] = None
 
   // Grows with what is consumed, so a query that stops early wastes little.
   private var window =
-    firstWindow.getOrElse(if (cautious) 2L * SmallBlockBytes else 6L * BlockBytes).min(MaxWindowBytes)
+    headStart.getOrElse(if (cautious) 2L * SmallBlockBytes else UsualWindowBytes).min(MaxWindowBytes)
   private val pace = new Pace(SmallBlockBytes, leastBytes = 4L * BlockBytes, mostBytes = MaxWindowBytes)
 
   private val isCounted = isMain || takesShare
@@ -151,6 +152,7 @@ object Prefetcher {
   // Just under a power of two, so that an array with its header fills whole regions of the heap.
   private[prefetch] val SmallBlockBytes: Int = (1 << 20) - 64
   private val BlockBytes = 4 * SmallBlockBytes
+  val UsualWindowBytes: Long = 6L * BlockBytes
   private val MaxWindowBytes = 128L << 20
   private val MaxDownloads = 48
 

@@ -35,7 +35,13 @@ class HeadStartsSuite extends munit.FunSuite {
   test("each large file that is read begins one more, and the first of them only a little") {
     val stage = new Stage(file("a"), file("b"), file("c"))
     for (_ <- 1 to 2) stage.starts.noteMostlyRead(Task, FileBytes)
-    assertEquals(stage.begun.toMap, Map("a" -> HeadStarts.FirstBytesAhead, "b" -> 2 * FileBytes))
+    assertEquals(stage.begun.toMap, Map("a" -> HeadStarts.CautiousBytes, "b" -> 2 * FileBytes))
+  }
+
+  test("small files are begun several at a time") {
+    val stage = new Stage((1 to 9).map(n => file(n.toString)): _*)
+    for (_ <- 1 to 2) stage.starts.noteMostlyRead(Task, 2L << 20)
+    assertEquals(stage.begun.keySet.toSet, Set("1", "2", "3"))
   }
 
   test("a file that another task has opened is passed over, and so is a later split") {
@@ -43,6 +49,17 @@ class HeadStartsSuite extends munit.FunSuite {
     stage.starts.noteOpened(Task + 1, file("a").readable.key)
     stage.starts.noteMostlyRead(Task, FileBytes)
     assertEquals(stage.begun.keySet.toSet, Set("c"))
+  }
+
+  test("tasks that stop after one file leave few downloads behind, and soon only short ones") {
+    val stage = new Stage
+    for (task <- 1L to 100L) {
+      stage.starts.expect(task, Seq(file(s"after $task")))
+      stage.starts.noteMostlyRead(task, FileBytes)
+      stage.starts.endTask(task)
+    }
+    assertEquals((stage.begun.size, stage.closed.size), (100, 96))
+    assertEquals(stage.begun.values.count(_ > HeadStarts.CautiousBytes), 4)
   }
 
   test("a download that is not taken ends when its task moves on, or when the stage ends") {
