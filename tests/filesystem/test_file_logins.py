@@ -3,6 +3,8 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from deployment.launching import SPARK_HOME
 from support.connect import connect_session
 from support.hadoop import values
@@ -84,12 +86,15 @@ def test_a_connect_client_brings_its_login_and_keeps_its_commit(spark, hub, repo
         assert values(session.read.text(repo)) == ["newer"]
 
 
-def test_loads_that_wait_for_one_footer_each_read_it_with_their_own_login(spark, hub, repo_id, repo):
+@pytest.mark.core
+@pytest.mark.parametrize("share_a_session", [False, True])
+def test_loads_that_wait_for_one_footer_each_read_it_with_their_own_login(spark, hub, repo_id, repo, share_a_session):
     hub.create_repo(repo_id, gated=True)
     hub.put_files(repo_id, {"a.parquet": parquet_bytes({"id": [1]})})
 
     def load(token):
-        return spark.newSession().read.option("token", token).parquet(f"{repo}/a.parquet")
+        session = spark if share_a_session else spark.newSession()
+        return session.read.option("token", token).parquet(f"{repo}/a.parquet")
 
     with ThreadPoolExecutor(6) as pool, all_cores_busy(spark):
         allowed = [pool.submit(load, hub.token) for _ in range(3)]

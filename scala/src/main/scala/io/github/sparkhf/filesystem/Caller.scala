@@ -39,12 +39,15 @@ private[sparkhf] final case class Role(
  *   the id of a [[View]]
  * @param stage
  *   that of the calling task
+ * @param optionsOfLoad
+ *   for a task that reads footers, the same digest as its load's view has
  */
 private[sparkhf] final case class Caller(
     login: Option[String],
     view: Option[String],
     role: Role,
-    stage: Option[RunningStage] = None
+    stage: Option[RunningStage] = None,
+    optionsOfLoad: Option[String] = None
 ) {
   def status(path: HubPath): Option[Entry] = Driver.ask(_.status(this, path))
 

@@ -5,6 +5,7 @@ import java.util.Locale
 
 import scala.util.Try
 
+import org.apache.commons.codec.digest.DigestUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.SparkSession
@@ -50,7 +51,9 @@ private[sparkhf] object CallerLookup {
       job = Option(conf.get("spark.sql.sources.writeJobUUID"))
     )
     val stage = Option(TaskContext.get()).map(RunningStage.of)
-    val carried = Caller(Option(conf.getRaw(LoginSetting)), Option(conf.getRaw(ViewSetting)), role, stage)
+    val optionsOfLoad = if (role.readsFooters) Some(digestOf(readerOptions(conf))) else None
+    val carried =
+      Caller(Option(conf.getRaw(LoginSetting)), Option(conf.getRaw(ViewSetting)), role, stage, optionsOfLoad)
     if (role.isInTask) carried else onDriver(uri, conf, stack, carried)
   }
 
@@ -103,7 +106,7 @@ private[sparkhf] object CallerLookup {
       val isWhole =
         beginsLoad || stack.listsForRdd || stack.refreshesListing || conf.getBoolean(CatalogListings.OwnListing, false)
       val refreshStart = if (stack.refreshesListing) Some(uri.toString) else None
-      driver.add(new View(account, isWhole, hasExactTimes, refreshStart))
+      driver.add(new View(account, digestOf(options), isWhole, hasExactTimes, refreshStart))
     }
     val view = options.get("load_id") match {
       case _ if !isLoad => None
@@ -112,6 +115,8 @@ private[sparkhf] object CallerLookup {
     }
     Caller(Some(account.id), view, role.copy(needsExactTimes = hasExactTimes))
   }
+
+  private def digestOf(options: Map[String, String]): String = DigestUtils.sha256Hex(options.toSeq.sorted.mkString)
 
   /** Spark copies the options of a read or write into its configuration, in whichever case the user wrote them. */
   private def readerOptions(conf: Configuration): Map[String, String] =

@@ -137,11 +137,15 @@ private[filesystem] final class Driver {
       caller.view.flatMap(view).orElse(ofListing)
     }
 
-  /** Loads under several logins may wait for one footer, and each task must read it with the login of its own. */
+  /**
+   * Loads under several logins may wait for one footer, and each task must read it with the login of its own. Options
+   * tell them apart best, since the login that the task names is only the last one of its session.
+   */
   private def viewAwaitingFooter(caller: Caller, path: HubPath): Option[View] = {
     val waiting = Loads.viewsAwaitingFooters(id => view(id).exists(_.listed(path).nonEmpty)).flatMap(view(_))
-    val (ofCaller, ofOthers) = waiting.partition(each => caller.login.contains(each.account.id))
-    View.thatListed(path, ofCaller ++ ofOthers)
+    def differences(load: View) =
+      (!caller.optionsOfLoad.contains(load.options), !caller.login.contains(load.account.id))
+    View.thatListed(path, waiting.sortBy(differences))
   }
 
   private def inputsOf(stage: RunningStage): StageInputs = inputsOfStages.get(stage)(new StageInputs(stage, view))

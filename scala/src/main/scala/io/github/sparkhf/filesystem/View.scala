@@ -11,6 +11,8 @@ import io.github.sparkhf.store.Location
 /**
  * What one load sees, for as long as its DataFrame lives: each repo at one commit, and each bucket as first listed.
  *
+ * @param options
+ *   a digest of the load's options, such as its token
  * @param isWhole
  *   whether the load has all its files from this view. Otherwise it may have globbed or cached some at another commit
  * @param refreshStart
@@ -18,6 +20,7 @@ import io.github.sparkhf.store.Location
  */
 private[filesystem] final class View(
     val account: Account,
+    val options: String,
     val isWhole: Boolean,
     hasExactTimes: Boolean = false,
     refreshStart: Option[String] = None
