@@ -50,7 +50,7 @@ def read_steps(format: str, *totals: str) -> dict[str, Step]:
 
 def parquet_job(name: str, title: str, data: Data) -> Job:
     checks = read_steps("parquet", *Query().digest)
-    return Job(name, title, data, read_steps("parquet"), checks, [times_faster_than(1, "download")])
+    return Job(name, title, data, read_steps("parquet"), checks, [times_faster_than(1, "download")], least_runs=3)
 
 
 def to_bucket(spark: Any, trial: Trial) -> None:
