@@ -1,13 +1,11 @@
 """Callers whose tasks do not name their listing: each sees one commit, or fails with the cause."""
 
-import io
 from concurrent.futures import ThreadPoolExecutor
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from support.hadoop import values
+from support.parquet import parquet_bytes
 from support.reading import failure
 from support.waiting import all_cores_busy, eventually, running_jobs
 
@@ -100,19 +98,13 @@ def test_a_glob_and_its_files_come_from_one_commit_in_the_second_api(spark, hub,
     assert values(spark.read.text([f"{repo}/a*", f"{repo}/b*"])) == ["old", "old"]
 
 
-def parquet_with_column(name):
-    file = io.BytesIO()
-    pq.write_table(pa.table({name: [1]}), file)
-    return file.getvalue()
-
-
 def test_a_load_has_the_schema_of_its_commit_while_another_thread_loads_a_later_one(spark, hub, repo_id, repo):
-    hub.put_files(repo_id, {"a.parquet": parquet_with_column("old")})
+    hub.put_files(repo_id, {"a.parquet": parquet_bytes({"old": [1]})})
 
     with ThreadPoolExecutor(1) as pool, all_cores_busy(spark):
         first = pool.submit(spark.read.parquet, f"{repo}/a.parquet")
         eventually(lambda: running_jobs(spark) == 2)
-        hub.put_files(repo_id, {"a.parquet": parquet_with_column("new")})
+        hub.put_files(repo_id, {"a.parquet": parquet_bytes({"new": [1]})})
         spark.read.format("binaryFile").load(f"{repo}/a.parquet")
 
     assert [row.asDict() for row in first.result().collect()] == [{"old": 1}]
@@ -122,7 +114,7 @@ def test_two_loads_that_wait_for_two_versions_of_a_footer_never_swap_them(spark,
     loads = {}
     with ThreadPoolExecutor(2) as pool, all_cores_busy(spark):
         for name in ("old", "new"):
-            hub.put_files(repo_id, {"a.parquet": parquet_with_column(name)})
+            hub.put_files(repo_id, {"a.parquet": parquet_bytes({name: [1]})})
             loads[name] = pool.submit(spark.read.parquet, f"{repo}/a.parquet")
             eventually(lambda: running_jobs(spark) == 1 + len(loads))
 

@@ -183,6 +183,8 @@ def test_the_next_large_files_are_begun_only_if_most_of_each_is_read(spark, hub,
     hub.traffic.clear()
     assert df.selectExpr("sum(crc32(blob))").first()[0] == sum(map(zlib.crc32, blobs))
     assert hub.traffic.downloaded("cdn") < 1.05 * sum(map(len, stored.values()))
+    # A head start begins at the first byte, which Parquet's reader never asks for.
+    assert sum(each.headers["range"].startswith("bytes=0-") for each in hub.traffic.select("cdn")) == 5
 
 
 def test_the_next_large_file_is_begun_before_the_reader_is_done_with_this_one(spark, hub, repo_id, repo, noise):

@@ -12,7 +12,7 @@ import pytest
 from localhub import Link
 from support.parquet import parquet_bytes
 from support.reading import read
-from support.waiting import eventually
+from support.waiting import eventually, running_tasks
 from support.ways import PLAIN
 from support.writing import save
 
@@ -79,5 +79,4 @@ def test_a_cancelled_task_drops_the_file_that_was_fetched_ahead_for_it(spark, hu
 
     cancel_once_stalled(spark, second_try, files.collect)
 
-    tracker = spark._jsc.sc().statusTracker()
-    eventually(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0 and not busy_threads(spark))
+    eventually(lambda: running_tasks(spark) == 0 and not busy_threads(spark))

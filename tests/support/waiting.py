@@ -19,6 +19,10 @@ def running_jobs(spark):
     return len(spark.sparkContext.statusTracker().getActiveJobsIds())
 
 
+def running_tasks(spark):
+    return spark._jsc.sc().statusTracker().getExecutorInfos()[0].numRunningTasks()
+
+
 @contextmanager
 def all_cores_busy(spark):
     """Jobs that begin inside the block get their first task when it ends."""

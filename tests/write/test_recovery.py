@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from support.waiting import eventually
+from support.waiting import eventually, running_tasks
 from support.writing import numbers, repo_ids, save
 
 
@@ -29,13 +29,12 @@ def test_one_server_error_does_not_shrink_the_commits_of_a_large_write(spark, hu
 
 def test_a_cancelled_write_stops_waiting_for_the_rate_limit(spark, hub, repo_id):
     fault = hub.faults.status("shard", 429, headers={"Retry-After": "120"})
-    tracker = spark.sparkContext._jsc.sc().statusTracker()
     with ThreadPoolExecutor(1) as pool:
         write = pool.submit(save, numbers(spark, 0, 3), repo_id)
         eventually(lambda: fault.hits)
         spark.sparkContext.cancelAllJobs()
         assert write.exception()
-    eventually(lambda: tracker.getExecutorInfos()[0].numRunningTasks() == 0)
+    eventually(lambda: running_tasks(spark) == 0)
 
 
 def test_one_server_error_does_not_turn_a_commit_into_a_pull_request(spark, hub, repo_id):

@@ -19,6 +19,8 @@ object FileScans {
   /** The part of a file that one task reads. */
   final case class Split(uri: String, start: Long, length: Long) {
     def end: Long = start + length
+
+    def isFirst: Boolean = start == 0
   }
 
   private val log = LoggerFactory.getLogger(getClass)

@@ -6,8 +6,8 @@ import io.github.sparkhf.filesystem.ReadableFile.Key
 
 /**
  * The downloads of large files that a stage's tasks will open next, so that the link does not idle while they decode.
- * Each file that is mostly read begins one or two more, so a query that reads little of its files begins none. Tasks are named
- * by their ids. Not thread-safe.
+ * Each file that is mostly read begins one or two more, so a query that reads little of its files begins none.
+ * Tasks are named by their ids. Not thread-safe.
  *
  * @param begin
  *   starts to download a file, up to so many bytes ahead of its reader
@@ -26,7 +26,7 @@ private final class HeadStarts[D <: AutoCloseable](begin: (UpcomingFile, Long) =
 
   /** Where a reader begins within a later split is not known, so those get no head start. */
   def expect(task: Long, files: Seq[UpcomingFile]): Unit = {
-    expected(task) = files.iterator.filter(_.split.start == 0)
+    expected(task) = files.iterator.filter(_.split.isFirst)
     mostDownloads = math.max(mostDownloads, DownloadsPerTask * expected.size)
   }
 

@@ -224,7 +224,7 @@ private[sparkhf] final class HubInputStream(
 
   /** Takes over a download that was begun before the file's turn. A reader of only the footer leaves it for the next. */
   private def claimHeadStart(offset: Long): Unit =
-    if (headStart.isEmpty && split.forall(_.start == 0) && offset < file.size / 2)
+    if (headStart.isEmpty && split.forall(_.isFirst) && offset < file.size / 2)
       headStart = ReadAhead.takeHeadStart(readable)
 
   private def isInHeadStart(offset: Long): Boolean = headStart.exists(offset < _.end)

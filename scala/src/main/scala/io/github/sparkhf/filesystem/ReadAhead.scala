@@ -65,10 +65,11 @@ private[filesystem] final class ReadAhead private (stage: Int) {
 
   private def takeHeadStart(readable: ReadableFile): Option[Download] = {
     val download = synchronized(headStarts.take(readable.key))
-    // It may have given up during an outage that is over by now.
-    val doubtful = download.filter(_.hasRetried)
-    doubtful.foreach(_.close())
-    if (doubtful.isEmpty) download else None
+    if (download.exists(_.hasRetried)) {
+      // It may have given up during an outage that is over by now.
+      download.foreach(_.close())
+      None
+    } else download
   }
 
   /** The window grows with what is read, so a query that stops early wastes little. */
@@ -132,7 +133,7 @@ private[sparkhf] object ReadAhead {
     Option(TaskContext.get()).filter(_ => caller.role.readsListedFiles).flatMap { task =>
       val stage = task.stageId()
       def upcoming = split.toSeq.flatMap(caller.upcoming(stage, _))
-      ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, split.forall(_.start == 0), upcoming)
+      ofStages.getOrElseUpdate(stage, new ReadAhead(stage)).open(task, readable, split.forall(_.isFirst), upcoming)
     }
 
   /** Notes that this thread is near the end of a file of this size, having read half of it in one run. */
